@@ -1,0 +1,27 @@
+# ruff: noqa: F821
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import lit.formats
+
+build = Path(config.ptxopt_build)
+config.name = "PtxOpt"
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".ptx", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(Path(__file__).parent)
+config.test_exec_root = str(build / "test")
+config.environment["PATH"] = os.pathsep.join(
+    [str(build / "bin"), config.llvm_tools, os.environ["PATH"]]
+)
+config.substitutions += [
+    ("%python", sys.executable),
+    ("%libdir", str(build / "lib")),
+    ("%root", str(Path(__file__).parent.parent)),
+]
+# NVIDIA's tools are oracles: a test that needs one says so with REQUIRES.
+config.available_features |= {
+    t for t in ("ptxas", "nvdisasm", "cuobjdump", "nvlink", "nvcc") if shutil.which(t)
+}

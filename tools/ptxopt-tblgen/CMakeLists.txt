@@ -1,0 +1,6 @@
+add_executable(ptxopt-tblgen
+  ptxopt-tblgen.cpp
+)
+target_compile_options(ptxopt-tblgen PRIVATE -O1)
+ptxopt_static_archives(archives LLVMTableGen)
+target_link_libraries(ptxopt-tblgen PRIVATE ${archives})
