@@ -1,0 +1,95 @@
+//===- Selector.h - What the selection of each family works with *- C++ -*-===//
+//
+// A ptx value stands for its words: one for an i1, i16 or i32, two for an i64,
+// four for an i128. A word is a register, an immediate or a place in a constant
+// bank, so the last two fold into whatever uses them. It has no flag but for
+// `!` on a predicate, since a minus sign means one thing to an integer
+// instruction and another to a float one. The high half of an i16 is undefined.
+//
+// Selection may look through the ptx ops that define an operand. What that
+// leaves unused is removed afterwards, and what it computes twice is shared.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_CONVERSION_PTXTOSASS_SELECTOR_H
+#define PTXOPT_CONVERSION_PTXTOSASS_SELECTOR_H
+
+#include "PtxOpt/Dialect/PTX/Inst.h"
+#include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
+
+namespace ptxopt::sass {
+
+class Layout;
+
+/// Where an access goes.
+struct Address {
+  Space space;
+  /// RZ or registers: a pair in global and generic memory, else one.
+  Source base;
+  /// Fits the instructions' signed 24 bits.
+  int32_t offset = 0;
+  /// As in `InstProperties`.
+  uint16_t object = 0;
+};
+
+/// Builds the body of one `sass.func`.
+class Selector : public Builder {
+public:
+  Selector(Layout &layout, FuncOp function);
+
+  /// Selects every reachable instruction of `body`.
+  LogicalResult run(Region &body);
+  FuncOp getFunction() { return function; }
+  Layout &getLayout() { return layout; }
+
+  /// The words of a ptx value, and the only word of a narrow one.
+  Words get(Value value) const { return words.at(value); }
+  Source getWord(Value value) const { return words.at(value).front(); }
+  /// The words of several values, one after the other.
+  Words get(ValueRange values) const;
+  /// Says what a result of the current instruction is.
+  void set(Value value, ArrayRef<Source> newWords);
+  /// Shares `newWords` out among several results.
+  void set(ValueRange values, ArrayRef<Source> newWords);
+
+  /// Reports that the current instruction cannot be compiled. Its results need
+  /// not be set.
+  void fail(const Twine &reason);
+
+  /// The guard of the current instruction; empty if it has none.
+  Source getGuard() const { return guard; }
+  /// Emits `spec` under that guard.
+  Inst emitGuarded(InstSpec spec);
+
+  /// Branches around `body`, and gives what it gives where `condition` holds
+  /// and `otherwise` elsewhere. Nothing else from `body` may be used after it.
+  Words emitIf(const Source &condition, ArrayRef<Source> otherwise,
+               function_ref<Words()> body, bool isUnlikely = false);
+  /// Runs `body` on a state that starts as `initial`, until it returns a false
+  /// predicate. Gives the state as `body` last left it.
+  Words emitLoop(ArrayRef<Source> initial,
+                 function_ref<Source(Words &state)> body);
+
+  /// The address `base + offset` in `space`, with constant terms and the
+  /// offsets of variables moved into the immediate.
+  Address getAddress(Space space, Value base, int64_t offset);
+  /// A special register that never changes, read once on entry.
+  Source getSpecialRegister(Mod name);
+
+private:
+  Layout &layout;
+  FuncOp function;
+  DenseMap<Value, Words> words;
+  Source guard;
+};
+
+// Each family selects `inst` and returns true, or returns false with nothing
+// done if `inst` is not one of its own.
+bool selectInteger(Selector &selector, ptx::Inst inst);
+bool selectBits(Selector &selector, ptx::Inst inst);
+bool selectMemory(Selector &selector, ptx::Inst inst);
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_CONVERSION_PTXTOSASS_SELECTOR_H
