@@ -12,8 +12,17 @@
 #include "PtxOpt/Dialect/SASS/Instruction.h"
 #include "PtxOpt/Dialect/SASS/SASSDialect.h"
 #include "PtxOpt/Support/TableOp.h"
+#include "mlir/Bytecode/BytecodeOpInterface.h"
 
 namespace ptxopt::sass {
+
+inline constexpr unsigned stackPointerRegister = 1;
+
+/// The register file that a slot holds unless it is told otherwise.
+inline RegisterFile getDefaultFile(const SlotInfo &slot) {
+  unsigned first = llvm::countr_zero(slot.accepts);
+  return first < numRegisterFiles ? RegisterFile(first) : RegisterFile::General;
+}
 
 /// The contents of a source slot or a guard, with the values that it reads.
 struct Source {
@@ -56,6 +65,9 @@ struct Successor {
 /// An instruction outside the IR: what `Inst::create` takes, and what
 /// `Inst::getSpec` gives for changing and creating again.
 struct InstSpec {
+  /// Leaves the sources empty.
+  explicit InstSpec(const Instruction &instruction)
+      : instruction(instruction) {}
   /// The first dest is a result, unless there is none; the others are unused.
   /// Sources left out at the end keep their defaults.
   InstSpec(Opcode opcode, ArrayRef<Mod> modifiers = {},
@@ -110,12 +122,17 @@ struct InstPropertyHooks {
                         function_ref<InFlightDiagnostic()> emitError);
   static Attribute getPropertiesAsAttr(MLIRContext *context,
                                        const Properties &properties);
+  static LogicalResult readProperties(DialectBytecodeReader &reader,
+                                      OperationState &state);
   static llvm::hash_code computePropertiesHash(const Properties &properties);
-  static std::optional<Attribute>
-  getInherentAttr(MLIRContext *, const Properties &, StringRef) {
-    return std::nullopt;
-  }
-  static void setInherentAttr(Properties &, StringRef, Attribute) {}
+
+  /// `MutableOperandRange` keeps `numTakenArguments` current under this name.
+  static constexpr StringLiteral takenArgumentsName = "takenArguments";
+  static std::optional<Attribute> getInherentAttr(MLIRContext *context,
+                                                  const Properties &properties,
+                                                  StringRef name);
+  static void setInherentAttr(Properties &properties, StringRef name,
+                              Attribute value);
   static void populateInherentAttrs(MLIRContext *, const Properties &,
                                     NamedAttrList &) {}
   static LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
@@ -130,7 +147,7 @@ struct InstPropertyHooks {
 /// whose guard is false. The successors of `sass.brx` take no arguments.
 class Inst
     : public Op<Inst, OpTrait::ZeroRegions, OpTrait::VariadicResults,
-                OpTrait::VariadicOperands, MemoryEffectOpInterface::Trait>,
+                OpTrait::VariadicOperands, BytecodeOpInterface::Trait, MemoryEffectOpInterface::Trait>,
       public InstPropertyHooks {
 public:
   using InstPropertyHooks::computePropertiesHash;
@@ -178,10 +195,18 @@ public:
   /// The operands that the instruction itself reads: all but the arguments of
   /// its successors.
   MutableArrayRef<OpOperand> getReadOperands();
+  /// The first operand passed to successor `index`, and how many there are.
+  std::pair<unsigned, unsigned> getSuccessorOperandSpan(unsigned index);
   MutableArrayRef<OpOperand> getSuccessorOperands(unsigned index);
   void setSuccessorArguments(unsigned index, ValueRange arguments);
   void addSuccessorArgument(unsigned index, Value argument);
 
+  /// Whether its results name their registers.
+  bool isAllocated() {
+    return getNumResults() && getRegisterType(getResult(0)).isAssigned();
+  }
+  /// Whether it is an access that other threads may observe as it happens.
+  bool isVolatile();
   /// Whether it may be dropped when its results are unused.
   bool isRemovable();
   /// Whether its results depend on its operands alone, wherever it stands.
@@ -195,8 +220,18 @@ public:
   static ParseResult parse(OpAsmParser &parser, OperationState &state);
   void print(OpAsmPrinter &printer);
   LogicalResult verify();
+  void writeProperties(DialectBytecodeWriter &writer);
   void getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects);
+
+private:
+  /// Where the registers of source `slot` start; past the last slot, the guard.
+  unsigned getSourceIndex(unsigned slot);
+  unsigned getTiedIndex();
 };
+
+/// Creates an unguarded `sass.bra`; it serves as a `BranchBuilder`.
+void createBranch(OpBuilder &builder, Location location, Block *target,
+                  ValueRange arguments);
 
 /// The instruction that defines `value`, if there is one and it is `opcode`.
 inline Inst getDefiningInst(Value value, Opcode opcode) {

@@ -1,0 +1,160 @@
+//===- SSARepair.cpp - SSA form after a value gains definitions -----------===//
+//
+// For each variable, finds the blocks that it is live into, then gives each the
+// one definition that all its predecessors agree on, or else an argument. The
+// rounds are optimistic, so a loop that leaves the variable alone gets none.
+// The cost is the size of the live ranges, in blocks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Transforms/Utils/SSARepair.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+
+using namespace ptxopt;
+
+namespace {
+class VariableRepair {
+public:
+  VariableRepair(const ControlFlow &flow, SSARepair::TypeAtEntry getType)
+      : flow(flow), getType(getType), states(flow.size()) {}
+
+  void run(Value variable, ArrayRef<Value> definitions);
+
+private:
+  struct BlockState {
+    /// In the order of the block.
+    SmallVector<Value, 1> definitions;
+    Value atEntry;
+    bool isLiveIn = false, needsArgument = false;
+  };
+
+  Value findDefinitionBefore(Operation *user, unsigned block);
+  Value getAtExit(unsigned block) {
+    BlockState &state = states[block];
+    return state.definitions.empty() ? state.atEntry : state.definitions.back();
+  }
+  void markLiveIn(unsigned block);
+  void resolveEntries(Value variable);
+  void passArguments(unsigned block);
+
+  const ControlFlow &flow;
+  SSARepair::TypeAtEntry getType;
+  std::vector<BlockState> states;
+  SmallVector<unsigned> liveInBlocks;
+};
+} // namespace
+
+static bool isDefinedBefore(Value value, Operation *op) {
+  Operation *definition = value.getDefiningOp();
+  return !definition || definition->isBeforeInBlock(op);
+}
+
+Value VariableRepair::findDefinitionBefore(Operation *user, unsigned block) {
+  auto &definitions = states[block].definitions;
+  auto after = llvm::partition_point(
+      definitions, [&](Value value) { return isDefinedBefore(value, user); });
+  return after == definitions.begin() ? Value() : after[-1];
+}
+
+void VariableRepair::markLiveIn(unsigned block) {
+  auto mark = [&](unsigned block) {
+    if (!std::exchange(states[block].isLiveIn, true))
+      liveInBlocks.push_back(block);
+  };
+  size_t next = liveInBlocks.size();
+  for (mark(block); next < liveInBlocks.size(); ++next)
+    for (unsigned from : flow.getPredecessors(liveInBlocks[next]))
+      if (states[from].definitions.empty())
+        mark(from);
+}
+
+void VariableRepair::resolveEntries(Value variable) {
+  llvm::sort(liveInBlocks);
+  // A value that changed upstream must not be taken for a disagreement, so all
+  // are worked out afresh whenever a back edge forces a new argument.
+  for (bool settled = false; !settled;) {
+    for (unsigned block : liveInBlocks)
+      if (!states[block].needsArgument)
+        states[block].atEntry = nullptr;
+    auto meet = [&](unsigned block) {
+      BlockState &state = states[block];
+      if (state.needsArgument)
+        return false;
+      for (unsigned from : flow.getPredecessors(block)) {
+        Value incoming = getAtExit(from);
+        if (!state.atEntry)
+          state.atEntry = incoming;
+        if (!incoming || incoming == state.atEntry)
+          continue;
+        Type type = getType ? getType(variable, block) : variable.getType();
+        state.atEntry =
+            flow.getBlock(block)->addArgument(type, variable.getLoc());
+        return state.needsArgument = true;
+      }
+      return false;
+    };
+    for (unsigned block : liveInBlocks)
+      meet(block);
+    settled = true;
+    for (unsigned block : liveInBlocks)
+      settled &= !meet(block);
+  }
+}
+
+void VariableRepair::passArguments(unsigned block) {
+  for (BlockOperand &edge : flow.getBlock(block)->getUses()) {
+    Operation *branch = edge.getOwner();
+    cast<BranchOpInterface>(branch)
+        .getSuccessorOperands(edge.getOperandNumber())
+        .append(getAtExit(flow.getIndex(branch->getBlock())));
+  }
+}
+
+void VariableRepair::run(Value variable, ArrayRef<Value> definitions) {
+  SmallVector<unsigned> definingBlocks;
+  auto define = [&](Value value) {
+    unsigned block = flow.getIndex(value.getParentBlock());
+    if (states[block].definitions.empty())
+      definingBlocks.push_back(block);
+    states[block].definitions.push_back(value);
+  };
+  define(variable);
+  llvm::for_each(definitions, define);
+  for (unsigned block : definingBlocks)
+    llvm::stable_sort(states[block].definitions, [](Value a, Value b) {
+      return b.getDefiningOp() && isDefinedBefore(a, b.getDefiningOp());
+    });
+
+  SmallVector<std::pair<OpOperand *, unsigned>> exposedUses;
+  for (OpOperand &use : llvm::make_early_inc_range(variable.getUses())) {
+    unsigned block = flow.getIndex(use.getOwner()->getBlock());
+    if (Value local = findDefinitionBefore(use.getOwner(), block)) {
+      if (local != variable)
+        use.set(local);
+      continue;
+    }
+    exposedUses.emplace_back(&use, block);
+    markLiveIn(block);
+  }
+  resolveEntries(variable);
+  for (auto [use, block] : exposedUses) {
+    assert(states[block].atEntry && "no definition reaches a use");
+    use->set(states[block].atEntry);
+  }
+  for (unsigned block : liveInBlocks)
+    if (states[block].needsArgument)
+      passArguments(block);
+
+  for (unsigned block : llvm::concat<unsigned>(definingBlocks, liveInBlocks))
+    states[block] = {};
+  liveInBlocks.clear();
+}
+
+void SSARepair::run(TypeAtEntry getType) {
+  if (definitions.empty())
+    return;
+  VariableRepair repair(flow, getType);
+  for (auto &[variable, values] : definitions)
+    repair.run(variable, values);
+  definitions.clear();
+}
