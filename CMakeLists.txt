@@ -28,6 +28,7 @@ include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS}
 include_directories(include)
 add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -Wno-missing-field-initializers -Wno-sign-compare
+                    -Wno-deprecated-declarations  # libstdc++ 12 trips over its own.
                     -fno-exceptions -ffunction-sections -fdata-sections
                     $<$<BOOL:${PTXOPT_WERROR}>:-Werror>)
 add_link_options(-Wl,--gc-sections)

@@ -126,16 +126,16 @@ Inst Inst::create(OpBuilder &builder, Location location, const InstSpec &spec) {
   if (successors.size() > 1)
     properties.numTakenArguments = spec.successors[0].arguments.size();
 
-  SmallVector<Type, 4> types(spec.resultTypes);
+  auto types = llvm::to_vector<4>(spec.resultTypes);
   if (types.empty()) {
     auto *dialect = static_cast<SASSDialect *>(name.getDialect());
     for (const Operand &dest : instruction.getDests())
       types.append(dest.getNumRegisters(),
                    dialect->virtualTypes[unsigned(dest.file)]);
   }
-  return Inst(builder.insert(
-      Operation::create(location, name, types, operands, NamedAttrList(),
-                        &properties, successors, /*numRegions=*/0)));
+  return Inst(builder.insert(Operation::create(location, name, types, operands,
+                                               NamedAttrList(), &properties,
+                                               successors, /*numRegions=*/0)));
 }
 
 void sass::createBranch(OpBuilder &builder, Location location, Block *target,
@@ -223,7 +223,7 @@ MutableArrayRef<OpOperand> Inst::getTiedOperands() {
 }
 
 void Inst::setGuard(const Source &predicate, ValueRange oldValues) {
-  SmallVector<Value, 4> values(predicate.values);
+  auto values = llvm::to_vector<4>(predicate.values);
   llvm::append_range(values, oldValues);
   Properties &properties = getProperties();
   Operand &guard = properties.instruction.guard;

@@ -28,7 +28,7 @@ inline const StringRef zeroNames[] = {"RZ", "PT", "URZ", "UPT"};
 inline const StringRef swizzleNames[] = {"h0_h0", "h1_h1", "h0_nh1", "f32",
                                          "b0",    "b1",    "b2",     "b3"};
 /// Stands for `Mod::None` where a field has to be named.
-inline constexpr StringLiteral noModifierName = "_";
+inline constexpr StringRef noModifierName = "_";
 
 /// A keyword goes to the first free field that offers it.
 inline bool offers(const FieldInfo &field, Mod modifier) {

@@ -21,7 +21,7 @@ def SASS_Dialect : Dialect {
 class SASS_Op<string mnemonic, list<Trait> traits = []>
     : Op<SASS_Dialect, mnemonic, traits>;
 
-class SASS_Count : DefaultValuedOptionalAttr<I32Attr, "0">;
+def SASS_Count : DefaultValuedOptionalAttr<I32Attr, "0">;
 
 def SASS_FuncOp : SASS_Op<"func", [IsolatedFromAbove, Symbol]> {
   let summary = "A kernel or a device function";

@@ -1,0 +1,1 @@
+ptxopt_library(PtxOptControlFlow ControlFlow.cpp)

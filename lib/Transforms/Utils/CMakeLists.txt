@@ -1,0 +1,4 @@
+ptxopt_library(PtxOptTransformUtils
+  Edges.cpp
+  SSARepair.cpp
+  LINK PtxOptControlFlow)
