@@ -1,2 +1,4 @@
 add_subdirectory(Analysis)
 add_subdirectory(Transforms/Utils)
+add_subdirectory(Dialect/SASS)
+add_subdirectory(Target/SASS)

@@ -1,5 +1,7 @@
 add_executable(ptxopt-tblgen
   ptxopt-tblgen.cpp
+  SASSRecords.cpp
+  SASSTables.cpp
 )
 target_compile_options(ptxopt-tblgen PRIVATE -O1)
 ptxopt_static_archives(archives LLVMTableGen)

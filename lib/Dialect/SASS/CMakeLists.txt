@@ -1,3 +1,9 @@
+ptxopt_library(PtxOptSASSTable
+  Encodable.cpp
+  Instruction.cpp
+  InstructionTable.cpp
+  NO_MLIR)
+
 ptxopt_library(PtxOptSASSDialect
   Inst.cpp
   InstParser.cpp

@@ -292,12 +292,12 @@ Instruction Inst::resolve() {
 // Effects
 //===----------------------------------------------------------------------===//
 
-bool Inst::isVolatile() { return has(Mod::STRONG) || has(Mod::MMIO); }
+bool Inst::isVolatile() { return getInstruction().isVolatile(); }
 
 bool Inst::isRemovable() {
   using Info = InstructionInfo;
   return !getInfo().is(Info::Terminator | Info::Stores | Info::Ordered) &&
-         !(getInfo().is(Info::Loads) && isVolatile()) &&
+         !isVolatile() &&
          getInstruction().dests[0].kind != Operand::Kind::StackPointer;
 }
 

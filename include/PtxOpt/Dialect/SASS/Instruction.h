@@ -11,6 +11,7 @@
 #include "PtxOpt/Dialect/SASS/InstructionTable.h"
 
 #include <array>
+#include <string>
 
 namespace ptxopt::sass {
 
@@ -144,6 +145,10 @@ struct Instruction {
   /// one took, skipping `Mod::None`. False if one finds no field.
   bool setModifiers(llvm::ArrayRef<Mod> chosen);
 
+  /// Whether its modifiers forbid dropping, repeating or merging it: a strong
+  /// or volatile access, or the reading of a clock.
+  bool isVolatile() const;
+
   /// How many registers a slot takes under the present modifiers; 0 for a slot
   /// of a pseudo-instruction that takes any number.
   unsigned getDestWidth(unsigned slot) const;
@@ -155,6 +160,9 @@ struct Instruction {
 /// Whether some instruction word has these modifiers, operand kinds, flags and
 /// immediates together. Register numbers and labels are not looked at.
 bool isEncodable(const Instruction &instruction);
+
+/// One line in the manner of nvdisasm, with every modifier and operand.
+std::string toString(const Instruction &instruction);
 
 /// The multiple at which `width` consecutive registers must start.
 inline unsigned getTupleAlignment(unsigned width) {

@@ -70,6 +70,8 @@ struct SlotInfo {
   uint8_t flags;
   /// Whether the slot is part of a memory address.
   bool isAddress;
+  /// The operand collector (0 to 2) that its reuse flag belongs to, or -1.
+  int8_t reusePort;
 
   bool takes(RegisterFile file) const { return accepts >> unsigned(file) & 1; }
 };
@@ -119,6 +121,8 @@ struct alignas(8) InstructionInfo {
   int8_t tiedSource;
 
   bool is(uint32_t anyOf) const { return flags & anyOf; }
+  /// The number of the source that the row's record calls `name`.
+  std::optional<unsigned> findSource(llvm::StringRef name) const;
 };
 
 /// Every row, indexed by `Opcode`.

@@ -1,0 +1,190 @@
+//===- Cubin.h - The contents of a cubin as plain data ----------*- C++ -*-===//
+//
+// What the driver needs of a cubin, without its ELF container. It needs no
+// MLIR.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_TARGET_CUBIN_CUBIN_H
+#define PTXOPT_TARGET_CUBIN_CUBIN_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace ptxopt::cubin {
+
+/// Where a kernel's parameters start in constant bank 0.
+inline constexpr uint32_t parameterBase = 0x210;
+/// The shared memory that the hardware keeps below a kernel's own.
+inline constexpr uint32_t reservedSharedBytes = 0x400;
+/// The registers that are declared beyond the highest one in use.
+inline constexpr uint32_t reservedRegisters = 2;
+
+enum class Linkage : uint8_t { Local, Visible, Weak };
+
+/// Puts the address of `symbol`, plus `addend`, at `offset`.
+struct Relocation {
+  enum Kind : uint32_t {
+    /// Eight bytes. The address of a constant is its offset in the bank.
+    Address = 2,
+    GenericAddress = 4,
+    /// One half of the address, as the immediate of the word at `offset`.
+    LowImmediate = 56,
+    HighImmediate = 57,
+    /// The target of the `CALL.ABS` at `offset`.
+    CallTarget = 75,
+  };
+  uint64_t offset;
+  Kind kind;
+  /// A variable, a function or one of the externs.
+  std::string symbol;
+  int64_t addend = 0;
+
+  bool operator==(const Relocation &) const = default;
+};
+
+/// Bytes that are loaded together.
+struct Segment {
+  /// The bytes past those in `data` are zero.
+  uint64_t size = 0;
+  uint32_t alignment = 4;
+  std::vector<uint8_t> data;
+  std::vector<Relocation> relocations;
+
+  bool operator==(const Segment &) const = default;
+};
+
+/// The segments that all functions share.
+enum class SegmentKind : uint8_t {
+  /// Constant bank 3, for `.const` variables.
+  Constants,
+  /// Constant bank 4, for addresses.
+  Addresses,
+  InitializedGlobals,
+  ZeroedGlobals,
+};
+inline constexpr unsigned numSegmentKinds = 4;
+
+struct Variable {
+  std::string name;
+  Linkage linkage = Linkage::Local;
+  SegmentKind segment = SegmentKind::ZeroedGlobals;
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  bool isManaged = false;
+
+  bool operator==(const Variable &) const = default;
+};
+
+struct Parameter {
+  /// From `parameterBase`.
+  uint32_t offset;
+  uint32_t size;
+
+  bool operator==(const Parameter &) const = default;
+};
+
+/// Where the `BRX` at `offset` can go.
+struct IndirectBranch {
+  uint32_t offset;
+  std::vector<uint32_t> targets;
+
+  bool operator==(const IndirectBranch &) const = default;
+};
+
+/// The source of the code from `offset` on; `file` indexes `Cubin::files`.
+struct SourceLine {
+  uint32_t offset, file, line, column;
+
+  bool operator==(const SourceLine &) const = default;
+};
+
+using Dimensions = std::array<uint32_t, 3>;
+
+/// A kernel, or a device function that has a section of its own.
+struct Function {
+  std::string name;
+  Linkage linkage = Linkage::Local;
+  bool isKernel = false;
+
+  std::vector<uint8_t> text;
+  std::vector<Relocation> relocations;
+  /// Constant bank 2.
+  Segment literals;
+  std::vector<IndirectBranch> indirectBranches;
+  /// The offsets of its `EXIT`s.
+  std::vector<uint32_t> exits;
+  /// Written but not read back.
+  std::vector<SourceLine> lines;
+
+  /// The functions that it calls by name, and whether it calls by address.
+  std::vector<std::string> callees;
+  bool callsIndirectly = false;
+  bool isAddressTaken = false;
+  /// The undefined functions that a kernel can reach.
+  std::vector<std::string> externs;
+
+  uint32_t frameBytes = 0;
+  // For a kernel, these three count its callees too.
+  uint32_t stackBytes = 0;
+  uint32_t numRegisters = 0;
+  uint32_t numBarriers = 0;
+
+  // The rest is for kernels only.
+  std::vector<Parameter> parameters;
+  /// Static shared memory, without `reservedSharedBytes`.
+  uint32_t sharedBytes = 0;
+  std::optional<Dimensions> maxThreads, requiredThreads, requiredCluster;
+  bool isExplicitCluster = false;
+  std::optional<uint32_t> maxClusterRank;
+  uint32_t registerLimit = 255;
+  /// Whether it uses `setmaxnreg`; `numRegisters` is then the count at launch.
+  bool changesRegisterCount = false;
+
+  uint32_t getParameterBytes() const;
+  bool operator==(const Function &) const = default;
+};
+
+/// The ELF form of CUDA 12, which drivers from 525 on load, or of CUDA 13.
+enum class Format : uint8_t { Cuda12, Cuda13 };
+
+struct Cubin {
+  Format format = Format::Cuda13;
+  /// For sm_90a rather than sm_90.
+  bool isArchSpecific = false;
+  /// An object for nvlink rather than for the driver.
+  bool isRelocatable = false;
+
+  std::vector<Function> functions;
+  std::vector<Variable> variables;
+  std::array<Segment, numSegmentKinds> segments;
+  /// The symbols that it uses but does not define.
+  std::vector<std::string> externFunctions, externVariables;
+  /// Written but not read back.
+  std::vector<std::string> files;
+
+  Segment &operator[](SegmentKind kind) { return segments[unsigned(kind)]; }
+  const Segment &operator[](SegmentKind kind) const {
+    return segments[unsigned(kind)];
+  }
+  bool operator==(const Cubin &) const = default;
+};
+
+std::vector<uint8_t> write(const Cubin &cubin);
+
+/// Reads a cubin for sm_90, whoever made it. In the result every offset, size
+/// and symbol name is within what it refers to.
+llvm::Expected<Cubin> read(llvm::ArrayRef<uint8_t> file);
+
+/// The size of the cubin at `image`, for callers that are given no size. The
+/// image is trusted to be whole if it starts as an ELF file.
+std::optional<size_t> getImageSize(const void *image);
+
+} // namespace ptxopt::cubin
+
+#endif // PTXOPT_TARGET_CUBIN_CUBIN_H

@@ -1,0 +1,161 @@
+//===- Encodable.cpp - Which layout takes an instruction ------------------===//
+
+#include "PtxOpt/Dialect/SASS/EncodingTable.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/MathExtras.h"
+
+namespace ptxopt::sass {
+
+using namespace encoding;
+using Kind = Operand::Kind;
+
+static constexpr unsigned numConstantBanks = 18;
+
+bool encoding::meets(const Instruction &instruction, Conditions conditions) {
+  for (const Condition &condition : conditions)
+    if (!llvm::is_contained(condition.anyOf,
+                            instruction.modifiers[condition.field]))
+      return false;
+  return true;
+}
+
+bool Place::holds(int64_t number) const {
+  unsigned bits = size + highSize + shift;
+  return !(number & llvm::maskTrailingOnes<uint64_t>(shift)) &&
+         (isSigned ? llvm::isIntN(bits, number) : llvm::isUIntN(bits, number));
+}
+
+unsigned SlotEncoding::getWidth(const Instruction &instruction) const {
+  for (const WidthRule &rule : widths)
+    if (meets(instruction, rule.when))
+      return rule.width;
+  return 1;
+}
+
+llvm::ArrayRef<Swizzle>
+SlotEncoding::getSwizzles(const Instruction &instruction) const {
+  for (const SwizzleRule &rule : swizzles)
+    if (meets(instruction, rule.when))
+      return rule.byCode;
+  return {};
+}
+
+static bool fits(const Operand &operand, const Place &place) {
+  if (operand.flags & ~place.flags ||
+      (operand.swizzle != Swizzle::None && !place.swizzleSize))
+    return false;
+  switch (operand.kind) {
+  case Kind::None:
+    return place.kind == Kind::None || place.kind == Kind::Label;
+  case Kind::Register:
+  case Kind::Zero:
+  case Kind::StackPointer:
+    return place.kind == Kind::Register && place.file == operand.file;
+  case Kind::Immediate:
+    return place.kind == Kind::Immediate &&
+           place.holds(place.isSigned ? int64_t(int32_t(operand.value))
+                                      : int64_t(operand.value));
+  case Kind::Constant:
+    return place.kind == Kind::Constant && operand.bank < numConstantBanks &&
+           place.holds(operand.value);
+  case Kind::Label:
+    return place.kind == Kind::Label;
+  }
+  llvm_unreachable("unknown kind of operand");
+}
+
+static bool allFit(const Operand *operands, llvm::ArrayRef<Place> places) {
+  for (const Place &place : places)
+    if (!fits(*operands++, place))
+      return false;
+  return true;
+}
+
+/// The rules of a slot that hold in every form.
+static bool suits(const Instruction &instruction, const Operand &operand,
+                  const SlotInfo &info, const SlotEncoding &slot) {
+  if (!slot.onlyIf.empty() && !meets(instruction, slot.onlyIf))
+    return operand == slot.defaultOperand;
+  if (operand.isRegister()) {
+    unsigned width = slot.getWidth(instruction);
+    if (width && operand.width != width)
+      return false;
+  } else if (operand.isConstant() &&
+             operand.value %
+                 (info.isAddress ? 1 : 4 * slot.getWidth(instruction))) {
+    return false;
+  }
+  // One bit is the minus sign without `.X` and the complement with it.
+  constexpr uint8_t signs = Operand::Negate | Operand::Not;
+  if (operand.flags & signs && (info.flags & signs) == signs &&
+      operand.has(instruction.has(Mod::X) ? Operand::Negate : Operand::Not))
+    return false;
+  return operand.swizzle == Swizzle::None ||
+         llvm::is_contained(slot.getSwizzles(instruction), operand.swizzle);
+}
+
+static bool allSuit(const Instruction &instruction, const RowEncoding &row) {
+  const InstructionInfo &info = instruction.getInfo();
+  for (size_t i = 0; i != row.dests.size(); ++i)
+    if (!suits(instruction, instruction.dests[i], info.dests[i], row.dests[i]))
+      return false;
+  for (size_t i = 0; i != row.sources.size(); ++i)
+    if (!suits(instruction, instruction.sources[i], info.sources[i],
+               row.sources[i]))
+      return false;
+  for (size_t i = 0; i != info.fields.size(); ++i)
+    if (!llvm::is_contained(info.fields[i].choices, instruction.modifiers[i]))
+      return false;
+  return !row.negatesOneOfTwo ||
+         !(instruction.sources[0].flags & instruction.sources[1].flags &
+           (Operand::Negate | Operand::Not));
+}
+
+std::optional<Layout> encoding::findLayout(const Instruction &instruction) {
+  const RowEncoding &row = getEncoding(instruction.opcode);
+  const Form *form = llvm::find_if(row.forms, [&](const Form &candidate) {
+    return allFit(instruction.sources.data(), candidate.sources) &&
+           allFit(instruction.dests.data(), candidate.dests) &&
+           (instruction.guard.isNone() ||
+            fits(instruction.guard, candidate.guard)) &&
+           meets(instruction, candidate.when);
+  });
+  const Variant *variant =
+      llvm::find_if(row.variants, [&](const Variant &candidate) {
+        return meets(instruction, candidate.when);
+      });
+  if (form == row.forms.end() || variant == row.variants.end() ||
+      !allSuit(instruction, row))
+    return std::nullopt;
+  return Layout{instruction.opcode, uint8_t(variant - row.variants.begin()),
+                uint8_t(form - row.forms.begin())};
+}
+
+static bool isAcceptedByPseudo(const Operand &operand, const SlotInfo &slot) {
+  switch (operand.kind) {
+  case Kind::None:
+    return true;
+  case Kind::Immediate:
+    return slot.accepts & SlotInfo::Immediate;
+  case Kind::Constant:
+    return false;
+  case Kind::Label:
+    return slot.accepts & SlotInfo::Label;
+  default:
+    // `!PT` is the only way to write a false predicate.
+    return slot.takes(operand.file) && (operand.isZero() || !operand.flags);
+  }
+}
+
+bool isEncodable(const Instruction &instruction) {
+  const InstructionInfo &info = instruction.getInfo();
+  if (!info.is(InstructionInfo::Pseudo))
+    return findLayout(instruction).has_value();
+  return llvm::equal(instruction.getDests(), info.dests, isAcceptedByPseudo) &&
+         llvm::equal(instruction.getSources(), info.sources,
+                     isAcceptedByPseudo) &&
+         allSuit(instruction, getEncoding(instruction.opcode));
+}
+
+} // namespace ptxopt::sass

@@ -1,0 +1,1 @@
+ptxopt_library(PtxOptSASSEncoding Encoding.cpp NO_MLIR LINK PtxOptSASSTable)
