@@ -1,0 +1,6 @@
+ptxopt_tablegen(ptxopt-tblgen Instructions.td Enums.h.inc -gen-ptx-enums)
+ptxopt_tablegen(ptxopt-tblgen Instructions.td Tables.cpp.inc -gen-ptx-tables)
+ptxopt_tablegen(mlir-tblgen PTXOps.td PTXDialect.h.inc -gen-dialect-decls)
+ptxopt_tablegen(mlir-tblgen PTXOps.td PTXDialect.cpp.inc -gen-dialect-defs)
+ptxopt_tablegen(mlir-tblgen PTXOps.td PTXOps.h.inc -gen-op-decls)
+ptxopt_tablegen(mlir-tblgen PTXOps.td PTXOps.cpp.inc -gen-op-defs)
