@@ -1,1 +1,2 @@
+add_subdirectory(Dialect/PTX)
 add_subdirectory(Dialect/SASS)

@@ -2,6 +2,7 @@ add_executable(ptxopt-tblgen
   ptxopt-tblgen.cpp
   SASSRecords.cpp
   SASSTables.cpp
+  PTXInstructions.cpp
 )
 target_compile_options(ptxopt-tblgen PRIVATE -O1)
 ptxopt_static_archives(archives LLVMTableGen)

@@ -16,7 +16,6 @@ namespace {
 using KeywordSet = std::set<StringRef>;
 
 struct Group {
-  StringRef text;
   KeywordSet choices;
   bool isOptional;
 };
@@ -131,8 +130,13 @@ std::vector<Group> Table::parseForm(StringRef form) const {
   SplitString(form, words);
   std::vector<Group> groups;
   for (StringRef word : words) {
+    const Record *run = records.getDef(word.drop_front());
+    if (run && word.starts_with("$") && run->isSubClassOf("Groups")) {
+      append_range(groups, parseForm(run->getValueAsString("keywords")));
+      continue;
+    }
     bool isOptional = word.consume_back("?");
-    groups.push_back({word, expand(word), isOptional});
+    groups.push_back({expand(word), isOptional});
   }
   return groups;
 }
@@ -159,7 +163,7 @@ std::string Table::getModRow(StringRef keyword) const {
   if (auto it = types.find(keyword); it != types.end())
     row += formatv(", TypeKind::{0}, {1}, {2}",
                    it->second->getValueAsString("kind"),
-                   it->second->getValueAsInt("bits"),
+                   it->second->getValueAsInt("laneWidth"),
                    it->second->getValueAsInt("lanes"));
   return "{" + row + "}";
 }

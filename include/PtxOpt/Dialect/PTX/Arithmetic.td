@@ -1,4 +1,4 @@
-//===- Arithmetic.td - Integer and floating-point arithmetic -*- tablegen -*-===//
+//===- Arithmetic.td - Integers and floating point ---------*- tablegen -*-===//
 
 defvar halfForms = ["rn? ftz? sat? $FP16", "rn? $BF16"];
 defvar floatForms = ["$Rnd? ftz? sat? f32", "$Rnd? f64"] # halfForms;

@@ -2,7 +2,7 @@
 
 defvar copies = [Reads, Writes, Volatile];
 defvar waits = [Reads, Writes, Orders, Volatile];
-defvar complete = " mbarrier::complete_tx::bytes ";
+def Complete : Groups<"mbarrier::complete_tx::bytes">;
 def Completion : If<"mbarrier::complete_tx::bytes", Address>;
 def Multicast : If<"multicast::cluster", B16>;
 def Im2colOffsets : If<"im2col", List<B16>>;
@@ -22,20 +22,20 @@ def CpAsyncMbarrierArrive
     : Action<"cp.async.mbarrier.arrive", "Arrives when the earlier copies end",
              ["noinc? shared? b64"], (ins Address:$a), waits>;
 
-defvar toShared = "$SharedSpaces global" # complete # "multicast::cluster? L2::cache_hint?";
-defvar toGlobal = "global shared bulk_group L2::cache_hint?";
-defvar toCluster = "shared::cluster shared" # complete;
+def ToShared : Groups<"$SharedSpaces global $Complete multicast::cluster? L2::cache_hint?">;
+def ToGlobal : Groups<"global shared bulk_group L2::cache_hint?">;
+def ToCluster : Groups<"shared::cluster shared $Complete">;
 def BulkReduction : Keywords<"$Logic|add|inc|dec|min|max">;
 def Dimensions : Keywords<"1d|2d|3d|4d|5d">;
 def CpAsyncBulk : Action<"cp.async.bulk", "Starts a bulk copy",
-                         [toShared, toGlobal, toCluster],
+                         ["$ToShared", "$ToGlobal", "$ToCluster"],
                          (ins Address:$to, Address:$from, B32:$size,
                               Completion:$mbarrier, Multicast:$mask,
                               CachePolicy:$policy), copies>;
 def CpReduceAsyncBulk
     : Action<"cp.reduce.async.bulk", "Starts a bulk reduction",
-             [toCluster # "$BulkReduction b32|b64|$WordTypes",
-              toGlobal # " $BulkReduction noftz? b32|b64|$WordTypes|$CvtFloats"],
+             ["$ToCluster $BulkReduction b32|b64|$WordTypes",
+              "$ToGlobal $BulkReduction noftz? b32|b64|$WordTypes|$CvtFloats"],
              (ins Address:$to, Address:$from, B32:$size, Completion:$mbarrier,
                   CachePolicy:$policy), copies>;
 def CpAsyncBulkPrefetch
@@ -45,8 +45,8 @@ def CpAsyncBulkPrefetch
 def CpAsyncBulkTensor
     : Action<"cp.async.bulk.tensor", "Starts a copy of a tensor's tile; the side "
              "with coordinates is a tensor map",
-             ["$Dimensions tile|im2col? " # toShared,
-              "$Dimensions tile|im2col_no_offs? " # toGlobal],
+             ["$Dimensions tile|im2col? $ToShared",
+              "$Dimensions tile|im2col_no_offs? $ToGlobal"],
              (ins Address:$to, If<"bulk_group", Coordinates>:$to_coordinates,
                   Address:$from,
                   If<"mbarrier::complete_tx::bytes", Coordinates>:$from_coordinates,
@@ -54,7 +54,7 @@ def CpAsyncBulkTensor
                   CachePolicy:$policy), copies>;
 def CpReduceAsyncBulkTensor
     : Action<"cp.reduce.async.bulk.tensor", "Starts a reduction into a tensor's tile",
-             ["$Dimensions $BulkReduction tile|im2col_no_offs? " # toGlobal],
+             ["$Dimensions $BulkReduction tile|im2col_no_offs? $ToGlobal"],
              (ins Address:$map, Coordinates:$coordinates, Address:$from,
                   CachePolicy:$policy), copies>;
 def CpAsyncBulkPrefetchTensor
@@ -70,10 +70,10 @@ def CpAsyncBulkWaitGroup
              ["read?"], (ins Imm<>:$pending), waits>;
 
 def StAsync : Action<"st.async", "Starts a store to another block",
-                     ["cluster? shared::cluster?" # complete # "v2|v4? b32|b64|$WordTypes|f32|f64"],
+                     ["cluster? shared::cluster? $Complete v2|v4? b32|b64|$WordTypes|f32|f64"],
                      (ins Address:$a, Vec<T>:$b, Address:$mbarrier), copies>;
 def RedAsync : Action<"red.async", "Starts a reduction in another block",
-                      ["relaxed cluster shared::cluster?" # complete # "$BulkReduction b32|$WordTypes"],
+                      ["relaxed cluster shared::cluster? $Complete $BulkReduction b32|$WordTypes"],
                       (ins Address:$a, T:$b, Address:$mbarrier), copies>;
 
 def TensormapReplace

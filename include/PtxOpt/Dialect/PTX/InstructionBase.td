@@ -1,21 +1,23 @@
-//===- InstructionBase.td - How an instruction is described -*- tablegen -*-===//
+//===- InstructionBase.td - Classes of the records ---------*- tablegen -*-===//
 //
 // A form is the modifiers of one way to write an instruction, as groups that
 // spaces separate. A group lists its alternatives with `|`, ends in `?` if it
-// may be left out, and names a `Keywords` record with `$`.
+// may be left out, and names a `Keywords` or `Groups` record with `$`.
 //
 //===----------------------------------------------------------------------===//
 
-class Keywords<string list> { string keywords = list; }
+class Keywords<string text> { string keywords = text; }
+// A run of groups that several forms share.
+class Groups<string text> : Keywords<text>;
 // A set of modifiers that `Modifiers::get` can ask for.
-class Field<string list> : Keywords<list>;
+class Field<string text> : Keywords<text>;
 // A field whose members mean different things by their order.
-class OrderedField<string list> : Field<list>;
+class OrderedField<string text> : Field<text>;
 
 class DataType<string name, string kindName, int laneBits, int laneCount = 1> {
   string keyword = name;
   string kind = kindName;
-  int bits = laneBits;
+  int laneWidth = laneBits;
   int lanes = laneCount;
 }
 def : DataType<"pred", "Predicate", 1>;

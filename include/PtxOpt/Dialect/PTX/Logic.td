@@ -1,4 +1,4 @@
-//===- Logic.td - Logic, bit fields, comparison and selection -*- tablegen -*-===//
+//===- Logic.td - Logic, bit fields and comparisons --------*- tablegen -*-===//
 
 defvar logicForms = ["pred|$BitTypes"];
 def And : Binary<"and", "Bitwise and", logicForms, [Commutative]>;

@@ -11,7 +11,7 @@ def FP8 : Keywords<"e4m3|e5m2">;
 class Aligned<list<string> forms> {
   list<string> all = !foreach(form, forms, "sync aligned " # form);
 }
-defvar product = (ins Fragment:$a, Fragment:$b, Fragment:$c);
+defvar factors = (ins Fragment:$a, Fragment:$b, Fragment:$c);
 defvar metadata = (ins B32:$metadata, Imm<>:$selector);
 
 def Mma : Inst<"mma", "A warp's matrix product plus `c`", Aligned<[
@@ -24,7 +24,7 @@ def Mma : Inst<"mma", "A warp's matrix product plus `c`", Aligned<[
                  "m8n8k16|m16n8k16|m16n8k32 row col satfinite? s32 u8|s8 u8|s8 s32",
                  "m8n8k32|m16n8k32|m16n8k64 row col satfinite? s32 u4|s4 u4|s4 s32",
                  "m8n8k128|m16n8k128|m16n8k256 row col s32 b1 b1 s32 xor|and popc"]>.all,
-               (outs Fragment:$d), product, [Convergent]>;
+               (outs Fragment:$d), factors, [Convergent]>;
 def MmaSp : Inst<"mma.sp", "The same with a sparse `a`", Aligned<[
                    "m16n8k16|m16n8k32 row col f16|f32 f16 f16 f16|f32",
                    "m16n8k16|m16n8k32 row col f32 bf16 bf16 f32",
@@ -32,7 +32,7 @@ def MmaSp : Inst<"mma.sp", "The same with a sparse `a`", Aligned<[
                    "m16n8k64 row col f32 $FP8 $FP8 f32",
                    "m16n8k32|m16n8k64 row col satfinite? s32 u8|s8 u8|s8 s32",
                    "m16n8k64|m16n8k128 row col satfinite? s32 u4|s4 u4|s4 s32"]>.all,
-                 (outs Fragment:$d), !con(product, metadata), [Convergent]>;
+                 (outs Fragment:$d), !con(factors, metadata), [Convergent]>;
 
 defvar matrices = Aligned<["m8n8 x1|x2|x4 trans? shared? b16"]>.all;
 def Ldmatrix : Inst<"ldmatrix", "Loads 8x8 matrices", matrices,
@@ -43,14 +43,14 @@ def Movmatrix : Inst<"movmatrix", "Transposes an 8x8 matrix",
                      Aligned<["m8n8 trans b16"]>.all,
                      (outs B32:$d), (ins B32:$a), [Convergent]>;
 
-defvar tile = " sync aligned $Layout $WmmaShapes global|shared? ";
+def Tile : Groups<"sync aligned $Layout $WmmaShapes global|shared?">;
 def WmmaLoad : Inst<"wmma.load", "Loads a fragment",
-                    ["a|b" # tile # "f16|bf16|tf32|f64|u8|s8|u4|s4|b1",
-                     "c" # tile # "f16|f32|f64|s32"],
+                    ["a|b $Tile f16|bf16|tf32|f64|u8|s8|u4|s4|b1",
+                     "c $Tile f16|f32|f64|s32"],
                     (outs Fragment:$d), (ins Address:$a, Opt<B32>:$stride),
                     [Reads, Convergent]>;
 def WmmaStore : Action<"wmma.store", "Stores a fragment",
-                       ["d" # tile # "f16|f32|f64|s32"],
+                       ["d $Tile f16|f32|f64|s32"],
                        (ins Address:$a, Fragment:$b, Opt<B32>:$stride),
                        [Writes, Convergent]>;
 def WmmaMma : Inst<"wmma.mma", "A product of fragments; with two types, those of `d` "
@@ -60,7 +60,7 @@ def WmmaMma : Inst<"wmma.mma", "A product of fragments; with two types, those of
                                     "s32 u8|s8|u4|s4 u8|s8|u4|s4 s32 satfinite?",
                                     "s32 b1 b1 s32 xor|and popc"],
                             "sync aligned $Layout $Layout $WmmaShapes " # types),
-                   (outs Fragment:$d), product, [Convergent]>;
+                   (outs Fragment:$d), factors, [Convergent]>;
 
 defvar warpgroup = [Volatile, Convergent, NeedsSm90a];
 class WarpgroupProduct<string name, string text, list<string> forms, dag sparse>

@@ -4,51 +4,51 @@ def MemoryTypes : Keywords<"b8|u8|s8|b128|$PlainTypes">;
 def SharedSpaces : Keywords<"shared|shared::cluster">;
 def Data : Relaxed<Vec<T>>;
 
-defvar data = " v2|v4? $MemoryTypes";
-defvar loadHints = " $L1Eviction? L2::cache_hint? $L2Prefetch?";
-defvar storeHints = " $L1Eviction? L2::cache_hint?";
+def Elements : Groups<"v2|v4? $MemoryTypes">;
+def LoadHints : Groups<"$L1Eviction? L2::cache_hint? $L2Prefetch?">;
+def StoreHints : Groups<"$L1Eviction? L2::cache_hint?">;
 def Ld : Inst<"ld", "Loads",
-              ["$Space? ca|cg|cs|lu|cv?" # loadHints # data,
-               "global ca|cg|cs? nc" # loadHints # data,
-               "volatile $Space? $L2Prefetch?" # data,
-               "mmio? relaxed|acquire $Scope $Space?" # loadHints # data],
+              ["$Space? ca|cg|cs|lu|cv? $LoadHints $Elements",
+               "global ca|cg|cs? nc $LoadHints $Elements",
+               "volatile $Space? $L2Prefetch? $Elements",
+               "mmio? relaxed|acquire $Scope $Space? $LoadHints $Elements"],
               (outs Data:$d), (ins Address:$a, CachePolicy:$policy), [Reads]>;
 def Ldu : Inst<"ldu", "Loads read-only data from one address for the whole warp",
-               ["global?" # data], (outs Data:$d), (ins Address:$a), [Reads]>;
+               ["global? $Elements"], (outs Data:$d), (ins Address:$a), [Reads]>;
 def StoreSpaces : Keywords<"global|local|param|$SharedSpaces">;
 def St : Action<"st", "Stores",
-                ["$StoreSpaces? wb|cg|cs|wt?" # storeHints # data,
-                 "volatile $StoreSpaces?" # data,
-                 "mmio? relaxed|release $Scope $StoreSpaces?" # storeHints # data],
+                ["$StoreSpaces? wb|cg|cs|wt? $StoreHints $Elements",
+                 "volatile $StoreSpaces? $Elements",
+                 "mmio? relaxed|release $Scope $StoreSpaces? $StoreHints $Elements"],
                 (ins Address:$a, Data:$b, CachePolicy:$policy), [Writes]>;
 
 defvar reductions = ["$Logic b32|b64", "inc|dec u32", "add $Int32|u64|f32|f64",
                      "min|max $WordTypes", "add noftz $FP16|$BF16",
                      "add v2|v4 f32", "add|min|max noftz $Vector f16|bf16",
                      "add|min|max noftz v2|v4 f16x2|bf16x2"];
-defvar atomic = "$Scope? global|$SharedSpaces? L2::cache_hint? ";
+def AtomicPlace : Groups<"$Scope? global|$SharedSpaces? L2::cache_hint?">;
 def Atom : Inst<"atom", "Updates memory atomically and gives the old value",
                 !foreach(form, reductions # ["exch b32|b64|b128", "cas $BitTypes|b128"],
-                         "relaxed|acquire|release|acq_rel? " # atomic # form),
+                         "relaxed|acquire|release|acq_rel? $AtomicPlace " # form),
                 (outs Vec<T>:$d),
                 (ins Address:$a, Vec<T>:$b, If<"cas", T>:$c, CachePolicy:$policy),
                 [Reads, Writes]>;
 def Red : Action<"red", "Updates memory atomically",
-                 !foreach(form, reductions, "relaxed|release? " # atomic # form),
+                 !foreach(form, reductions, "relaxed|release? $AtomicPlace " # form),
                  (ins Address:$a, Vec<T>:$b, CachePolicy:$policy), [Reads, Writes]>;
 
-defvar multimem = "$Scope? global? ";
-defvar multimemData = " $Vector? b32|b64|$WordTypes|f32|f64|$FP16|$BF16";
+def MultimemPlace : Groups<"$Scope? global?">;
+def MultimemElements : Groups<"$Vector? b32|b64|$WordTypes|f32|f64|$FP16|$BF16">;
 def MultimemLdReduce
     : Inst<"multimem.ld_reduce", "Loads from several GPUs and reduces",
-           ["relaxed|acquire? " # multimem # "$Logic|add|min|max acc::f32?" # multimemData],
+           ["relaxed|acquire? $MultimemPlace $Logic|add|min|max acc::f32? $MultimemElements"],
            (outs Vec<T>:$d), (ins Address:$a), [Reads, Volatile]>;
 def MultimemSt : Action<"multimem.st", "Stores to several GPUs",
-                        ["relaxed|release? " # multimem # multimemData],
+                        ["relaxed|release? $MultimemPlace $MultimemElements"],
                         (ins Address:$a, Vec<T>:$b), [Writes, Volatile]>;
 def MultimemRed
     : Action<"multimem.red", "Updates the memory of several GPUs",
-             ["relaxed|release? " # multimem # "$Logic|add|min|max" # multimemData],
+             ["relaxed|release? $MultimemPlace $Logic|add|min|max $MultimemElements"],
              (ins Address:$a, Vec<T>:$b), [Reads, Writes, Volatile]>;
 
 def Prefetch : Action<"prefetch", "Brings a line or a tensor map into a cache",
@@ -62,13 +62,13 @@ def Applypriority : Action<"applypriority", "Sets a line's eviction priority",
 def Discard : Action<"discard", "Drops a line without writing it back",
                      ["global? L2"], (ins Address:$a, Imm<>:$size), [Writes]>;
 
-defvar priorities = "$L2Eviction L2::evict_first|L2::evict_unchanged? b64";
+def Priorities : Groups<"$L2Eviction L2::evict_first|L2::evict_unchanged? b64">;
 def CreatepolicyFractional
     : Inst<"createpolicy.fractional", "A cache policy for a fraction of accesses",
-           [priorities], (outs B64:$d), (ins Opt<Slot<"Float32">>:$fraction)>;
+           ["$Priorities"], (outs B64:$d), (ins Opt<Slot<"Float32">>:$fraction)>;
 def CreatepolicyRange
     : Inst<"createpolicy.range", "A cache policy for a range of addresses",
-           ["global? " # priorities], (outs B64:$d),
+           ["global? $Priorities"], (outs B64:$d),
            (ins Address:$a, B32:$primary_size, B32:$total_size)>;
 def CreatepolicyCvt : Unary<"createpolicy.cvt", "A cache policy from an access "
                             "property", ["L2 b64"]>;

@@ -26,12 +26,12 @@ def Txq : Inst<"txq", "A property of a texture",
                 "filter_mode|addr_mode_0|addr_mode_1|addr_mode_2 b32"],
                (outs T:$d), (ins Address:$handle, If<"level", B32>:$level), [Reads]>;
 
-defvar surfaceData = " v2|v4? b8|$BitTypes $OutOfRange";
+def SurfaceElements : Groups<"v2|v4? b8|$BitTypes $OutOfRange">;
 def Suld : Inst<"suld", "Loads from a surface",
-                ["b $SurfaceGeometry ca|cg|cs|cv?" # surfaceData],
+                ["b $SurfaceGeometry ca|cg|cs|cv? $SurfaceElements"],
                 (outs Data:$d), texel, [Reads]>;
 def Sust : Action<"sust", "Stores to a surface",
-                  ["b|p $SurfaceGeometry wb|cg|cs|wt?" # surfaceData],
+                  ["b|p $SurfaceGeometry wb|cg|cs|wt? $SurfaceElements"],
                   !con(texel, (ins Data:$b)), [Writes]>;
 def Sured : Action<"sured", "Updates a surface atomically",
                    ["b|p add|min|max|and|or 1d|2d|3d $WordTypes|b32|b64 $OutOfRange"],

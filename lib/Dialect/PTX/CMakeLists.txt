@@ -1,0 +1,7 @@
+ptxopt_library(PtxOptPTXDialect
+  Inst.cpp
+  InstRegistration.cpp
+  InstSyntax.cpp
+  InstVerifier.cpp
+  InstructionTable.cpp
+  PTXDialect.cpp)
