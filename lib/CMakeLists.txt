@@ -1,3 +1,4 @@
+add_subdirectory(Dialect/PTX)
 add_subdirectory(Analysis)
 add_subdirectory(Transforms/Utils)
 add_subdirectory(Dialect/SASS)
