@@ -1,2 +1,3 @@
 add_subdirectory(Dialect/PTX)
 add_subdirectory(Dialect/SASS)
+add_subdirectory(Transforms/SASS/Finalize)

@@ -29,6 +29,7 @@ enum class WriteTiming : uint8_t {
   ToUniform,
   Late, ///< Behind a scoreboard.
 };
+inline constexpr unsigned numWriteTimings = unsigned(WriteTiming::Late) + 1;
 
 /// When, after issue, an instruction reads a register.
 enum class ReadTiming : uint8_t {
@@ -46,6 +47,7 @@ enum class ReadTiming : uint8_t {
   UniformMove,
   Dispatch, ///< Guards, branches and indices into a constant bank.
 };
+inline constexpr unsigned numReadTimings = unsigned(ReadTiming::Dispatch) + 1;
 
 /// The timing of register `word` of a dest, or of source `slot`.
 WriteTiming getWriteTiming(const Instruction &instruction, unsigned word = 0);
@@ -58,8 +60,13 @@ unsigned getDistance(RegisterFile file, WriteTiming first, ReadTiming second);
 unsigned getDistance(RegisterFile file, WriteTiming first, WriteTiming second);
 unsigned getDistance(RegisterFile file, ReadTiming first, WriteTiming second);
 
-/// No distance is longer.
-inline constexpr unsigned maxDistance = 24;
+/// Bounds on the distance from a write, and from a read, to any later access.
+unsigned getLongestDistance(RegisterFile file, WriteTiming first);
+inline constexpr unsigned maxOverwriteDistance = 7;
+
+/// Whether it goes through the queue of the load-store unit. Its members read
+/// their general registers in order, and their uniform ones at issue.
+bool readsInOrder(const Instruction &instruction);
 
 /// The cycles that a result typically takes, be it fixed or late.
 unsigned getExpectedLatency(const Instruction &instruction);

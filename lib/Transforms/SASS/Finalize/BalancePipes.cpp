@@ -1,0 +1,150 @@
+//===- BalancePipes.cpp - Spread integer work over two pipes --------------===//
+//
+// Needs and leaves physical registers, with no copy left.
+//
+// The ALU and the heavy half of the FMA unit each take an instruction every
+// other cycle. Moves, two-way adds and left shifts can run on either. Each goes
+// to the pipe that has less to do in its block; where the block leaves a
+// choice, to the one that has less to do nearby. Linear.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Moves.h"
+#include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_BALANCEPIPES
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+/// How many instructions to either side count as nearby.
+static constexpr unsigned radius = 6;
+
+namespace {
+struct BalancePipes : sass::impl::BalancePipesBase<BalancePipes> {
+  void runOnOperation() override;
+};
+} // namespace
+
+static std::optional<InstSpec> getAddOnFMA(Inst add) {
+  Source a = add.getSource(0), b = add.getSource(1), c = add.getSource(2);
+  if (b.operand == Operand::zero())
+    std::swap(b, c);
+  if (c.operand != Operand::zero() || add.getSource(4) != truth(false))
+    return std::nullopt;
+  bool isGeneral =
+      b.operand.isRegister() && b.operand.file == RegisterFile::General;
+  if (a.operand.flags && isGeneral)
+    std::swap(a, b);
+  Mod extended = add.has(Mod::X) ? Mod::X : Mod::None;
+  if (a.operand == Operand::zero())
+    return InstSpec(Opcode::IMAD, {extended}, {a, a, b, add.getSource(3)});
+  if (!isGeneral && !b.operand.isZero() && !add.has(Mod::X))
+    return InstSpec(Opcode::VIADD, {}, {a, b});
+  return InstSpec(Opcode::IMAD, {extended}, {a, imm(1), b, add.getSource(3)});
+}
+
+static std::optional<InstSpec> getMultiplyOnALU(Inst multiply) {
+  uint32_t factor = getImmediate(multiply.getSource(1)).value_or(0);
+  if (multiply.has(Mod::X) || !llvm::isPowerOf2_32(factor))
+    return std::nullopt;
+  return InstSpec(Opcode::LEA, {},
+                  {multiply.getSource(0), multiply.getSource(2), imm(0),
+                   Operand::immediate(llvm::Log2_32(factor))});
+}
+
+static std::optional<InstSpec> getShiftOnFMA(Inst shift, unsigned amountSlot,
+                                             const Source &addend) {
+  std::optional<uint32_t> amount = getImmediate(shift.getSource(amountSlot));
+  if (!amount || *amount >= 32 || shift.has(Mod::HI) || shift.has(Mod::X))
+    return std::nullopt;
+  return InstSpec(Opcode::IMAD, {},
+                  {shift.getSource(0), imm(1u << *amount), addend});
+}
+
+/// The same computation on the other pipe; it may have no encoding.
+static std::optional<InstSpec> getTwin(Inst inst) {
+  switch (inst.getOpcode()) {
+  case Opcode::MOV:
+    return InstSpec(Opcode::IMAD, {Mod::U32},
+                    {imm(0), imm(0), inst.getSource(0)});
+  case Opcode::IADD3:
+    return getAddOnFMA(inst);
+  case Opcode::LEA:
+    return getShiftOnFMA(inst, 3, inst.getSource(1));
+  case Opcode::SHF:
+    return inst.has(Mod::L) ? getShiftOnFMA(inst, 1, imm(0)) : std::nullopt;
+  case Opcode::IMAD:
+    return getMultiplyOnALU(inst);
+  case Opcode::VIADD:
+    if (inst.has(Mod::U32))
+      return InstSpec(Opcode::IADD3, {},
+                      {inst.getSource(0), inst.getSource(1)});
+    return std::nullopt;
+  default:
+    return std::nullopt;
+  }
+}
+
+/// The cycles that it adds to the ALU, less those that it adds to the FMA unit.
+static int getLean(Pipe pipe) {
+  switch (pipe) {
+  case Pipe::ALU:
+    return 2;
+  case Pipe::FMA:
+    return -1;
+  case Pipe::FMAHeavy:
+  case Pipe::Half:
+    return -2;
+  case Pipe::FMAWide:
+    return -4;
+  default:
+    return 0;
+  }
+}
+
+static void balance(Block &block) {
+  SmallVector<std::pair<unsigned, Inst>> candidates;
+  SmallVector<int> leans;
+  int total = 0;
+  for (Inst inst : getInsts(block)) {
+    // A second result would be a carry.
+    bool writesOneWord = inst->getNumResults() == 1 && !inst.getDest(0).empty();
+    std::optional<InstSpec> twin = writesOneWord ? getTwin(inst) : std::nullopt;
+    bool isFlexible = twin && twin->isEncodable();
+    if (isFlexible)
+      candidates.emplace_back(leans.size(), inst);
+    leans.push_back(isFlexible ? 0 : getLean(inst.getInfo().pipe));
+    total += leans.back();
+  }
+
+  int slack = 2 * candidates.size();
+  for (auto [position, inst] : candidates) {
+    slack -= 2;
+    int lean = total;
+    if (std::abs(total) < slack) {
+      unsigned first = position - std::min(position, radius);
+      lean = llvm::sum_of(
+          ArrayRef(leans).drop_front(first).take_front(2 * radius + 1), 0);
+    }
+    Pipe pipe = inst.getInfo().pipe;
+    if (lean * getLean(pipe) > 0) {
+      InstSpec twin = *getTwin(inst);
+      pipe = twin.instruction.getInfo().pipe;
+      twin.setGuard(inst.getGuard(), inst.getSpec().tied);
+      inst->replaceAllUsesWith(
+          MoveBuilder(inst).emit(twin, inst->getResultTypes()));
+      inst.erase();
+    }
+    total += leans[position] = getLean(pipe);
+  }
+}
+
+void BalancePipes::runOnOperation() {
+  for (Block &block : getOperation().getBody())
+    balance(block);
+}

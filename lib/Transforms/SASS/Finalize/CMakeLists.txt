@@ -1,0 +1,11 @@
+ptxopt_library(PtxOptFinalize
+  AssignScoreboards.cpp
+  BalancePipes.cpp
+  Hazards.cpp
+  LowerCalls.cpp
+  LowerCopies.cpp
+  Moves.cpp
+  PlaceWaits.cpp
+  ScheduleAllocated.cpp
+  SetControlBits.cpp
+  LINK PtxOptControlFlow PtxOptLatency PtxOptSASSDialect)

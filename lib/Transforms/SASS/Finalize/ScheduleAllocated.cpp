@@ -1,0 +1,276 @@
+//===- ScheduleAllocated.cpp - Order allocated code cycle by cycle --------===//
+//
+// Needs and leaves physical registers, with no copy or call left.
+//
+// A list scheduler over each block. The order that it is given already overlaps
+// loads with other work, so it only looks a short window ahead, and departs
+// from that order to fill a stall, start a load, shorten the critical path or
+// reuse an operand. Accesses to the same kind of memory keep their order.
+//
+// Linear in the number of instructions, times the window.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Hazards.h"
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_SCHEDULEALLOCATED
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+/// How far past the oldest waiting instruction another may be taken from.
+static constexpr unsigned window = 48;
+
+namespace {
+struct Node {
+  SmallVector<unsigned, 4> successors;
+  unsigned numWaitingFor = 0;
+  /// The cycles from its issue until all that depends on it has issued.
+  int height = 0;
+  int readyCycle = 0;
+  bool isScheduled = false;
+};
+
+/// The dependences within one block.
+class DependenceGraph {
+public:
+  void build(ArrayRef<Step> steps);
+  std::vector<Node> nodes;
+
+private:
+  /// Memory is ordered as if it were one more register of each of these kinds.
+  enum Chain : uint8_t { Global, Shared, Local, NumChains };
+  struct Edge {
+    unsigned from, to;
+    int latency;
+  };
+  struct Users {
+    unsigned generation = 0;
+    std::optional<unsigned> writer;
+    SmallVector<unsigned, 4> readers;
+  };
+
+  Users &getUsers(unsigned index);
+  void addEdge(unsigned from, unsigned to, int latency);
+  void addRegisterEdges(ArrayRef<Step> steps, unsigned node);
+  static unsigned getChains(const InstructionInfo &info);
+
+  std::array<Users, fenceIndex> users;
+  std::vector<Edge> edges;
+  unsigned generation = 0;
+};
+
+class Scheduler {
+public:
+  void warmUp(ArrayRef<Step> steps);
+  void schedule(ArrayRef<Step> steps);
+
+private:
+  void admit(ArrayRef<Step> steps, unsigned node);
+  unsigned takeBest(ArrayRef<Step> steps, unsigned numLeft);
+
+  DependenceGraph graph;
+  HazardTracker tracker;
+  SmallVector<unsigned> ready;
+  const Step *previous = nullptr;
+  int clock = HazardTracker::firstCycle;
+};
+
+struct ScheduleAllocated
+    : sass::impl::ScheduleAllocatedBase<ScheduleAllocated> {
+  void runOnOperation() override;
+};
+} // namespace
+
+/// Whether nothing may move across it: the active lanes change there, or the
+/// registers, or it reads a clock.
+static bool isBoundary(const Step &step) {
+  const InstructionInfo &info = step.instruction->getInfo();
+  if (info.is(InstructionInfo::Terminator) || step.drains ||
+      info.opcode == Opcode::LABEL || info.opcode == Opcode::UNDEF ||
+      (info.opcode == Opcode::CS2R && !step.instruction->has(Mod::SRZ)))
+    return true;
+  if (llvm::is_contained({Opcode::BAR, Opcode::BSSY, Opcode::DEPBAR},
+                         info.opcode))
+    return false;
+  return info.pipe == Pipe::Branch ||
+         (info.is(InstructionInfo::Ordered) &&
+          !info.is(InstructionInfo::Pseudo) && info.pipe != Pipe::Memory &&
+          info.pipe != Pipe::Warpgroup);
+}
+
+unsigned DependenceGraph::getChains(const InstructionInfo &info) {
+  if (info.is(InstructionInfo::Ordered))
+    return (1 << NumChains) - 1;
+  if (!info.is(InstructionInfo::Loads | InstructionInfo::Stores))
+    return 0;
+  switch (info.space) {
+  case Space::Constant:
+    return 0;
+  case Space::Shared:
+    return 1 << Shared;
+  case Space::Local:
+    return 1 << Local;
+  case Space::Global:
+    return 1 << Global;
+  default:
+    return 1 << Global | 1 << Shared | 1 << Local;
+  }
+}
+
+DependenceGraph::Users &DependenceGraph::getUsers(unsigned index) {
+  Users &entry = users[index];
+  if (std::exchange(entry.generation, generation) != generation) {
+    entry.writer.reset();
+    entry.readers.clear();
+  }
+  return entry;
+}
+
+void DependenceGraph::addEdge(unsigned from, unsigned to, int latency) {
+  if (from == to)
+    return;
+  edges.push_back({from, to, latency});
+  auto &successors = nodes[from].successors;
+  if (successors.empty() || successors.back() != to) {
+    successors.push_back(to);
+    ++nodes[to].numWaitingFor;
+  }
+}
+
+void DependenceGraph::addRegisterEdges(ArrayRef<Step> steps, unsigned node) {
+  for (const Read &read : steps[node].reads) {
+    if (read.index >= fenceIndex)
+      continue;
+    Users &entry = getUsers(read.index);
+    if (entry.writer)
+      addEdge(*entry.writer, node,
+              getLatency(*steps[*entry.writer].instruction, read.file,
+                         read.timing));
+    entry.readers.push_back(node);
+  }
+  for (const Write &write : steps[node].writes) {
+    if (write.index >= fenceIndex)
+      continue;
+    Users &entry = getUsers(write.index);
+    if (entry.writer)
+      addEdge(*entry.writer, node, 1);
+    for (unsigned reader : entry.readers)
+      addEdge(reader, node, 1);
+    entry.readers.clear();
+    entry.writer = node;
+  }
+}
+
+void DependenceGraph::build(ArrayRef<Step> steps) {
+  ++generation;
+  edges.clear();
+  nodes.assign(steps.size(), {});
+  std::array<std::optional<unsigned>, NumChains> chainEnds;
+  for (auto [node, step] : llvm::enumerate(steps)) {
+    addRegisterEdges(steps, node);
+    const InstructionInfo &info = step.instruction->getInfo();
+    unsigned chains = getChains(info);
+    for (unsigned chain = 0; chains >> chain; ++chain)
+      if (chains >> chain & 1)
+        if (auto last = std::exchange(chainEnds[chain], node))
+          addEdge(*last, node, 1);
+    // A result that the block does not use is needed soon after it.
+    if (!info.dests.empty())
+      nodes[node].height = getExpectedLatency(*step.instruction);
+  }
+  for (const Edge &edge : llvm::reverse(edges))
+    nodes[edge.from].height =
+        std::max(nodes[edge.from].height, nodes[edge.to].height + edge.latency);
+}
+
+/// Learns what is in flight at the end of a loop's body, to schedule its top.
+void Scheduler::warmUp(ArrayRef<Step> steps) {
+  for (const Step &step : steps)
+    clock = tracker.issueAsExpected(step, clock) + 1;
+}
+
+void Scheduler::admit(ArrayRef<Step> steps, unsigned node) {
+  graph.nodes[node].readyCycle = std::max(tracker.getOperandCycle(steps[node]),
+                                          tracker.getReleaseCycle(steps[node]));
+  ready.push_back(node);
+}
+
+unsigned Scheduler::takeBest(ArrayRef<Step> steps, unsigned numLeft) {
+  // Less is better. A path that is shorter than the work left is not critical.
+  using Rank = std::tuple<int, bool, int, int, unsigned>;
+  Rank bestRank(INT_MAX, true, 0, 0, 0);
+  unsigned *best = nullptr;
+  for (unsigned &node : ready) {
+    const Step &step = steps[node];
+    int cycle = std::max({clock, graph.nodes[node].readyCycle,
+                          tracker.getPipes().getFreeCycle(*step.instruction)});
+    if (cycle > std::get<0>(bestRank))
+      continue;
+    int numReused =
+        previous ? llvm::popcount(getReusablePorts(*previous, step)) : 0;
+    Rank rank(cycle, step.instruction->getInfo().pipe != Pipe::Memory,
+              -std::max<int>(graph.nodes[node].height, numLeft), -numReused,
+              node);
+    if (rank < bestRank) {
+      bestRank = rank;
+      best = &node;
+    }
+  }
+  clock = std::get<0>(bestRank);
+  *best = ready.back();
+  ready.pop_back();
+  return std::get<4>(bestRank);
+}
+
+void Scheduler::schedule(ArrayRef<Step> steps) {
+  graph.build(steps);
+  std::vector<Node> &nodes = graph.nodes;
+  unsigned oldest = 0, horizon = 0;
+  for (unsigned numLeft = steps.size(); numLeft; --numLeft) {
+    // A boundary enters the window alone.
+    while (horizon != steps.size() && horizon < oldest + window &&
+           (horizon == oldest ||
+            (!isBoundary(steps[horizon]) && !isBoundary(steps[horizon - 1])))) {
+      if (!nodes[horizon].numWaitingFor)
+        admit(steps, horizon);
+      ++horizon;
+    }
+
+    unsigned node = takeBest(steps, numLeft);
+    const Step &step = steps[node];
+    tracker.issue(step, clock);
+    clock += getMinimumStall(*step.instruction);
+    if (!step.isQueued)
+      previous = &step;
+    if (node != oldest)
+      step.inst->moveBefore(steps[oldest].inst);
+
+    nodes[node].isScheduled = true;
+    while (oldest != steps.size() && nodes[oldest].isScheduled)
+      ++oldest;
+    for (unsigned successor : nodes[node].successors)
+      if (!--nodes[successor].numWaitingFor && successor < horizon)
+        admit(steps, successor);
+  }
+}
+
+void ScheduleAllocated::runOnOperation() {
+  FuncOp function = getOperation();
+  if (function.isExternal())
+    return;
+  ControlFlow flow(function.getBody());
+  StepList steps(flow, /*keepPseudo=*/true);
+  Scheduler scheduler;
+  for (unsigned block = 0; block != flow.size(); ++block) {
+    if (flow.isLoopHeader(block) && flow.getLoop(block)->isInnermost)
+      for (unsigned member = block; member != flow.getLoop(block)->end;
+           ++member)
+        scheduler.warmUp(steps.getSteps(member));
+    scheduler.schedule(steps.getSteps(block));
+  }
+}

@@ -1,0 +1,193 @@
+//===- SetControlBits.cpp - Stalls, scoreboards and reuse flags -----------===//
+//
+// Needs physical registers and laid-out blocks, with no copy or call left.
+// Leaves code that the hardware runs correctly, and no `pin` or `unpin`.
+//
+// After scoreboards and waits, each block is timed as if nothing were in flight
+// on entry. Its last instruction then stalls for whatever the first few cycles
+// of its successors still need. Linear in the number of instructions.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ControlBits.h"
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_SETCONTROLBITS
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+/// A stall of more cycles than this is only obeyed together with a yield.
+static constexpr unsigned maxStallWithoutYield = 11;
+static constexpr unsigned maxStallWithReuse = 6;
+
+namespace {
+/// Sets stalls without regard to the width of their field.
+class StallSetter {
+public:
+  StallSetter(const ControlFlow &flow, const StepList &steps, bool isCautious)
+      : flow(flow), steps(steps), isCautious(isCautious) {}
+  void run();
+
+private:
+  void timeBlock(unsigned block);
+  int findShortfall(unsigned block, int cycle);
+
+  const ControlFlow &flow;
+  const StepList &steps;
+  bool isCautious;
+  HazardTracker tracker;
+  int clock = HazardTracker::firstCycle;
+};
+
+struct SetControlBits : sass::impl::SetControlBitsBase<SetControlBits> {
+  using Base::Base;
+  void runOnOperation() override;
+};
+} // namespace
+
+/// A scoreboard counts up a cycle after issue, too late for the very next step.
+static bool mustSettle(const Step &step, const Step *next) {
+  const Control &control = step.instruction->control;
+  unsigned set = 1 << control.writeScoreboard | 1 << control.readScoreboard;
+  unsigned all = (1 << Control::numScoreboards) - 1;
+  bool mayWaitForAny = !next || next->instruction->opcode == Opcode::DEPBAR;
+  return set & (mayWaitForAny ? all : next->instruction->control.waitMask);
+}
+
+/// How much later than `cycle` the successors of `block` must begin.
+int StallSetter::findShortfall(unsigned block, int cycle) {
+  int shortfall = 0;
+  // Branches take time, so the walk is short unless it meets a jump table.
+  SmallVector<std::pair<unsigned, int>> pending = {{block, cycle}};
+  for (unsigned budget = 32; !pending.empty();) {
+    auto [from, start] = pending.pop_back_val();
+    for (unsigned successor : flow.getSuccessors(from)) {
+      if (!budget--)
+        return tracker.getQuietCycle() - cycle;
+      int now = start;
+      for (const Step &step : steps.getSteps(successor)) {
+        if (now >= tracker.getQuietCycle())
+          break;
+        shortfall = std::max(shortfall, tracker.getEarliestCycle(step) - now);
+        now += step.instruction->control.stall;
+      }
+      if (now < tracker.getQuietCycle())
+        pending.emplace_back(successor, now);
+    }
+  }
+  return shortfall;
+}
+
+void StallSetter::timeBlock(unsigned block) {
+  Control *previous = nullptr;
+  auto delay = [&](int cycles) {
+    if (previous && cycles > 0) {
+      previous->stall += cycles;
+      clock += cycles;
+    }
+  };
+  for (const Step &step : steps.getSteps(block)) {
+    delay(tracker.getEarliestCycle(step) - clock);
+    tracker.issue(step, clock);
+    previous = &step.instruction->control;
+    clock += previous->stall;
+    if (isCautious)
+      delay(tracker.getQuietCycle() - clock);
+  }
+  if (previous)
+    delay(findShortfall(block, clock));
+  clock += HazardTracker::firstCycle;
+}
+
+void StallSetter::run() {
+  for (unsigned block = 0; block != flow.size(); ++block) {
+    ArrayRef<Step> list = steps.getSteps(block);
+    for (const Step &step : list) {
+      const Step *next = &step == &list.back() ? nullptr : &step + 1;
+      step.instruction->control.stall = std::max(
+          getMinimumStall(*step.instruction), mustSettle(step, next) ? 2u : 1u);
+    }
+  }
+  // Stalls only grow, so what a block assumes of a later one stays true.
+  for (unsigned block = flow.size(); block--;)
+    timeBlock(block);
+}
+
+/// Flags the sources that the next arithmetic instruction reads again.
+static void setReuseFlags(ArrayRef<Step> steps) {
+  for (const Step &step : steps.drop_back(!steps.empty())) {
+    // Loads and stores read their registers elsewhere and leave the cache
+    // alone.
+    const Step *next = &step + 1;
+    if (next->isQueued && next != &steps.back() &&
+        !next->instruction->control.waitMask)
+      ++next;
+    // An instruction that keeps an operand cannot yield.
+    if (step.instruction->control.stall > maxStallWithReuse ||
+        next[-1].instruction->control.stall > maxStallWithReuse)
+      continue;
+    unsigned ports = getReusablePorts(step, *next);
+    for (auto [index, port] : llvm::enumerate(step.ports))
+      if (ports >> index & 1 && !next[-1].overwrites(port))
+        step.instruction->sources[port.slot].flags |= Operand::Reuse;
+  }
+}
+
+/// Moves what does not fit in the stall field to NOPs, and decides on yielding.
+static void encodeStall(Inst inst, Control &control) {
+  const Instruction &instruction = inst.getInstruction();
+  bool isReusing = llvm::any_of(instruction.getSources(), [](Operand source) {
+    return source.has(Operand::Reuse);
+  });
+  Pipe pipe = instruction.getInfo().pipe;
+  bool keepsWarp = isReusing || pipe == Pipe::Memory || pipe == Pipe::Branch;
+  control.yield = control.stall > (keepsWarp ? maxStallWithoutYield : 2);
+  // A stall of zero drains the pipeline.
+  if (instruction.opcode == Opcode::ERRBAR) {
+    control.stall = 0;
+    control.yield = true;
+  }
+  if (control.stall <= Control::maxStall)
+    return;
+
+  // A NOP after a branch would be skipped; nothing that it reads can suffer
+  // from one before it.
+  OpBuilder builder(inst);
+  if (!inst.getInfo().is(InstructionInfo::Terminator))
+    builder.setInsertionPointAfter(inst);
+  Inst nop = Inst::create(builder, inst.getLoc(), Opcode::NOP);
+  nop.getControl().stall = control.stall - Control::maxStall;
+  control.stall = Control::maxStall;
+  encodeStall(nop, nop.getControl());
+}
+
+void SetControlBits::runOnOperation() {
+  FuncOp function = getOperation();
+  if (function.isExternal())
+    return;
+  ControlFlow flow(function.getBody());
+  StepList steps(flow, /*keepPseudo=*/false);
+  for (unsigned position = 0; position != steps.size(); ++position)
+    steps[position].instruction->control = {};
+
+  assignScoreboards(flow, steps);
+  placeWaits(flow, steps);
+  StallSetter(flow, steps, cautious).run();
+  for (unsigned block = 0; block != flow.size(); ++block) {
+    if (!cautious)
+      setReuseFlags(steps.getSteps(block));
+    for (const Step &step : steps.getSteps(block))
+      encodeStall(step.inst, step.instruction->control);
+  }
+
+  for (Block &block : function.getBody())
+    for (Operation &op : llvm::make_early_inc_range(block))
+      if (Inst inst(&op); inst.is(Opcode::PIN) || inst.is(Opcode::UNPIN)) {
+        op.replaceAllUsesWith(inst.getSource(0).values);
+        op.erase();
+      }
+}
