@@ -1,0 +1,8 @@
+ptxopt_library(PtxOptPipeline
+  InitAll.cpp
+  Pipeline.cpp
+  Registration.cpp
+  LINK
+  PtxOptPTXDialect
+  PtxOptSASSDialect
+)

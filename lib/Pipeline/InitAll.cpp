@@ -1,0 +1,24 @@
+//===- InitAll.cpp - Registration for tools -------------------------------===//
+
+#include "PtxOpt/InitAll.h"
+#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Pipeline/Pipeline.h"
+
+void ptxopt::registerAllDialects(DialectRegistry &registry) {
+  registry.insert<ptx::PTXDialect, sass::SASSDialect>();
+}
+
+void ptxopt::registerAllPasses() {
+  // ptx passes
+
+  // selection
+
+  // control flow
+
+  // registers
+
+  // finalizing
+
+  registerPipeline();
+}

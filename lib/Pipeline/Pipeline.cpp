@@ -1,0 +1,84 @@
+//===- Pipeline.cpp - From ptx to finished sass ---------------------------===//
+//
+// The one list of passes behind every tool.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Pipeline/Pipeline.h"
+#include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringSet.h"
+
+using namespace ptxopt;
+
+namespace {
+class PipelineBuilder {
+public:
+  PipelineBuilder(OpPassManager &manager, const PipelineOptions &options)
+      : manager(manager), options(options) {}
+
+  LogicalResult build(std::string &error);
+
+private:
+  void optimizePTX();
+  void select();
+  void shapeControlFlow();
+  void allocateRegisters();
+  void finalize();
+
+  /// Runs `pass` on the module, or on each function if it is declared on those.
+  void add(std::unique_ptr<Pass> pass);
+  /// The same from `level` on, unless the options switch it off.
+  void addOptional(std::unique_ptr<Pass> pass, unsigned level = 1);
+
+  OpPassManager &manager;
+  const PipelineOptions &options;
+  llvm::StringSet<> optionalPasses;
+};
+} // namespace
+
+void PipelineBuilder::optimizePTX() {}
+
+void PipelineBuilder::select() {}
+
+void PipelineBuilder::shapeControlFlow() {}
+
+void PipelineBuilder::allocateRegisters() {}
+
+void PipelineBuilder::finalize() {}
+
+void PipelineBuilder::add(std::unique_ptr<Pass> pass) {
+  std::optional<StringRef> anchor = pass->getOpName();
+  if (anchor && anchor != "builtin.module")
+    manager.nest(*anchor).addPass(std::move(pass));
+  else
+    manager.addPass(std::move(pass));
+}
+
+void PipelineBuilder::addOptional(std::unique_ptr<Pass> pass, unsigned level) {
+  optionalPasses.insert(pass->getArgument());
+  if (options.optLevel >= level &&
+      !llvm::is_contained(options.disabledPasses, pass->getArgument()))
+    add(std::move(pass));
+}
+
+LogicalResult PipelineBuilder::build(std::string &error) {
+  optimizePTX();
+  select();
+  shapeControlFlow();
+  allocateRegisters();
+  finalize();
+  for (const std::string &name : options.disabledPasses) {
+    if (!optionalPasses.contains(name)) {
+      error = "'" + name + "' is not an optional pass";
+      return failure();
+    }
+  }
+  return success();
+}
+
+LogicalResult ptxopt::buildPipeline(OpPassManager &manager,
+                                    const PipelineOptions &options,
+                                    std::string &error) {
+  return PipelineBuilder(manager, options).build(error);
+}

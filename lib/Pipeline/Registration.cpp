@@ -1,0 +1,45 @@
+//===- Registration.cpp - The pipeline as a flag of opt tools -------------===//
+
+#include "PtxOpt/Pipeline/Pipeline.h"
+#include "mlir/Pass/PassRegistry.h"
+
+using namespace ptxopt;
+namespace cl = llvm::cl;
+
+namespace {
+struct Flags : PassPipelineOptions<Flags> {
+  Option<unsigned> optLevel{*this, "opt-level", cl::desc("From 0 to 3"),
+                            cl::init(3)};
+  Option<bool> fmad{*this, "fmad", cl::desc("Fuse products and sums"),
+                    cl::init(true)};
+  Option<bool> relocatable{*this, "relocatable",
+                           cl::desc("Make an object for nvlink")};
+  ListOption<std::string> disable{*this, "disable",
+                                  cl::desc("Optional passes to leave out")};
+
+  PipelineOptions get() const {
+    return {.optLevel = optLevel,
+            .fmad = fmad,
+            .relocatable = relocatable,
+            .disabledPasses = {disable.begin(), disable.end()}};
+  }
+};
+} // namespace
+
+void ptxopt::registerPipeline() {
+  registerPassPipeline(
+      "ptxopt-pipeline", "Compile the ptx dialect to finished sass",
+      [](OpPassManager &manager, StringRef text,
+         function_ref<LogicalResult(const Twine &)> reportError) {
+        Flags flags;
+        if (failed(flags.parseFromString(text)))
+          return failure();
+        std::string error;
+        return failed(buildPipeline(manager, flags.get(), error))
+                   ? reportError(error)
+                   : success();
+      },
+      [](function_ref<void(const detail::PassOptions &)> handler) {
+        handler(Flags());
+      });
+}

@@ -1,0 +1,86 @@
+// RUN: ptxopt-opt %s --split-input-file --verify-diagnostics
+
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{has no form 'add.sat.u32'}}
+  %y = ptx.add.sat.u32 %x, %x
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32, %wide: i64) {
+  // expected-error @+1 {{cannot have 'i64' as 'b'}}
+  %y = ptx.add.u32 %x, %wide:i64
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32, %a: i64) {
+  // expected-error @+1 {{cannot have 2 values as 'b'}}
+  ptx.st.v4.b32 [%a], {%x, %x}
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{cannot have 1 values as 'a'}}
+  %d:4 = ptx.mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 %x, %x, {%x, %x, %x, %x}
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{needs a constant as 'table'}}
+  %y = ptx.lop3.b32 %x, %x, %x, %x
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32, %p: i1) {
+  // expected-error @+1 {{cannot have this guard}}
+  %y = ptx.add.u32 %x, %x if %p
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{takes two sources exactly when it packs them}}
+  %y = ptx.cvt.rn.f16x2.f32 %x
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%p: i1) {
+  // expected-error @+1 {{needs one successor, or a condition and two}}
+  ptx.bra %p, ^next
+^next:
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f() {
+  ptx.bra ^next
+^next:
+  // expected-error @+1 {{belongs in the entry block}}
+  %a = ptx.local 4 align 4
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f() -> i32 {
+  // expected-error @+1 {{must give the results of a device function}}
+  ptx.ret
+}
+
+// -----
+
+// expected-error @+1 {{must be in global, const or shared space}}
+ptx.global @g {space = "local", size = 4, alignment = 4 : i32}

@@ -1,0 +1,3 @@
+ptxopt_tool(ptxopt-opt ptxopt-opt.cpp
+  LINK PtxOptPipeline
+  UPSTREAM MLIROptLib MLIRTransforms LLVMRemarks)

@@ -1,0 +1,3 @@
+ptxopt_tool(ptxopt-translate ptxopt-translate.cpp
+  LINK PtxOptPipeline
+  UPSTREAM MLIRTranslateLib MLIRTransforms)
