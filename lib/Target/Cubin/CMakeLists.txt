@@ -1,0 +1,5 @@
+ptxopt_library(PtxOptCubin
+  LineTable.cpp
+  Reader.cpp
+  Writer.cpp
+  NO_MLIR)

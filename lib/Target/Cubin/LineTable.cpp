@@ -1,0 +1,78 @@
+//===- LineTable.cpp - DWARF's map from code to source lines --------------===//
+
+#include "Format.h"
+
+#include "llvm/BinaryFormat/Dwarf.h"
+#include "llvm/Support/Endian.h"
+#include "llvm/Support/LEB128.h"
+
+using namespace llvm::dwarf;
+
+namespace ptxopt::cubin {
+
+static void appendOperation(Bytes &bytes, LineNumberOps operation,
+                            int64_t operand) {
+  uint8_t digits[10];
+  unsigned size = operation == DW_LNS_advance_line
+                      ? llvm::encodeSLEB128(operand, digits)
+                      : llvm::encodeULEB128(operand, digits);
+  bytes.push_back(operation);
+  bytes.insert(bytes.end(), digits, digits + size);
+}
+
+/// Makes the word at `offset` the number of bytes that follow it.
+static void setLength(Bytes &bytes, size_t offset) {
+  llvm::support::endian::write32le(&bytes[offset], bytes.size() - offset - 4);
+}
+
+static void appendHeader(Bytes &bytes, llvm::ArrayRef<std::string> files) {
+  constexpr uint16_t version = 2;
+  append(bytes, uint32_t(0), version, uint32_t(0));
+  size_t headerLength = bytes.size() - 4;
+  // Byte addresses, every row a statement, and a range for special opcodes that
+  // is never used; then the operand counts of the nine standard opcodes.
+  bytes.insert(bytes.end(), {1, 1, 0, 1, 10, 0, 1, 1, 1, 1, 0, 0, 0, 1});
+  // There are no directories, and files have no times or sizes.
+  bytes.push_back(0);
+  for (const std::string &file : files) {
+    appendString(bytes, file);
+    bytes.insert(bytes.end(), {0, 0, 0});
+  }
+  bytes.push_back(0);
+  setLength(bytes, headerLength);
+}
+
+static void appendSequence(Segment &table, const Function &function) {
+  Bytes &bytes = table.data;
+  bytes.insert(bytes.end(), {0, 9, DW_LNE_set_address});
+  table.relocations.push_back(
+      {bytes.size(), Relocation::Address, function.name});
+  append(bytes, uint64_t(0));
+
+  SourceLine last{.offset = 0, .file = 0, .line = 1, .column = 0};
+  for (const SourceLine &row : function.lines) {
+    if (row.file != last.file)
+      appendOperation(bytes, DW_LNS_set_file, row.file + 1);
+    if (row.column != last.column)
+      appendOperation(bytes, DW_LNS_set_column, row.column);
+    appendOperation(bytes, DW_LNS_advance_line, int64_t(row.line) - last.line);
+    appendOperation(bytes, DW_LNS_advance_pc, row.offset - last.offset);
+    bytes.push_back(DW_LNS_copy);
+    last = row;
+  }
+  appendOperation(bytes, DW_LNS_advance_pc, function.text.size() - last.offset);
+  bytes.insert(bytes.end(), {0, 1, DW_LNE_end_sequence});
+}
+
+Segment buildLineTable(const Cubin &cubin) {
+  Segment table{.alignment = 1};
+  appendHeader(table.data, cubin.files);
+  for (const Function &function : cubin.functions)
+    if (!function.lines.empty())
+      appendSequence(table, function);
+  setLength(table.data, 0);
+  table.size = table.data.size();
+  return table;
+}
+
+} // namespace ptxopt::cubin

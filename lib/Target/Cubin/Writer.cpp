@@ -1,0 +1,489 @@
+//===- Writer.cpp - A cubin as an ELF file --------------------------------===//
+//
+// Sections are numbered first, then symbols, and then the sections that name
+// symbols are filled.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Format.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringMap.h"
+#include "llvm/Support/MathExtras.h"
+
+#include <cstring>
+
+using namespace llvm;
+using namespace llvm::ELF;
+
+namespace ptxopt::cubin {
+
+uint32_t Function::getParameterBytes() const {
+  uint32_t end = 0;
+  for (const Parameter &parameter : parameters)
+    end = std::max(end, parameter.offset + parameter.size);
+  return end;
+}
+
+namespace {
+
+/// The most parameter bytes for which ptxas writes the small form.
+constexpr uint32_t maxSmallParameterBytes = 4352;
+
+void addAttribute(Bytes &bytes, Attribute attribute, AttributeHeader::Form form,
+                  uint16_t value = 0) {
+  append(bytes, AttributeHeader{form, attribute, value});
+}
+
+/// Writes nothing for no words.
+void addAttribute(Bytes &bytes, Attribute attribute, ArrayRef<uint32_t> words) {
+  constexpr size_t maxWords = UINT16_MAX / sizeof(uint32_t);
+  for (size_t first = 0; first < words.size(); first += maxWords) {
+    ArrayRef<uint32_t> part = words.drop_front(first).take_front(maxWords);
+    addAttribute(bytes, attribute, AttributeHeader::Payload,
+                 part.size() * sizeof(uint32_t));
+    for (uint32_t word : part)
+      append(bytes, word);
+  }
+}
+
+Bytes getNote(uint32_t type, const Bytes &body) {
+  Bytes bytes;
+  append(bytes, Elf64_Nhdr{12, uint32_t(body.size()), type}, "NVIDIA Corp");
+  append_range(bytes, body);
+  return bytes;
+}
+
+uint8_t getBinding(Linkage linkage) {
+  return linkage == Linkage::Local  ? STB_LOCAL
+         : linkage == Linkage::Weak ? STB_WEAK
+                                    : STB_GLOBAL;
+}
+
+class Writer {
+public:
+  explicit Writer(const Cubin &cubin) : cubin(cubin) {}
+  Bytes write();
+
+private:
+  enum : unsigned { SectionNames = 1, SymbolNames, SymbolTable };
+
+  struct Section {
+    Elf64_Shdr header;
+    Bytes data;
+  };
+  /// The sections that belong to one function; 0 for one that it lacks.
+  struct FunctionSections {
+    unsigned info = 0, text = 0, parameters = 0;
+  };
+  struct Symbol {
+    std::string name;
+    Elf64_Sym entry;
+  };
+
+  unsigned addSection(const Twine &name, Elf64_Shdr header, Bytes data = {});
+  void addRelocations(unsigned target, const Twine &targetName,
+                      ArrayRef<Relocation> relocations);
+  unsigned addSegment(const Twine &name, Elf64_Shdr header,
+                      const Segment &segment);
+  Elf64_Shdr getBankHeader(unsigned bank, unsigned text = 0) const;
+  void addNotes();
+  void addSharedSegments();
+  FunctionSections addFunctionSections(const Function &function);
+
+  void addSymbol(StringRef name, uint8_t binding, uint8_t type,
+                 Elf64_Sym entry);
+  void addSymbols();
+  void fillSymbolTable();
+  uint32_t getSymbol(StringRef name) const { return symbolIndices.at(name); }
+
+  void fillAttributes(const Function &function, FunctionSections own);
+  void addKernelAttributes(Bytes &bytes, const Function &kernel) const;
+  void addCallGraph();
+  void fillRelocations();
+  Elf64_Ehdr getHeader() const;
+  Bytes layOut();
+
+  const Cubin &cubin;
+  std::vector<Section> sections;
+  std::vector<FunctionSections> functionSections;
+  std::array<unsigned, numSegmentKinds> segmentSections = {};
+  std::vector<std::pair<unsigned, std::vector<Relocation>>> relocationSections;
+  unsigned moduleInfo = 0, targetNote = 0;
+  std::vector<Symbol> symbols;
+  StringMap<uint32_t> symbolIndices;
+};
+
+//===----------------------------------------------------------------------===//
+// Sections
+//===----------------------------------------------------------------------===//
+
+unsigned Writer::addSection(const Twine &name, Elf64_Shdr header, Bytes data) {
+  sections.push_back({header, std::move(data)});
+  Bytes &names = sections[SectionNames].data;
+  sections.back().header.sh_name = names.size();
+  appendString(names, name.str());
+  return sections.size() - 1;
+}
+
+void Writer::addRelocations(unsigned target, const Twine &targetName,
+                            ArrayRef<Relocation> relocations) {
+  if (relocations.empty())
+    return;
+  relocationSections.emplace_back(
+      addSection(".rela" + targetName, {.sh_type = SHT_RELA,
+                                        .sh_flags = SHF_INFO_LINK,
+                                        .sh_link = SymbolTable,
+                                        .sh_info = target,
+                                        .sh_addralign = 8,
+                                        .sh_entsize = sizeof(Elf64_Rela)}),
+      relocations);
+}
+
+unsigned Writer::addSegment(const Twine &name, Elf64_Shdr header,
+                            const Segment &segment) {
+  header.sh_size = segment.size;
+  header.sh_addralign = segment.alignment;
+  Bytes data = segment.data;
+  if (header.sh_type != SHT_NOBITS && header.sh_type != ZeroedGlobalSection)
+    data.resize(segment.size);
+  unsigned index = addSection(name, header, std::move(data));
+  addRelocations(index, name, segment.relocations);
+  return index;
+}
+
+Elf64_Shdr Writer::getBankHeader(unsigned bank, unsigned text) const {
+  return {.sh_type =
+              cubin.isRelocatable ? ConstantBank0Section + bank : SHT_PROGBITS,
+          .sh_flags = SHF_ALLOC | (text ? SHF_INFO_LINK : 0u),
+          .sh_info = text};
+}
+
+void Writer::addNotes() {
+  // Its version, then where the tool's name and three empty strings start.
+  Bytes tool;
+  append(tool, std::array<uint32_t, 6>{2, 0, 1, 0, 0, 0}, "\0ptxopt");
+  unsigned toolNote = addSection(
+      ".note.nv.tkinfo",
+      {.sh_type = SHT_NOTE, .sh_flags = 0x2000000, .sh_addralign = 4},
+      getNote(2000, tool));
+
+  Bytes compatibility;
+  addAttribute(compatibility, Attribute::ArchSpecific, AttributeHeader::Byte,
+               cubin.isArchSpecific);
+  addAttribute(compatibility, Attribute::InstructionClass,
+               AttributeHeader::Byte, 1);
+  unsigned compatibilitySection = addSection(
+      ".nv.compat", {.sh_type = CompatibilitySection, .sh_addralign = 4},
+      compatibility);
+
+  // Its version, the PTX target and the toolkit's version.
+  Bytes target;
+  append(target, uint16_t(2), uint16_t(smVersion), uint32_t(130));
+  targetNote = addSection(".note.nv.cuinfo",
+                          {.sh_type = SHT_NOTE,
+                           .sh_flags = 0x1000000 | SHF_INFO_LINK,
+                           .sh_link = toolNote,
+                           .sh_info = compatibilitySection,
+                           .sh_addralign = 4},
+                          getNote(1000, target));
+}
+
+void Writer::addSharedSegments() {
+  bool isObject = cubin.isRelocatable;
+  const Elf64_Shdr headers[] = {
+      getBankHeader(3),
+      getBankHeader(4),
+      {.sh_type = isObject ? uint32_t(InitializedGlobalSection) : SHT_PROGBITS,
+       .sh_flags = SHF_ALLOC | SHF_WRITE},
+      {.sh_type = isObject ? uint32_t(ZeroedGlobalSection) : SHT_NOBITS,
+       .sh_flags = SHF_ALLOC | SHF_WRITE}};
+  for (unsigned kind = 0; kind != numSegmentKinds; ++kind)
+    if (cubin.segments[kind].size)
+      segmentSections[kind] =
+          addSegment(segmentNames[kind], headers[kind], cubin.segments[kind]);
+}
+
+Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
+  StringRef name = function.name;
+  FunctionSections own;
+  uint64_t flags = SHF_ALLOC | SHF_EXECINSTR;
+  if (cubin.format == Format::Cuda12)
+    flags |= function.numBarriers << barrierCountShift;
+  own.text = addSection(".text." + name,
+                        {.sh_type = SHT_PROGBITS,
+                         .sh_flags = flags,
+                         .sh_link = SymbolTable,
+                         .sh_addralign = codeAlignment},
+                        function.text);
+  addRelocations(own.text, ".text." + name, function.relocations);
+  own.info = addSection(".nv.info." + name, {.sh_type = InfoSection,
+                                             .sh_flags = SHF_INFO_LINK,
+                                             .sh_link = SymbolTable,
+                                             .sh_info = own.text,
+                                             .sh_addralign = 4});
+  if (function.literals.size)
+    addSegment(".nv.constant2." + name, getBankHeader(2, own.text),
+               function.literals);
+  if (!function.isKernel)
+    return own;
+
+  own.parameters =
+      addSegment(".nv.constant0." + name, getBankHeader(0, own.text),
+                 {.size = parameterBase + function.getParameterBytes()});
+  if (function.sharedBytes)
+    addSection(".nv.shared." + name,
+               {.sh_type = SHT_NOBITS,
+                .sh_flags = SHF_ALLOC | SHF_WRITE | SHF_INFO_LINK,
+                .sh_size = function.sharedBytes + reservedSharedBytes,
+                .sh_info = own.text,
+                .sh_addralign = 16});
+  return own;
+}
+
+//===----------------------------------------------------------------------===//
+// Symbols
+//===----------------------------------------------------------------------===//
+
+void Writer::addSymbol(StringRef name, uint8_t binding, uint8_t type,
+                       Elf64_Sym entry) {
+  entry.setBindingAndType(binding, type);
+  symbols.push_back({name.str(), entry});
+}
+
+void Writer::addSymbols() {
+  bool isObject = cubin.isRelocatable;
+  uint8_t variableType = isObject ? unplacedObjectType : uint8_t(STT_OBJECT);
+  addSymbol("", STB_LOCAL, STT_NOTYPE, {});
+  for (auto [function, own] : zip(cubin.functions, functionSections)) {
+    addSymbol(function.name, getBinding(function.linkage), STT_FUNC,
+              {.st_other = uint8_t(function.isKernel ? KernelSymbol : 0),
+               .st_shndx = uint16_t(own.text),
+               .st_size = function.text.size()});
+    if (own.parameters)
+      addSymbol(".nv.constant0." + function.name, STB_LOCAL, STT_SECTION,
+                {.st_shndx = uint16_t(own.parameters)});
+  }
+  for (const Variable &variable : cubin.variables) {
+    uint8_t flags = variable.isManaged ? ManagedSymbol : 0;
+    if (isObject)
+      flags |= variable.segment <= SegmentKind::Addresses ? ConstantSymbol
+                                                          : GlobalSymbol;
+    addSymbol(
+        variable.name, getBinding(variable.linkage), variableType,
+        {.st_other = flags,
+         .st_shndx = uint16_t(segmentSections[unsigned(variable.segment)]),
+         .st_value = variable.offset,
+         .st_size = variable.size});
+  }
+  for (const std::string &name : cubin.externFunctions)
+    addSymbol(name, STB_GLOBAL, STT_FUNC, {});
+  for (const std::string &name : cubin.externVariables)
+    addSymbol(name, STB_GLOBAL, variableType,
+              {.st_other = uint8_t(isObject ? GlobalSymbol : 0)});
+}
+
+void Writer::fillSymbolTable() {
+  auto firstGlobal =
+      std::ranges::stable_partition(symbols, [](const Symbol &symbol) {
+        return symbol.entry.getBinding() == STB_LOCAL;
+      }).begin();
+  sections[SymbolTable].header.sh_info = firstGlobal - symbols.begin();
+  Bytes &names = sections[SymbolNames].data;
+  for (auto [index, symbol] : enumerate(symbols)) {
+    symbolIndices[symbol.name] = index;
+    symbol.entry.st_name = names.size();
+    appendString(names, symbol.name);
+    append(sections[SymbolTable].data, symbol.entry);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Sections that name symbols
+//===----------------------------------------------------------------------===//
+
+void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
+  uint32_t parameterBytes = kernel.getParameterBytes();
+  bool isSmall = parameterBytes <= maxSmallParameterBytes;
+  for (auto [ordinal, parameter] : enumerate(kernel.parameters))
+    addAttribute(
+        bytes, isSmall ? Attribute::SmallParameter : Attribute::LargeParameter,
+        {0, uint32_t(ordinal) | parameter.offset << 16,
+         isSmall ? parameter.size << parameterSizeShift | 0x1f000
+                 : parameter.size});
+  if (parameterBytes) {
+    addAttribute(bytes, Attribute::ParameterBytes, AttributeHeader::Half,
+                 parameterBytes);
+    addAttribute(bytes, Attribute::ParameterBank,
+                 {getSymbol(".nv.constant0." + kernel.name),
+                  parameterBase | parameterBytes << 16});
+  }
+  addAttribute(bytes, Attribute::RegisterLimit, AttributeHeader::Half,
+               kernel.registerLimit);
+  if (kernel.changesRegisterCount)
+    addAttribute(bytes, Attribute::ChangesRegisterCount, AttributeHeader::Flag);
+  if (kernel.maxThreads)
+    addAttribute(bytes, Attribute::MaxThreads, *kernel.maxThreads);
+  if (kernel.requiredThreads)
+    addAttribute(bytes, Attribute::RequiredThreads, *kernel.requiredThreads);
+  if (kernel.requiredCluster)
+    addAttribute(bytes, Attribute::RequiredCluster, *kernel.requiredCluster);
+  if (kernel.isExplicitCluster)
+    addAttribute(bytes, Attribute::ExplicitCluster, AttributeHeader::Flag);
+  if (kernel.maxClusterRank)
+    addAttribute(bytes, Attribute::MaxClusterRank, *kernel.maxClusterRank);
+}
+
+void Writer::fillAttributes(const Function &function, FunctionSections own) {
+  uint32_t symbol = getSymbol(function.name);
+  sections[own.text].header.sh_info = symbol;
+
+  Bytes &common = sections[moduleInfo].data;
+  addAttribute(common, Attribute::Registers, {symbol, function.numRegisters});
+  addAttribute(common, Attribute::FrameBytes, {symbol, function.frameBytes});
+  if (function.isKernel && !cubin.isRelocatable)
+    addAttribute(common, Attribute::StackBytes, {symbol, function.stackBytes});
+
+  Bytes &bytes = sections[own.info].data;
+  if (function.isKernel)
+    addKernelAttributes(bytes, function);
+  if (function.numBarriers && cubin.format == Format::Cuda13)
+    addAttribute(bytes, Attribute::Barriers, AttributeHeader::Byte,
+                 function.numBarriers);
+  std::vector<uint32_t> words;
+  for (const std::string &name : function.externs)
+    words.push_back(getSymbol(name));
+  addAttribute(bytes, Attribute::Externs, words);
+  addAttribute(bytes, Attribute::Exits, function.exits);
+  words.clear();
+  for (const IndirectBranch &branch : function.indirectBranches) {
+    words.insert(words.end(),
+                 {branch.offset, 0, uint32_t(branch.targets.size())});
+    append_range(words, branch.targets);
+  }
+  // Only nvdisasm reads this, and it cannot be split.
+  if (words.size() * sizeof(uint32_t) <= UINT16_MAX)
+    addAttribute(bytes, Attribute::IndirectBranches, words);
+}
+
+/// All functions have one signature, so any indirect call may reach any
+/// function whose address is taken.
+void Writer::addCallGraph() {
+  uint32_t signature = sections[SymbolNames].data.size();
+  appendString(sections[SymbolNames].data, "#v");
+  Bytes graph;
+  append(graph, 0, CallGraphPart::Calls);
+  for (const Function &function : cubin.functions)
+    for (const std::string &callee : function.callees)
+      append(graph, getSymbol(function.name), getSymbol(callee));
+  append(graph, 0, CallGraphPart::AddressTaken);
+  for (const Function &function : cubin.functions)
+    if (function.isAddressTaken)
+      append(graph, getSymbol(function.name), signature);
+  append(graph, 0, CallGraphPart::IndirectCallers);
+  for (const Function &function : cubin.functions)
+    if (function.callsIndirectly)
+      append(graph, getSymbol(function.name), signature);
+  append(graph, 0, CallGraphPart::End);
+  addSection(".nv.callgraph",
+             {.sh_type = CallGraphSection,
+              .sh_link = SymbolTable,
+              .sh_addralign = 4,
+              .sh_entsize = 8},
+             graph);
+}
+
+void Writer::fillRelocations() {
+  for (const auto &[section, relocations] : relocationSections)
+    for (const Relocation &relocation : relocations) {
+      Elf64_Rela entry{.r_offset = relocation.offset,
+                       .r_addend = relocation.addend};
+      entry.setSymbolAndType(getSymbol(relocation.symbol), relocation.kind);
+      append(sections[section].data, entry);
+    }
+}
+
+//===----------------------------------------------------------------------===//
+// The file
+//===----------------------------------------------------------------------===//
+
+Elf64_Ehdr Writer::getHeader() const {
+  Elf64_Ehdr header{
+      .e_ident = {0x7f, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+      .e_type = uint16_t(cubin.isRelocatable ? ET_REL : ET_EXEC),
+      .e_machine = EM_CUDA,
+      .e_ehsize = sizeof(Elf64_Ehdr),
+      .e_phentsize = sizeof(Elf64_Phdr),
+      .e_shentsize = sizeof(Elf64_Shdr),
+      .e_shnum = uint16_t(sections.size()),
+      .e_shstrndx = SectionNames};
+  if (cubin.format == Format::Cuda13) {
+    header.e_ident[EI_OSABI] = ELFOSABI_CUDA_V2;
+    header.e_ident[EI_ABIVERSION] = ELFABIVERSION_CUDA_V2;
+    header.e_version = EV_CURRENT;
+    header.e_flags = 4 | smVersion << EF_CUDA_SM_OFFSET | targetNote << 24;
+    return header;
+  }
+  header.e_ident[EI_OSABI] = ELFOSABI_CUDA;
+  header.e_ident[EI_ABIVERSION] = ELFABIVERSION_CUDA_V1;
+  // The toolkit's version: 12.0.
+  header.e_version = 120;
+  header.e_flags = smVersion | EF_CUDA_TEXMODE_UNIFIED | EF_CUDA_64BIT_ADDRESS |
+                   (cubin.isArchSpecific ? EF_CUDA_ACCELERATORS_V1 : 0u) |
+                   smVersion << 16;
+  return header;
+}
+
+Bytes Writer::layOut() {
+  constexpr uint64_t maxFileAlignment = codeAlignment;
+  Bytes file(sizeof(Elf64_Ehdr));
+  for (auto &[header, data] : drop_begin(sections)) {
+    file.resize(
+        alignTo(file.size(), std::min(header.sh_addralign, maxFileAlignment)));
+    header.sh_offset = file.size();
+    if (!data.empty())
+      header.sh_size = data.size();
+    append_range(file, data);
+  }
+  file.resize(alignTo(file.size(), alignof(Elf64_Shdr)));
+  Elf64_Ehdr header = getHeader();
+  header.e_shoff = file.size();
+  std::memcpy(file.data(), &header, sizeof(header));
+  for (const Section &section : sections)
+    append(file, section.header);
+  return file;
+}
+
+Bytes Writer::write() {
+  sections.resize(1);
+  addSection(".shstrtab", {.sh_type = SHT_STRTAB, .sh_addralign = 1}, {0});
+  addSection(".strtab", {.sh_type = SHT_STRTAB, .sh_addralign = 1});
+  addSection(".symtab", {.sh_type = SHT_SYMTAB,
+                         .sh_link = SymbolNames,
+                         .sh_addralign = 8,
+                         .sh_entsize = sizeof(Elf64_Sym)});
+  if (cubin.format == Format::Cuda13)
+    addNotes();
+  moduleInfo = addSection(
+      ".nv.info",
+      {.sh_type = InfoSection, .sh_link = SymbolTable, .sh_addralign = 4});
+  for (const Function &function : cubin.functions)
+    functionSections.push_back(addFunctionSections(function));
+  addSharedSegments();
+  if (!cubin.files.empty())
+    addSegment(".debug_line", {.sh_type = SHT_PROGBITS}, buildLineTable(cubin));
+
+  addSymbols();
+  fillSymbolTable();
+  for (auto [function, own] : zip(cubin.functions, functionSections))
+    fillAttributes(function, own);
+  addCallGraph();
+  fillRelocations();
+  return layOut();
+}
+
+} // namespace
+
+std::vector<uint8_t> write(const Cubin &cubin) { return Writer(cubin).write(); }
+
+} // namespace ptxopt::cubin

@@ -1,0 +1,2 @@
+ptxopt_tool(ptxopt-test-encoding ptxopt-test-encoding.cpp NO_MLIR
+  LINK PtxOptCubin PtxOptSASSEncoding)

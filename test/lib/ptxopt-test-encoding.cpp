@@ -1,0 +1,160 @@
+//===- ptxopt-test-encoding.cpp - Drives the encoder and the cubin container
+//-===//
+//
+//   --list FILE      prints each word of a cubin, or with --raw of bare code
+//   --rewrite FILE   reads a cubin and writes it again
+//   --random COUNT   checks random instructions of every row, and writes them
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Target/Cubin/Cubin.h"
+#include "PtxOpt/Target/SASS/Encoding.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+#include <random>
+
+using namespace llvm;
+using namespace ptxopt;
+using namespace ptxopt::sass;
+using namespace ptxopt::sass::encoding;
+
+namespace {
+
+/// Draws instructions from a row's own forms. Many break some other rule.
+class Generator {
+public:
+  Instruction draw(Opcode opcode) {
+    Instruction instruction = Instruction::get(opcode);
+    const RowEncoding &row = getEncoding(opcode);
+    for (auto [modifier, field] :
+         zip(instruction.modifiers, getInfo(opcode).fields))
+      do
+        modifier = pick(field.choices);
+      while (modifier == Mod::VOLATILE);
+    const Form &form = pick(row.forms);
+    for (auto [operand, place, slot] :
+         zip(instruction.dests, form.dests, row.dests))
+      operand = drawOperand(instruction, place, slot);
+    for (auto [operand, place, slot] :
+         zip(instruction.sources, form.sources, row.sources))
+      operand = drawOperand(instruction, place, slot);
+    if (below(2))
+      instruction.guard = Operand::reg(form.guard.file, below(7));
+    instruction.control = {.stall = uint8_t(1 + below(11)),
+                           .waitMask = uint8_t(below(64))};
+    return instruction;
+  }
+
+private:
+  uint32_t below(uint64_t limit) { return random() % limit; }
+  template <typename T>
+  const T &pick(ArrayRef<T> items) {
+    return items[below(items.size())];
+  }
+
+  Operand drawOperand(const Instruction &instruction, const Place &place,
+                      const SlotEncoding &slot) {
+    if (!meets(instruction, slot.onlyIf))
+      return slot.defaultOperand;
+    Operand operand;
+    unsigned bits = std::min(place.size + place.highSize + place.shift, 32);
+    unsigned width = slot.getWidth(instruction);
+    switch (place.kind) {
+    case Operand::Kind::Register: {
+      unsigned first = alignDown(below((1u << place.size) - width),
+                                 getTupleAlignment(width));
+      operand = below(8) ? Operand::reg(place.file, first, width)
+                         : Operand::zero(place.file);
+      break;
+    }
+    case Operand::Kind::Immediate: {
+      uint32_t value = below(uint64_t(1) << bits) >> place.shift << place.shift;
+      return Operand::immediate(place.isSigned ? SignExtend32(value, bits)
+                                               : value);
+    }
+    case Operand::Kind::Constant:
+      operand = Operand::constant(below(18), below(1 << 12) * 8);
+      break;
+    case Operand::Kind::Label:
+      return Operand::label(below(64) * wordBytes);
+    default:
+      return operand;
+    }
+    operand.flags = place.flags & random() & random();
+    if (ArrayRef<Swizzle> swizzles = slot.getSwizzles(instruction);
+        !swizzles.empty())
+      operand.swizzle = pick(swizzles);
+    return operand;
+  }
+
+  std::mt19937_64 random{1};
+};
+
+Expected<std::vector<uint8_t>> checkRandomInstructions(unsigned countPerRow) {
+  Generator generator;
+  std::vector<uint8_t> text;
+  for (const InstructionInfo &info : instructionTable) {
+    if (info.is(InstructionInfo::Pseudo))
+      continue;
+    for (unsigned found = 0, tries = 0; found != countPerRow; ++tries) {
+      if (tries > 1000 * countPerRow)
+        return createStringError(info.mnemonic + " is hardly ever encodable");
+      Instruction instruction = generator.draw(info.opcode);
+      if (!isEncodable(instruction))
+        continue;
+      Expected<Word> word = encode(instruction, text.size());
+      if (!word)
+        return word.takeError();
+      if (decode(*word, text.size()) != instruction)
+        return createStringError("'" + toString(instruction) +
+                                 "' decodes differently");
+      appendWord(text, *word);
+      ++found;
+    }
+  }
+  return text;
+}
+
+void list(StringRef name, ArrayRef<uint8_t> text) {
+  for (uint32_t address = 0; address + wordBytes <= text.size();
+       address += wordBytes) {
+    Word word = readWord(text, address);
+    std::optional<Instruction> instruction = decode(word, address);
+    outs() << formatv("{0} {1:x-4} {2:x-16}{3:x-16} {4}\n", name, address,
+                      word.high, word.low,
+                      instruction ? toString(*instruction) : "?");
+  }
+}
+
+} // namespace
+
+int main(int argc, char **argv) {
+  cl::opt<std::string> listed("list"), rewritten("rewrite");
+  cl::opt<unsigned> randomCount("random");
+  cl::opt<bool> isRaw("raw");
+  cl::ParseCommandLineOptions(argc, argv);
+  ExitOnError orExit("error: ");
+  if (randomCount) {
+    outs() << toStringRef(orExit(checkRandomInstructions(randomCount)));
+    return 0;
+  }
+
+  auto buffer = orExit(errorOrToExpected(
+      MemoryBuffer::getFileOrSTDIN(listed.empty() ? rewritten : listed)));
+  ArrayRef<uint8_t> bytes = arrayRefFromStringRef(buffer->getBuffer());
+  if (isRaw) {
+    list("raw", bytes);
+    return 0;
+  }
+  cubin::Cubin cubin = orExit(cubin::read(bytes));
+  if (listed.empty())
+    outs() << toStringRef(cubin::write(cubin));
+  else
+    for (const cubin::Function &function : cubin.functions)
+      list(function.name, function.text);
+}
