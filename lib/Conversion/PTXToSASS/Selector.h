@@ -14,13 +14,10 @@
 #ifndef PTXOPT_CONVERSION_PTXTOSASS_SELECTOR_H
 #define PTXOPT_CONVERSION_PTXTOSASS_SELECTOR_H
 
-#include "PtxOpt/Dialect/PTX/Inst.h"
+#include "Layout.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
-#include "PtxOpt/Dialect/SASS/SASSOps.h"
 
 namespace ptxopt::sass {
-
-class Layout;
 
 /// Where an access goes.
 struct Address {
@@ -48,10 +45,16 @@ public:
   Source getWord(Value value) const { return words.at(value).front(); }
   /// The words of several values, one after the other.
   Words get(ValueRange values) const;
+  /// The source of an f64 instruction that reads `pair`.
+  Source getDouble(ArrayRef<Source> pair);
+  /// The words of an integer of `type`, extended if it is narrower than one.
+  Words getExtended(Value value, ptx::Mod type);
   /// Says what a result of the current instruction is.
   void set(Value value, ArrayRef<Source> newWords);
   /// Shares `newWords` out among several results.
   void set(ValueRange values, ArrayRef<Source> newWords);
+  /// Shares `newWords` out among all results. False if there are no words.
+  bool setResults(ArrayRef<Source> newWords);
 
   /// Reports that the current instruction cannot be compiled. Its results need
   /// not be set.
@@ -76,16 +79,58 @@ public:
   Address getAddress(Space space, Value base, int64_t offset);
   /// A special register that never changes, read once on entry.
   Source getSpecialRegister(Mod name);
+  /// The shared address at which this block's variables start.
+  Source getSharedBase();
+  /// What `body` computes, at the start of the function.
+  Source emitOnEntry(function_ref<Source()> body);
+  /// A word of the frame that holds where the next `alloca` ends.
+  Address getAllocaCursor();
+
+  /// Where an edge to the ptx block `target` goes, with `arguments`.
+  Successor getSuccessor(Block *target, ValueRange arguments);
+  void emitBranch(const Source &condition, Successor taken, Successor other,
+                  bool isUnlikely = false);
+  SmallVector<Value, 4> toRegisters(ArrayRef<Source> list);
 
 private:
+  LogicalResult selectInst(ptx::Inst inst);
+  void createBlocks(ArrayRef<Block *> sources);
+  Block *appendBlock(ValueRange arguments);
+
   Layout &layout;
   FuncOp function;
   DenseMap<Value, Words> words;
+  DenseMap<Block *, Block *> blocks;
+  llvm::SmallDenseMap<Mod, Source> specialRegisters;
+  Source sharedBase;
+  std::optional<Address> allocaCursor;
+  /// The last instruction that `emitOnEntry` made.
+  Operation *prologueEnd = nullptr;
+
+  ptx::Inst current;
   Source guard;
+  bool hasFailed = false;
 };
+
+/// The words at `first`, a place in a constant bank.
+Words getConstantWords(Operand first, unsigned count);
+/// How many words a ptx value of `type` has.
+inline unsigned getNumWords(Type type) {
+  return llvm::divideCeil(type.getIntOrFloatBitWidth(), 32);
+}
+/// The truth table of `.and`, `.or` or `.xor`.
+uint8_t getLogicTable(ptx::Mod operation);
+/// The results of a `set` or `setp` of one lane, whose comparison gave `holds`.
+Words finishComparison(Selector &selector, ptx::Inst inst, const Source &holds);
+/// Where each word of values of `types` is among those that a call passes.
+SmallVector<unsigned> getCallPositions(TypeRange types);
 
 // Each family selects `inst` and returns true, or returns false with nothing
 // done if `inst` is not one of its own.
+bool selectValue(Selector &selector, ptx::Inst inst);
+bool selectSpecialRegister(Selector &selector, ptx::Inst inst);
+bool selectAddress(Selector &selector, ptx::Inst inst);
+bool selectControl(Selector &selector, ptx::Inst inst);
 bool selectInteger(Selector &selector, ptx::Inst inst);
 bool selectBits(Selector &selector, ptx::Inst inst);
 bool selectMemory(Selector &selector, ptx::Inst inst);

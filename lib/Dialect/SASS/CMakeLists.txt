@@ -5,10 +5,14 @@ ptxopt_library(PtxOptSASSTable
   NO_MLIR)
 
 ptxopt_library(PtxOptSASSDialect
+  Builder.cpp
+  BuilderArithmetic.cpp
+  Fold.cpp
   Inst.cpp
   InstParser.cpp
   InstPrinter.cpp
   InstProperties.cpp
   InstVerifier.cpp
+  KnownBits.cpp
   SASSDialect.cpp
   LINK PtxOptSASSTable)

@@ -8,46 +8,22 @@
 #ifndef PTXOPT_DIALECT_SASS_BUILDER_H
 #define PTXOPT_DIALECT_SASS_BUILDER_H
 
-#include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Dialect/SASS/Fold.h"
 
 namespace ptxopt::sass {
 
 /// The 32-bit pieces of a value, low word first.
 using Words = SmallVector<Source, 2>;
 
-/// An immediate, or RZ for 0.
-inline Source imm(uint32_t bits) {
-  return bits ? Operand::immediate(bits) : Operand::zero();
-}
 inline Words imm64(uint64_t bits) { return {imm(bits), imm(bits >> 32)}; }
-/// PT or !PT.
-inline Source truth(bool value) { return Operand::truth(value); }
-
-/// The bits of an immediate or of RZ that has no flags.
-std::optional<uint32_t> getImmediate(const Source &source);
-/// The bits of one or two words that are all immediates.
-std::optional<uint64_t> getImmediate(ArrayRef<Source> words);
-/// The value of PT or !PT.
-std::optional<bool> getTruth(const Source &source);
 
 /// The results of a dest slot, or any other values, as a word each.
 inline Words getWords(ValueRange values) {
   return {values.begin(), values.end()};
 }
 
-/// The truth tables of the inputs of LOP3 and PLOP3. Any bitwise expression of
-/// them is the table of that function.
-inline constexpr uint8_t lutA = 0xf0, lutB = 0xcc, lutC = 0xaa;
-/// Applies the function with truth table `table` to each bit of the inputs.
-uint32_t applyTable(uint8_t table, uint32_t a, uint32_t b, uint32_t c);
-
-/// Swaps two sources and makes up for it in the rest of `spec`. False, with
-/// nothing changed, if the operation does not allow it.
-bool swapSources(InstSpec &spec, unsigned first, unsigned second);
-
-/// What the only result of `spec` is, if that takes no instruction. It has no
-/// flags, but for `!` on a predicate.
-Source fold(const InstSpec &spec);
+/// Whether the high word of `pair` is known to extend the low one.
+bool isExtended(ArrayRef<Source> pair, bool isSigned);
 
 class Builder : public OpBuilder {
 public:
@@ -90,8 +66,11 @@ public:
   Source bitAnd(const Source &a, const Source &b);
   Source bitOr(const Source &a, const Source &b);
   Source bitXor(const Source &a, const Source &b);
+  Source bitNot(const Source &a);
   Source shiftLeft(const Source &a, const Source &amount);
   Source shiftRight(const Source &a, const Source &amount, bool isSigned);
+  /// Bits `amount` and up of `high:low`.
+  Source funnel(const Source &low, const Source &high, unsigned amount);
   /// The bytes of `a` (0-3) and `b` (4-7) that the nibbles of `selector` name.
   Source permute(const Source &a, const Source &b, uint16_t selector);
   /// The low `bits` bits of `a`, extended to a word.
@@ -129,6 +108,10 @@ public:
 private:
   void legalize(InstSpec &spec);
   void moveToRegisters(InstSpec &spec, unsigned slot, RegisterFile file);
+  Source addWithCarry(const Source &a, const Source &b, bool subtracts,
+                      Source &carry, bool needsCarry);
+  Words addOrSubtract(ArrayRef<Source> a, ArrayRef<Source> b, bool subtracts,
+                      Source *carry);
 
   Location location;
 };

@@ -1,0 +1,13 @@
+//===- Passes.td - Instruction selection -------------------*- tablegen -*-===//
+
+#ifndef PTXOPT_CONVERSION_PTXTOSASS_PASSES_TD
+#define PTXOPT_CONVERSION_PTXTOSASS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertPTXToSASS : Pass<"convert-ptx-to-sass", "::mlir::ModuleOp"> {
+  let summary = "Lay out variables and select machine instructions";
+  let dependentDialects = ["::ptxopt::sass::SASSDialect"];
+}
+
+#endif // PTXOPT_CONVERSION_PTXTOSASS_PASSES_TD

@@ -1,0 +1,128 @@
+//===- Control.cpp - Branches, calls and traps ----------------------------===//
+
+#include "Selector.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+static constexpr unsigned instructionBytes = 16;
+
+/// A pair starts at an even position, and a later word fills the hole that this
+/// leaves, as in ptxas's relocatable code.
+SmallVector<unsigned> sass::getCallPositions(TypeRange types) {
+  SmallVector<unsigned> positions;
+  std::optional<unsigned> hole;
+  unsigned end = 0;
+  for (Type type : types) {
+    unsigned count = getNumWords(type);
+    if (count == 1 && hole) {
+      positions.push_back(*std::exchange(hole, std::nullopt));
+      continue;
+    }
+    if (count > 1 && end % 2)
+      hole = end++;
+    for (; count; --count)
+      positions.push_back(end++);
+  }
+  return positions;
+}
+
+static unsigned countPassedWords(ArrayRef<unsigned> positions) {
+  return positions.empty() ? 0 : *llvm::max_element(positions) + 1;
+}
+
+/// The words of `values` as a call or a return passes them.
+static Source getPassedWords(Selector &s, ValueRange values) {
+  SmallVector<unsigned> positions = getCallPositions(values.getTypes());
+  Words passed(countPassedWords(positions));
+  for (auto [position, word] : llvm::zip_equal(positions, s.get(values)))
+    passed[position] = word;
+  for (Source &word : passed)
+    if (!word)
+      word = s.undef();
+  return Source(ValueRange(s.toRegisters(passed)));
+}
+
+static void selectCall(Selector &s, ptx::Inst call) {
+  Source target(ValueRange(s.toRegisters(s.get(call.getSources(0)))));
+  InstSpec spec(Opcode::INVOKE, {},
+                {getPassedWords(s, call.getSources(1)), target});
+  SmallVector<unsigned> positions = getCallPositions(call->getResultTypes());
+  if (positions.empty())
+    spec.dropDest(0);
+  else
+    spec.addDest(0, RegisterFile::General, countPassedWords(positions));
+  Inst invoke = s.emit(std::move(spec));
+  if (call.getSymbol())
+    invoke->setAttr("callee", call.getSymbol());
+
+  Words results;
+  for (unsigned position : positions)
+    results.push_back(invoke->getResult(position));
+  s.set(call->getResults(), results);
+}
+
+static void selectBranch(Selector &s, ptx::Inst branch) {
+  auto getSuccessor = [&](unsigned index) {
+    MutableArrayRef<OpOperand> passed = branch.getSuccessorOperands(index);
+    return s.getSuccessor(branch->getSuccessor(index),
+                          OperandRange(passed.data(), passed.size()));
+  };
+  Successor first = getSuccessor(0);
+  if (Value condition = branch.getSource(0))
+    s.emitBranch(s.getWord(condition), first, getSuccessor(1));
+  else
+    createBranch(s, s.getLocation(), first.block, first.arguments);
+}
+
+/// The emitter follows a BRX with a branch to each of its successors.
+static void selectIndexedBranch(Selector &s, ptx::Inst branch) {
+  Source offset = s.mul(s.getWord(branch.getSource(0)), imm(instructionBytes));
+  InstSpec spec(Opcode::BRX, {},
+                Source(ValueRange(s.toRegisters({offset, imm(0)}))));
+  for (Block *target : branch->getSuccessors())
+    spec.successors.push_back(s.getSuccessor(target, {}));
+  s.emit(std::move(spec));
+}
+
+static void selectEvent(Selector &s, ptx::Inst inst) {
+  uint64_t given = inst.getConstantSource(0);
+  bool isMask = inst.has(ptx::Mod::Mask);
+  if (given > (isMask ? 0xffff : 15))
+    return s.fail("there are 16 events");
+  s.emitGuarded({Opcode::PMTRIG, {}, imm(isMask ? given : 1 << given)});
+}
+
+bool sass::selectControl(Selector &s, ptx::Inst inst) {
+  switch (inst.getOpcode()) {
+  case ptx::Opcode::Bra:
+    selectBranch(s, inst);
+    return true;
+  case ptx::Opcode::Brx:
+    selectIndexedBranch(s, inst);
+    return true;
+  case ptx::Opcode::Call:
+    selectCall(s, inst);
+    return true;
+  case ptx::Opcode::Ret:
+    s.emit({Opcode::RETURN, {}, getPassedWords(s, inst.getSources(0))});
+    return true;
+  case ptx::Opcode::Exit:
+    s.emit(Opcode::EXIT);
+    return true;
+  case ptx::Opcode::Trap:
+  case ptx::Opcode::Brkpt:
+    s.emitGuarded(Opcode::BPT);
+    return true;
+  case ptx::Opcode::Nanosleep:
+    s.emitGuarded({Opcode::NANOSLEEP, {}, s.getWord(inst.getSource(0))});
+    return true;
+  case ptx::Opcode::Pmevent:
+    selectEvent(s, inst);
+    return true;
+  case ptx::Opcode::Nounroll:
+    return true;
+  default:
+    return false;
+  }
+}

@@ -1,0 +1,102 @@
+//===- Layout.h - Where variables and literals lie --------------*- C++ -*-===//
+
+#ifndef PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
+#define PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
+
+#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "llvm/ADT/MapVector.h"
+
+namespace ptxopt::sass {
+
+/// What the driver puts in constant bank 0. Read from ptxas's output.
+namespace bank0 {
+inline constexpr uint32_t blockSize = 0x0, gridSize = 0xc, localWindow = 0x20,
+                          dynamicSharedSize = 0x2c, gridId = 0x30,
+                          environment = 0x40, constantWindow = 0xd0,
+                          numMultiprocessors = 0x10c,
+                          reservedSharedSize = 0x114,
+                          totalSharedLimit = 0x13c, isClusterLaunch = 0x140,
+                          clusterSize = 0x144, numClusters = 0x15c,
+                          blocksPerCluster = 0x188, graph = 0x190,
+                          parameterWindow = 0x198, parameterWindowEnd = 0x1a0,
+                          parameters = 0x210;
+} // namespace bank0
+
+/// The bank of `.const` variables, and that of addresses and literals.
+inline constexpr unsigned variableBank = 3, tableBank = 4;
+inline constexpr uint32_t bankBytes = 0x10000;
+/// The start of each block's shared memory belongs to the driver.
+inline constexpr uint32_t reservedSharedBytes = 0x400;
+/// A variable that asks for more has slack in the frame, and is aligned in code.
+inline constexpr uint32_t stackAlignment = 16;
+
+struct Place {
+  /// `Global` also stands for a function. Those have no offset of their own.
+  Space space;
+  /// From the start of bank 3, of the user's shared memory or of the frame.
+  uint32_t offset = 0;
+  /// As in `InstProperties`.
+  uint16_t object = 0;
+};
+
+class Layout {
+public:
+  explicit Layout(ModuleOp module) : module(module), symbols(module) {}
+
+  /// Places what has one address throughout the module.
+  LogicalResult placeVariables();
+  /// Places the variables of `source` and gives their totals to `function`.
+  LogicalResult enterFunction(ptx::FuncOp source, FuncOp function);
+  /// Replaces each `ptx.global`, and adds the table of addresses and literals.
+  void replaceVariables();
+
+  /// The place of what a `ptx.address` or `ptx.local` names.
+  Place getPlace(ptx::Inst inst) const;
+  /// The first of two constants that hold the address of a global or function,
+  /// or `bits`. None if the table is full.
+  std::optional<Operand> getAddressSlot(FlatSymbolRefAttr symbol);
+  std::optional<Operand> getLiteral(uint64_t bits);
+  uint32_t getConstantBytes() const { return constantBytes; }
+  /// Whether the function last entered makes calls.
+  bool makesCalls() const { return hasCalls; }
+
+private:
+  /// What one function names.
+  struct Uses {
+    SmallVector<ptx::GlobalOp> shared;
+    SmallVector<ptx::Inst> locals;
+    SmallVector<ptx::FuncOp> callees;
+    bool callsIndirectly = false;
+  };
+
+  void collectUses(ptx::FuncOp function);
+  SmallVector<ptx::GlobalOp> getSharedOfCallees(ptx::FuncOp kernel);
+  uint64_t placeStaticShared(ptx::FuncOp kernel);
+  uint64_t place(Operation *variable, Space space, uint64_t end, uint64_t size,
+                 uint64_t alignment);
+  std::optional<Operand> getSlot(Attribute key);
+  void replace(ptx::GlobalOp variable);
+  void createTable();
+
+  ModuleOp module;
+  SymbolTable symbols;
+  DenseMap<Operation *, Place> places;
+  DenseMap<Operation *, Uses> uses;
+  /// The shared variables that device functions use lie alike in all kernels.
+  DenseSet<Operation *> commonShared;
+  uint64_t commonDynamicOffset = 0;
+  SmallVector<ptx::GlobalOp> dynamicShared;
+  uint64_t dynamicAlignment = 16;
+  uint64_t constantBytes = 0;
+  bool hasCalls = false;
+  unsigned numCommonObjects = 0, numObjects = 0;
+
+  /// Offsets in the table, by symbol or by bits.
+  llvm::MapVector<Attribute, uint32_t> slots;
+  unsigned numLiterals = 0;
+};
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H

@@ -1,0 +1,310 @@
+//===- Memory.cpp - Loads, stores and cache control -----------------------===//
+//
+// The modifiers and fences that PTX's qualifiers need were read from ptxas's
+// output.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Memory.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+//===----------------------------------------------------------------------===//
+// Qualifiers
+//===----------------------------------------------------------------------===//
+
+Mod sass::getStrongOrder(ptx::Mod scope) {
+  return scope == ptx::Mod::Cta   ? Mod::STRONG_SM
+         : scope == ptx::Mod::Sys ? Mod::STRONG_SYS
+                                  : Mod::STRONG_GPU;
+}
+
+void sass::emitRelease(Selector &s, ptx::Mod scope, bool isSequential) {
+  Mod reach = scope == ptx::Mod::Cta   ? Mod::CTA
+              : scope == ptx::Mod::Sys ? Mod::SYS
+                                       : Mod::GPU;
+  s.emitGuarded({Opcode::MEMBAR, {isSequential ? Mod::SC : Mod::ALL, reach}});
+  if (scope == ptx::Mod::Cta)
+    return;
+  s.emitGuarded(Opcode::ERRBAR);
+  s.emitGuarded(Opcode::CGAERRBAR);
+}
+
+/// A block's threads share one L1 cache.
+void sass::emitAcquire(Selector &s, ptx::Mod scope) {
+  if (scope != ptx::Mod::Cta)
+    s.emitGuarded(Opcode::CCTL_IVALL);
+}
+
+void sass::setCachePolicy(Selector &s, InstSpec &spec, ptx::Inst inst) {
+  const InstructionInfo &info = spec.instruction.getInfo();
+  std::optional<unsigned> slot = info.findSource("descriptor");
+  if (!inst.has(ptx::Mod::L2CacheHint) || !slot || !info.sources[*slot].accepts)
+    return;
+  // It is only a hint, so one lane's policy may serve the warp.
+  SmallVector<Value, 2> policy;
+  for (const Source &word : s.get(inst.getSource(inst.getNumSources() - 1)))
+    policy.push_back(s.toRegister(word, RegisterFile::Uniform));
+  spec.sources[*slot] = Source(policy);
+}
+
+static Mod getOrder(ptx::Inst inst) {
+  ptx::Mod scope = inst.get(ptx::Field::Scope);
+  if (inst.has(ptx::Mod::Nc))
+    return Mod::CONSTANT;
+  if (inst.has(ptx::Mod::Mmio))
+    return Mod::MMIO_SYS;
+  if (scope != ptx::Mod::None)
+    return getStrongOrder(scope);
+  if (inst.has(ptx::Mod::Volatile) || inst.has(ptx::Mod::Cv) ||
+      inst.has(ptx::Mod::Wt))
+    return Mod::STRONG_SYS;
+  return inst.has(ptx::Mod::Cg) ? Mod::STRONG_GPU : Mod::None;
+}
+
+static Mod getCacheHint(ptx::Mod qualifier) {
+  switch (qualifier) {
+  case ptx::Mod::Cs:
+  case ptx::Mod::L1EvictFirst:
+    return Mod::EF;
+  case ptx::Mod::Lu:
+    return Mod::LU;
+  case ptx::Mod::L1EvictLast:
+    return Mod::EL;
+  case ptx::Mod::L1EvictUnchanged:
+    return Mod::EU;
+  case ptx::Mod::L1NoAllocate:
+    return Mod::NA;
+  case ptx::Mod::L2_64B:
+    return Mod::LTC64B;
+  case ptx::Mod::L2_128B:
+    return Mod::LTC128B;
+  case ptx::Mod::L2_256B:
+    return Mod::LTC256B;
+  default:
+    return Mod::None;
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Loads and stores
+//===----------------------------------------------------------------------===//
+
+static constexpr unsigned maxAccessBytes = 16, maxConstantAccessBytes = 8;
+
+static unsigned getElementBytes(ptx::Inst inst) {
+  return ptx::getBitWidth(inst.getType()) / 8;
+}
+
+static Mod getSize(unsigned bytes, bool isSigned = false) {
+  switch (bytes) {
+  case 1:
+    return isSigned ? Mod::S8 : Mod::U8;
+  case 2:
+    return isSigned ? Mod::S16 : Mod::U16;
+  case 4:
+    return Mod::B32;
+  default:
+    return bytes == 8 ? Mod::B64 : Mod::B128;
+  }
+}
+
+/// The access of `size` at `address`, with the qualifiers of `inst`.
+static InstSpec getAccess(Selector &s, ptx::Inst inst, const Address &address,
+                          Mod size) {
+  bool stores = inst.is(ptx::Opcode::St);
+  auto create = [&](Opcode load, Opcode store, Mod order) {
+    InstSpec spec(stores ? store : load, {size, order});
+    setAddress(spec, address);
+    return spec;
+  };
+  if (address.space == Space::Local)
+    return create(Opcode::LDL, Opcode::STL, Mod::None);
+  if (address.space == Space::Shared) {
+    bool isStrong = inst.get(ptx::Field::Semantics) != ptx::Mod::None;
+    return create(Opcode::LDS, Opcode::STS,
+                  isStrong ? Mod::VOLATILE : Mod::None);
+  }
+
+  InstSpec spec = address.space == Space::Global
+                      ? create(Opcode::LDG, Opcode::STG, getOrder(inst))
+                      : create(Opcode::LD, Opcode::ST, getOrder(inst));
+  for (ptx::Mod qualifier : inst.getModifiers())
+    if (Mod hint = getCacheHint(qualifier); hint != Mod::None)
+      spec.instruction.set(ptx::isIn(qualifier, ptx::Field::L2Prefetch)
+                               ? Field::Prefetch
+                               : Field::Eviction,
+                           hint);
+  setCachePolicy(s, spec, inst);
+  return spec;
+}
+
+/// The bytes at a fixed place in a constant bank need no load: any instruction
+/// can read their words.
+static Words loadConstant(Selector &s, ptx::Inst inst, Address address,
+                          unsigned bytes, Mod size) {
+  unsigned bank = inst.getSpace() == ptx::Mod::Param ? 0 : variableBank;
+  uint32_t offset = address.offset;
+  if (isZero(address.base) && offset < bankBytes &&
+      offset % std::min(bytes, 4u) == 0) {
+    Words words = getConstantWords(Operand::constant(bank, offset & ~3),
+                                   llvm::divideCeil(bytes, 4));
+    words[0] = s.shiftRight(words[0], imm(offset % 4 * 8), /*isSigned=*/false);
+    if (bytes == 1)
+      words[0] = s.extend(words[0], 8, size == Mod::S8);
+    return words;
+  }
+  // With an index, the offset is signed.
+  if (offset >= bankBytes / 2)
+    address.base = s.add(address.base, imm(std::exchange(offset, 0)));
+  return s.computeWords(Opcode::LDC, size,
+                        {Operand::constant(bank, offset), address.base});
+}
+
+/// Calls `access` for each piece of the data that one instruction can move.
+static void forEachPiece(Selector &s, ptx::Inst inst,
+                         function_ref<void(const Address &, unsigned)> access) {
+  Address address = getAddress(s, inst, inst.getSpace());
+  unsigned total = getElementBytes(inst) * inst.getVectorSize();
+  unsigned bytes =
+      std::min(total, address.space == Space::Constant ? maxConstantAccessBytes
+                                                       : maxAccessBytes);
+  for (unsigned done = 0; done < total; done += bytes, address.offset += bytes)
+    access(address, bytes);
+}
+
+static void selectLoad(Selector &s, ptx::Inst inst) {
+  bool isSigned = ptx::isSigned(inst.getType());
+  Words words;
+  forEachPiece(s, inst, [&](const Address &address, unsigned bytes) {
+    Mod size = getSize(bytes, isSigned);
+    words.append(
+        address.space == Space::Constant
+            ? loadConstant(s, inst, address, bytes, size)
+            : getWords(s.emitGuarded(getAccess(s, inst, address, size)).getDest(0)));
+  });
+  if (inst.has(ptx::Mod::Acquire))
+    emitAcquire(s, inst.get(ptx::Field::Scope));
+
+  unsigned bits = ptx::getBitWidth(inst.getType());
+  if (bits >= 32 || inst.getVectorSize() == 1)
+    return s.set(inst->getResults(), words);
+  for (auto [index, result] : llvm::enumerate(inst->getResults())) {
+    Source element = s.shiftRight(words[index * bits / 32],
+                                  imm(index * bits % 32), isSigned);
+    s.set(result, bits == 8 ? s.extend(element, 8, isSigned) : element);
+  }
+}
+
+/// Joins each two neighbours of `bits` bits.
+static Words packPairs(Selector &s, ArrayRef<Source> elements, unsigned bits) {
+  Words pairs;
+  for (unsigned index = 0; index < elements.size(); index += 2)
+    pairs.push_back(s.permute(elements[index], elements[index + 1],
+                              bits == 8 ? 0x7640 : 0x5410));
+  return pairs;
+}
+
+static void selectStore(Selector &s, ptx::Inst inst) {
+  if (inst.getSpace() == ptx::Mod::Param)
+    return s.fail("a kernel's parameters cannot be written");
+  Words words = s.get(inst.getSources(1));
+  for (unsigned bits = ptx::getBitWidth(inst.getType());
+       bits < 32 && words.size() > 1; bits *= 2)
+    words = packPairs(s, words, bits);
+
+  if (inst.has(ptx::Mod::Release))
+    emitRelease(s, inst.get(ptx::Field::Scope));
+  ArrayRef<Source> rest = words;
+  forEachPiece(s, inst, [&](const Address &address, unsigned bytes) {
+    unsigned count = llvm::divideCeil(bytes, 4);
+    InstSpec spec = getAccess(s, inst, address, getSize(bytes));
+    spec.sources.back() = s.tuple(rest.take_front(count));
+    rest = rest.drop_front(count);
+    s.emitGuarded(std::move(spec));
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Caches
+//===----------------------------------------------------------------------===//
+
+static void controlCache(Selector &s, ptx::Inst inst, Mod operation) {
+  InstSpec spec(Opcode::CCTL, operation);
+  setAddress(spec, getAddress(s, inst, inst.getSpace()));
+  s.emitGuarded(std::move(spec));
+}
+
+static void selectPrefetch(Selector &s, ptx::Inst inst) {
+  if (inst.has(ptx::Mod::Tensormap)) {
+    Words map = s.addWords(toGeneric(s, inst.getSpace(), inst.getSource(0)),
+                           imm64(int64_t(inst.getOffset())));
+    // Like every prefetch it is a hint, so it may ignore its guard.
+    s.emit({Opcode::UTMACCTL, Mod::PF, s.tuple(map, RegisterFile::Uniform)});
+  } else if (inst.getSpace() != ptx::Mod::Local) {
+    controlCache(s, inst,
+                 inst.has(ptx::Mod::L1)            ? Mod::PF1
+                 : inst.has(ptx::Mod::L2EvictLast) ? Mod::PML2
+                                                   : Mod::PF2);
+  }
+}
+
+/// A policy's high word holds the share of the accesses that get the primary
+/// priority, in sixteenths less one, below the two priorities. A range of
+/// addresses is treated as a share of one.
+static Words createPolicy(Selector &s, ptx::Inst inst) {
+  constexpr unsigned shareShift = 20, secondaryShift = 24, primaryShift = 25;
+  constexpr uint32_t isFractional = 1u << 28;
+  auto getPriority = [&](unsigned index) -> uint32_t {
+    ptx::Mod priority = inst.get(ptx::Field::L2Eviction, index);
+    return priority == ptx::Mod::L2EvictFirst    ? 1
+           : priority == ptx::Mod::L2EvictLast   ? 2
+           : priority == ptx::Mod::L2EvictNormal ? 3
+                                                 : 0;
+  };
+  constexpr float scale = 15.99f;
+  Source share = imm(15);
+  if (inst.is(ptx::Opcode::CreatepolicyFractional) && inst.getSource(0)) {
+    Source fraction = s.getWord(inst.getSource(0));
+    if (std::optional<uint32_t> bits = getImmediate(fraction))
+      share = imm(std::fmin(std::fmax(llvm::bit_cast<float>(*bits), 0), 1) * scale);
+    else
+      share = s.compute(Opcode::F2I, {Mod::U32, Mod::TRUNC},
+                        s.compute(Opcode::FMUL, {},
+                                  {fraction, imm(llvm::bit_cast<uint32_t>(scale))}));
+  }
+  uint32_t priorities =
+      getPriority(0) << primaryShift | getPriority(1) << secondaryShift;
+  return {imm(0), s.bitOr(s.shiftLeft(share, imm(shareShift)),
+                          imm(isFractional | priorities))};
+}
+
+bool sass::selectMemory(Selector &s, ptx::Inst inst) {
+  switch (inst.getOpcode()) {
+  case ptx::Opcode::Ld:
+  case ptx::Opcode::Ldu:
+    selectLoad(s, inst);
+    return true;
+  case ptx::Opcode::St:
+    selectStore(s, inst);
+    return true;
+  case ptx::Opcode::Prefetch:
+  case ptx::Opcode::Prefetchu:
+    selectPrefetch(s, inst);
+    return true;
+  case ptx::Opcode::Applypriority:
+    controlCache(s, inst, Mod::DML2);
+    return true;
+  case ptx::Opcode::Discard:
+    controlCache(s, inst, Mod::RML2);
+    return true;
+  case ptx::Opcode::CreatepolicyFractional:
+  case ptx::Opcode::CreatepolicyRange:
+    return s.setResults(createPolicy(s, inst));
+  case ptx::Opcode::CreatepolicyCvt:
+    return s.setResults(s.get(inst.getSource(0)));
+  default:
+    return false;
+  }
+}

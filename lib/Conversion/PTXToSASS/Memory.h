@@ -1,0 +1,30 @@
+//===- Memory.h - What all accesses to memory share -------------*- C++ -*-===//
+
+#ifndef PTXOPT_CONVERSION_PTXTOSASS_MEMORY_H
+#define PTXOPT_CONVERSION_PTXTOSASS_MEMORY_H
+
+#include "Selector.h"
+
+namespace ptxopt::sass {
+
+/// The address in source `slot`, of state space `space`. One in the cluster's
+/// shared memory becomes generic, and a kernel parameter's a constant's.
+Address getAddress(Selector &selector, ptx::Inst inst, ptx::Mod space,
+                   unsigned slot = 0);
+/// The generic form of `address`, which is of state space `space`.
+Words toGeneric(Selector &selector, ptx::Mod space, Value address);
+/// Fills the address slots of `spec`, and its object.
+void setAddress(InstSpec &spec, const Address &address);
+/// Gives `spec` the cache policy of `inst`, if both have a place for one.
+void setCachePolicy(Selector &selector, InstSpec &spec, ptx::Inst inst);
+
+/// The modifier of a strong access within `scope`.
+Mod getStrongOrder(ptx::Mod scope);
+/// Under the current guard, makes earlier accesses visible within `scope`.
+void emitRelease(Selector &selector, ptx::Mod scope, bool isSequential = false);
+/// Under the current guard, lets later loads see what `scope` has released.
+void emitAcquire(Selector &selector, ptx::Mod scope);
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_CONVERSION_PTXTOSASS_MEMORY_H
