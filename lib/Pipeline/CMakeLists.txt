@@ -4,5 +4,6 @@ ptxopt_library(PtxOptPipeline
   Registration.cpp
   LINK
   PtxOptPTXDialect
+  PtxOptPTXToSASS
   PtxOptSASSDialect
 )

@@ -1,6 +1,7 @@
 //===- InitAll.cpp - Registration for tools -------------------------------===//
 
 #include "PtxOpt/InitAll.h"
+#include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
@@ -13,6 +14,7 @@ void ptxopt::registerAllPasses() {
   // ptx passes
 
   // selection
+  sass::registerPTXToSASSPasses();
 
   // control flow
 

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -39,7 +40,7 @@ private:
 
 void PipelineBuilder::optimizePTX() {}
 
-void PipelineBuilder::select() {}
+void PipelineBuilder::select() { add(sass::createConvertPTXToSASS()); }
 
 void PipelineBuilder::shapeControlFlow() {}
 
