@@ -28,7 +28,7 @@ namespace {
 /// Draws instructions from a row's own forms. Many break some other rule.
 class Generator {
 public:
-  Instruction draw(Opcode opcode) {
+  std::optional<Instruction> draw(Opcode opcode) {
     Instruction instruction = Instruction::get(opcode);
     const RowEncoding &row = getEncoding(opcode);
     for (auto [modifier, field] :
@@ -37,6 +37,8 @@ public:
         modifier = pick(field.choices);
       while (modifier == Mod::VOLATILE);
     const Form &form = pick(row.forms);
+    if (!meets(instruction, form.when))
+      return std::nullopt;
     for (auto [operand, place, slot] :
          zip(instruction.dests, form.dests, row.dests))
       operand = drawOperand(instruction, place, slot);
@@ -104,9 +106,10 @@ Expected<std::vector<uint8_t>> checkRandomInstructions(unsigned countPerRow) {
     for (unsigned found = 0, tries = 0; found != countPerRow; ++tries) {
       if (tries > 1000 * countPerRow)
         return createStringError(info.mnemonic + " is hardly ever encodable");
-      Instruction instruction = generator.draw(info.opcode);
-      if (!isEncodable(instruction))
+      std::optional<Instruction> drawn = generator.draw(info.opcode);
+      if (!drawn || !isEncodable(*drawn))
         continue;
+      const Instruction &instruction = *drawn;
       Expected<Word> word = encode(instruction, text.size());
       if (!word)
         return word.takeError();

@@ -1,3 +1,3 @@
 ptxopt_tool(ptxopt-translate ptxopt-translate.cpp
-  LINK PtxOptPipeline
+  LINK PtxOptCubinMLIR PtxOptPipeline
   UPSTREAM MLIRTranslateLib MLIRTransforms)

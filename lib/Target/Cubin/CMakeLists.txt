@@ -3,3 +3,9 @@ ptxopt_library(PtxOptCubin
   Reader.cpp
   Writer.cpp
   NO_MLIR)
+
+ptxopt_library(PtxOptCubinMLIR
+  CalleeNeeds.cpp
+  Emit.cpp
+  EmitCode.cpp
+  LINK PtxOptCubin PtxOptSASSDialect PtxOptSASSEncoding)

@@ -21,7 +21,6 @@ namespace ptxopt::cubin {
 namespace {
 
 constexpr uint64_t wordBytes = 16;
-constexpr uint64_t bankBytes = 1 << 16;
 constexpr uint64_t maxSharedBytes = 1 << 24;
 constexpr uint64_t maxAlignment = 1 << 30;
 

@@ -418,7 +418,8 @@ Elf64_Ehdr Writer::getHeader() const {
       .e_shnum = uint16_t(sections.size()),
       .e_shstrndx = SectionNames};
   if (cubin.format == Format::Cuda13) {
-    header.e_ident[EI_OSABI] = ELFOSABI_CUDA_V2;
+    // LLVM 22 has ELFOSABI_CUDA_V2 as decimal 41.
+    header.e_ident[EI_OSABI] = 0x41;
     header.e_ident[EI_ABIVERSION] = ELFABIVERSION_CUDA_V2;
     header.e_version = EV_CURRENT;
     header.e_flags = 4 | smVersion << EF_CUDA_SM_OFFSET | targetNote << 24;

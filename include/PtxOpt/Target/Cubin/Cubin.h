@@ -18,6 +18,8 @@
 
 namespace ptxopt::cubin {
 
+/// The size of a constant bank.
+inline constexpr uint64_t bankBytes = 1 << 16;
 /// Where a kernel's parameters start in constant bank 0.
 inline constexpr uint32_t parameterBase = 0x210;
 /// The shared memory that the hardware keeps below a kernel's own.

@@ -1,0 +1,268 @@
+//===- Emit.cpp - A module of the sass dialect to a cubin -----------------===//
+//
+// The driver loads a cubin whose declarations are wrong without complaint, so
+// whatever the code does not itself imply is checked here.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emission.h"
+
+#include "llvm/ADT/StringSet.h"
+
+using namespace ptxopt::sass;
+
+namespace ptxopt::cubin {
+namespace {
+
+/// Up to six sections each, and section numbers have 16 bits.
+constexpr size_t maxFunctions = 10000;
+constexpr uint64_t maxVariableBytes = uint64_t(1) << 40;
+constexpr uint64_t maxInitializedBytes = uint64_t(1) << 31;
+constexpr uint32_t maxParameterBytes = 32764;
+constexpr uint32_t maxRegisters = 255;
+/// Registers go to warps in units of 8, from four files of 512 for each lane.
+constexpr uint32_t registerUnit = 8, numRegisterPartitions = 4,
+                   registersPerPartition = 512;
+
+/// What the driver supplies to a cubin that is not linked further.
+constexpr StringLiteral driverFunctions[] = {"vprintf", "malloc", "free",
+                                             "__assertfail"};
+
+Linkage getLinkage(std::optional<StringRef> keyword) {
+  return !keyword            ? Linkage::Local
+         : keyword == "weak" ? Linkage::Weak
+                             : Linkage::Visible;
+}
+
+std::optional<Dimensions>
+getDimensions(std::optional<ArrayRef<int32_t>> given) {
+  if (!given)
+    return std::nullopt;
+  Dimensions dimensions = {1, 1, 1};
+  llvm::copy(given->take_front(dimensions.size()), dimensions.begin());
+  return dimensions;
+}
+
+class ModuleEmitter {
+public:
+  ModuleEmitter(ModuleOp module, const EmitOptions &options)
+      : module(module), options(options), symbols(module) {}
+  FailureOr<Cubin> run();
+
+private:
+  LogicalResult emitVariable(GlobalOp op);
+  LogicalResult emitRelocation(GlobalOp op, DictionaryAttr entry,
+                               Variable &variable);
+  LogicalResult emitFunction(FuncOp op);
+  LogicalResult emitKernelInterface(FuncOp op, Function &kernel);
+  LogicalResult settleRegisters(FuncOp op, Function &kernel);
+  /// The op that `name` refers to; an undefined one becomes an extern.
+  FailureOr<Operation *> resolve(Operation *user, StringRef name);
+
+  ModuleOp module;
+  const EmitOptions &options;
+  SymbolTable symbols;
+  Cubin cubin;
+  SourceFiles files;
+  llvm::StringSet<> externs, addressTaken;
+};
+
+FailureOr<Operation *> ModuleEmitter::resolve(Operation *user, StringRef name) {
+  Operation *op = symbols.lookup(name);
+  auto function = dyn_cast_if_present<FuncOp>(op);
+  auto variable = dyn_cast_if_present<GlobalOp>(op);
+  if (!function && (!variable || variable.getBank() == 4u))
+    return user->emitError("'") << name << "' is no function or variable";
+  if (function ? !function.isExternal() : variable.getLinkage() != "extern")
+    return op;
+  if (!options.isRelocatable &&
+      !(function && llvm::is_contained(driverFunctions, name)))
+    return op->emitError("unresolved extern ")
+           << (function ? "function '" : "variable '") << name << "'";
+  if (externs.insert(name).second)
+    (function ? cubin.externFunctions : cubin.externVariables)
+        .push_back(name.str());
+  return op;
+}
+
+LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
+                                            Variable &variable) {
+  auto at = entry.getAs<IntegerAttr>("at");
+  auto symbol = entry.getAs<FlatSymbolRefAttr>("symbol");
+  auto addend = entry.getAs<IntegerAttr>("addend");
+  if (!at || !symbol || variable.size < 8 ||
+      at.getValue().ugt(variable.size - 8))
+    return op.emitOpError("has a relocation without a symbol or a place");
+  FailureOr<Operation *> target = resolve(op, symbol.getValue());
+  if (failed(target))
+    return failure();
+  bool isFunction = isa<FuncOp>(*target);
+  if (isFunction)
+    addressTaken.insert(symbol.getValue());
+  cubin[variable.segment].relocations.push_back(
+      {variable.offset + at.getValue().getZExtValue(),
+       entry.contains("generic") && !isFunction ? Relocation::GenericAddress
+                                                : Relocation::Address,
+       symbol.getValue().str(),
+       addend ? addend.getValue().sextOrTrunc(64).getSExtValue() : 0});
+  return success();
+}
+
+LogicalResult ModuleEmitter::emitVariable(GlobalOp op) {
+  if (op.getLinkage() == "extern")
+    return success();
+  std::optional<uint32_t> bank = op.getBank();
+  if (bank && bank != 3u && bank != 4u)
+    return op.emitOpError("must be in bank 3 or 4");
+  ArrayRef<int8_t> data = op.getData().value_or(ArrayRef<int8_t>());
+  if (!llvm::isPowerOf2_32(op.getAlignment()) || data.size() > op.getSize())
+    return op.emitOpError("has a bad alignment or more data than its size");
+
+  Variable variable{.name = op.getSymName().str(),
+                    .linkage = getLinkage(op.getLinkage()),
+                    .size = op.getSize(),
+                    .isManaged = op.getManaged()};
+  uint64_t limit = maxVariableBytes;
+  if (bank) {
+    variable.segment =
+        bank == 3u ? SegmentKind::Constants : SegmentKind::Addresses;
+    limit = bankBytes;
+  } else if (!data.empty() || op.getRelocations()) {
+    variable.segment = SegmentKind::InitializedGlobals;
+    limit = maxInitializedBytes;
+  }
+  Segment &segment = cubin[variable.segment];
+  variable.offset =
+      bank ? op.getOffset() : llvm::alignTo(segment.size, op.getAlignment());
+  if (variable.size > limit || variable.offset > limit - variable.size)
+    return op.emitError("'")
+           << variable.name << "' does not fit: variables of its "
+           << "kind may take " << limit << " bytes in all";
+  // A section without bytes is not written, but a symbol needs one.
+  segment.size =
+      std::max({segment.size, variable.offset + variable.size, uint64_t(1)});
+  segment.alignment = std::max(segment.alignment, op.getAlignment());
+  if (variable.segment != SegmentKind::ZeroedGlobals) {
+    segment.data.resize(segment.size);
+    llvm::copy(data, segment.data.begin() + variable.offset);
+  }
+  if (ArrayAttr relocations = op.getRelocationsAttr())
+    for (auto entry : relocations.getAsRange<DictionaryAttr>())
+      if (failed(emitRelocation(op, entry, variable)))
+        return failure();
+  if (variable.segment != SegmentKind::Addresses)
+    cubin.variables.push_back(std::move(variable));
+  return success();
+}
+
+LogicalResult ModuleEmitter::emitKernelInterface(FuncOp op, Function &kernel) {
+  ArrayRef<int32_t> pairs = op.getParameters().value_or(ArrayRef<int32_t>());
+  for (; pairs.size() >= 2; pairs = pairs.drop_front(2)) {
+    Parameter parameter{uint32_t(pairs[0]), uint32_t(pairs[1])};
+    if (uint64_t(parameter.offset) + parameter.size > maxParameterBytes)
+      return op.emitError("the parameters of '")
+             << kernel.name << "' take more than " << maxParameterBytes
+             << " bytes";
+    kernel.parameters.push_back(parameter);
+  }
+  kernel.sharedBytes = op.getSharedBytes();
+  kernel.maxThreads = getDimensions(op.getMaxntid());
+  kernel.requiredThreads = getDimensions(op.getReqntid());
+  kernel.requiredCluster = getDimensions(op.getReqnctapercluster());
+  kernel.isExplicitCluster = op.getExplicitcluster();
+  kernel.maxClusterRank = op.getMaxclusterrank();
+  return success();
+}
+
+LogicalResult ModuleEmitter::emitFunction(FuncOp op) {
+  if (op.isExternal())
+    return success();
+  if (cubin.functions.size() == maxFunctions)
+    return op.emitError("a cubin holds at most ")
+           << maxFunctions << " functions";
+  Function &function = cubin.functions.emplace_back(
+      Function{.name = op.getSymName().str(),
+               .linkage = getLinkage(op.getLinkage()),
+               .isKernel = op.getKernel(),
+               .frameBytes = op.getFrameBytes()});
+  if (failed(emitCode(op, function, options.hasLineInfo ? &files : nullptr)))
+    return failure();
+  for (const std::string &name : function.callees) {
+    FailureOr<Operation *> callee = resolve(op, name);
+    if (failed(callee))
+      return failure();
+    if (auto target = dyn_cast<FuncOp>(*callee); !target || target.getKernel())
+      return op.emitOpError("calls '")
+             << name << "', which is no device function";
+  }
+  return function.isKernel ? emitKernelInterface(op, function) : success();
+}
+
+LogicalResult ModuleEmitter::settleRegisters(FuncOp op, Function &kernel) {
+  std::optional<uint32_t> budget = op.getRegisterBudget();
+  if (kernel.changesRegisterCount) {
+    if (!budget)
+      return op.emitOpError("needs a register_budget: the count at launch");
+    kernel.numRegisters = kernel.registerLimit = *budget;
+  } else if (std::optional<uint32_t> limit = op.getMaxnreg()) {
+    kernel.registerLimit =
+        std::min(std::max(*limit, budget.value_or(0)), maxRegisters);
+  }
+
+  uint32_t limit = kernel.registerLimit;
+  if (auto block =
+          kernel.requiredThreads ? kernel.requiredThreads : kernel.maxThreads) {
+    uint64_t threads = std::clamp<uint64_t>(
+        uint64_t((*block)[0]) * (*block)[1] * (*block)[2], 1, 1024);
+    uint32_t warpsPerPartition =
+        llvm::divideCeil(threads, 32 * numRegisterPartitions);
+    limit = std::min<uint32_t>(
+        limit, llvm::alignDown(registersPerPartition / warpsPerPartition,
+                               registerUnit));
+  }
+  if (kernel.numRegisters > limit)
+    return op.emitError("'") << kernel.name << "' needs " << kernel.numRegisters
+                             << " registers, but may have only " << limit;
+  return success();
+}
+
+FailureOr<Cubin> ModuleEmitter::run() {
+  if (options.isRelocatable)
+    return module.emitError("relocatable objects are not supported");
+  cubin.format = options.format;
+  auto target = module->getAttrOfType<StringAttr>(targetAttrName);
+  cubin.isArchSpecific = target && target == "sm_90a";
+
+  for (Operation &op : module.getOps()) {
+    LogicalResult result = isa<FuncOp>(op) ? emitFunction(cast<FuncOp>(op))
+                           : isa<GlobalOp>(op)
+                               ? emitVariable(cast<GlobalOp>(op))
+                               : op.emitOpError("cannot be put into a cubin");
+    if (failed(result))
+      return failure();
+  }
+  for (auto [file, number] : files)
+    cubin.files.push_back(file.str());
+
+  for (Function &function : cubin.functions)
+    function.isAddressTaken = addressTaken.contains(function.name);
+  SmallVector<StringRef> addressTakenExterns;
+  for (StringRef name : cubin.externFunctions)
+    if (addressTaken.contains(name))
+      addressTakenExterns.push_back(name);
+  addCalleeNeeds(cubin, addressTakenExterns);
+  for (Function &function : cubin.functions)
+    if (function.isKernel &&
+        failed(
+            settleRegisters(symbols.lookup<FuncOp>(function.name), function)))
+      return failure();
+  return std::move(cubin);
+}
+
+} // namespace
+
+FailureOr<Cubin> emit(ModuleOp module, const EmitOptions &options) {
+  return ModuleEmitter(module, options).run();
+}
+
+} // namespace ptxopt::cubin

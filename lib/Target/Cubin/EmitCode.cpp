@@ -1,0 +1,290 @@
+//===- EmitCode.cpp - The body of a function to instruction words ---------===//
+//
+// One walk gives every block and label its address, and a second encodes.
+//
+// A `brx` without a base takes 16 times the number of a successor, and is
+// followed by a branch to each of them. So it needs no table in memory.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Emission.h"
+
+#include "PtxOpt/Target/SASS/Encoding.h"
+#include "llvm/Support/Endian.h"
+
+using namespace ptxopt::sass;
+
+namespace ptxopt::cubin {
+namespace {
+
+constexpr unsigned numCTABarriers = 16;
+/// The least that ptxas gives a branch.
+constexpr uint8_t branchStall = 5;
+/// Like ptxas, leave a cache line of padding for the instruction prefetcher.
+constexpr unsigned cacheLineBytes = 128;
+
+bool hasBranchList(Inst inst) {
+  return inst.is(Opcode::BRX) && inst.getInstruction().sources[1].isNone();
+}
+
+unsigned getNumWords(Inst inst) {
+  if (inst.getInfo().is(InstructionInfo::Pseudo))
+    return 0;
+  return 1 + (hasBranchList(inst) ? inst->getNumSuccessors() : 0);
+}
+
+/// The importer fuses a PTX location with that of its source, as metadata.
+FileLineColLoc findSourceLocation(Location location) {
+  FileLineColLoc source;
+  location->walk([&](Location part) {
+    if (auto fused = dyn_cast<FusedLoc>(part))
+      source = dyn_cast_if_present<FileLineColLoc>(fused.getMetadata());
+    return source ? WalkResult::interrupt() : WalkResult::advance();
+  });
+  return source;
+}
+
+class CodeEmitter {
+public:
+  CodeEmitter(FuncOp op, Function &function, SourceFiles *files)
+      : op(op), function(function), files(files) {}
+  LogicalResult run();
+
+private:
+  uint32_t getAddress() const { return function.text.size(); }
+  LogicalResult assignAddresses();
+  FailureOr<uint32_t> findLabel(Operation *user, uint32_t id);
+  LogicalResult verifyFinal(Inst inst);
+  LogicalResult resolveLabels(Inst inst, Instruction &instruction);
+  void noteNeeds(Inst inst, const Instruction &instruction);
+  void noteLine(Location location);
+  LogicalResult emit(Inst inst);
+  LogicalResult emitBranchTargets(Inst brx);
+  LogicalResult append(const Instruction &instruction, Operation *origin);
+  LogicalResult appendBranch(uint32_t target, Operation *origin);
+  LogicalResult emitLiterals();
+
+  FuncOp op;
+  Function &function;
+  SourceFiles *files;
+  DenseMap<Block *, uint32_t> blockAddresses;
+  DenseMap<uint64_t, uint32_t> labelAddresses;
+};
+
+LogicalResult CodeEmitter::assignAddresses() {
+  uint32_t address = 0;
+  for (Block &block : op.getBody()) {
+    blockAddresses[&block] = address;
+    for (Inst inst : getInsts(block)) {
+      uint32_t id = inst.getInstruction().sources[0].value;
+      if (inst.is(Opcode::LABEL) &&
+          !labelAddresses.try_emplace(id, address).second)
+        return inst.emitOpError("defines label ") << id << " again";
+      address += getNumWords(inst) * wordBytes;
+    }
+  }
+  function.text.reserve(address + 2 * cacheLineBytes);
+  return success();
+}
+
+FailureOr<uint32_t> CodeEmitter::findLabel(Operation *user, uint32_t id) {
+  auto found = labelAddresses.find(id);
+  if (found == labelAddresses.end())
+    return user->emitOpError("names label ") << id << ", which is not defined";
+  return found->second;
+}
+
+LogicalResult CodeEmitter::verifyFinal(Inst inst) {
+  auto isAssigned = [](Value value) {
+    return getRegisterType(value).isAssigned();
+  };
+  if (!llvm::all_of(inst->getOperands(), isAssigned) ||
+      !llvm::all_of(inst->getResults(), isAssigned))
+    return inst.emitOpError("has a value without a register");
+  if (inst.getInfo().is(InstructionInfo::Pseudo) &&
+      !inst.is(Opcode::FALLTHROUGH))
+    return inst.emitOpError("has no encoding and must be lowered first");
+  if (!inst.getInfo().is(InstructionInfo::Terminator))
+    return success();
+  if (hasBranchList(inst) && inst.isGuarded())
+    return inst.emitOpError("cannot have a guard unless it has a base");
+  if ((inst.isGuarded() || inst.is(Opcode::FALLTHROUGH)) &&
+      inst->getSuccessors().back() != inst->getBlock()->getNextNode())
+    return inst.emitOpError("must have the next block as its last successor");
+  return success();
+}
+
+LogicalResult CodeEmitter::resolveLabels(Inst inst, Instruction &instruction) {
+  auto offsetOf = inst.is(Opcode::MOV)
+                      ? inst->getAttrOfType<IntegerAttr>(offsetOfAttrName)
+                      : IntegerAttr();
+  if (offsetOf)
+    instruction.sources[0] =
+        Operand::label(offsetOf.getValue().getLimitedValue());
+  for (Operand &source : instruction.sources) {
+    if (source.kind != Operand::Kind::Label)
+      continue;
+    FailureOr<uint32_t> address = findLabel(inst, source.value);
+    if (failed(address))
+      return failure();
+    source = offsetOf ? Operand::immediate(*address) : Operand::label(*address);
+  }
+  if (inst.is(Opcode::BRA))
+    instruction.sources[0] =
+        Operand::label(blockAddresses.at(inst->getSuccessor(0)));
+  else if (hasBranchList(inst))
+    instruction.sources[1] = Operand::label(getAddress() + wordBytes);
+  return success();
+}
+
+void CodeEmitter::noteNeeds(Inst inst, const Instruction &instruction) {
+  for (ArrayRef<Operand> operands :
+       {instruction.getDests(), instruction.getSources()})
+    for (const Operand &operand : operands)
+      if (operand.isRegister() && operand.file == RegisterFile::General)
+        function.numRegisters =
+            std::max(function.numRegisters,
+                     operand.value + operand.width + reservedRegisters);
+
+  const Operand &first = instruction.sources[0];
+  switch (instruction.opcode) {
+  case Opcode::BAR:
+  case Opcode::BAR_RED:
+    function.numBarriers =
+        std::max(function.numBarriers,
+                 first.isRegister() ? numCTABarriers : first.value + 1);
+    break;
+  case Opcode::EXIT:
+    function.exits.push_back(getAddress());
+    break;
+  case Opcode::USETMAXREG:
+    function.changesRegisterCount = true;
+    break;
+  case Opcode::CALL_ABS:
+    if (auto callee = inst->getAttrOfType<FlatSymbolRefAttr>(calleeAttrName)) {
+      function.callees.push_back(callee.getValue().str());
+      function.relocations.push_back(
+          {getAddress(), Relocation::CallTarget, function.callees.back()});
+    } else {
+      function.callsIndirectly = true;
+    }
+    break;
+  default:
+    break;
+  }
+}
+
+void CodeEmitter::noteLine(Location location) {
+  FileLineColLoc source = findSourceLocation(location);
+  if (!source)
+    return;
+  uint32_t file =
+      files->try_emplace(source.getFilename(), files->size()).first->second;
+  std::vector<SourceLine> &lines = function.lines;
+  if (lines.empty() || lines.back().file != file ||
+      lines.back().line != source.getLine() ||
+      lines.back().column != source.getColumn())
+    lines.push_back({getAddress(), file, source.getLine(), source.getColumn()});
+}
+
+LogicalResult CodeEmitter::append(const Instruction &instruction,
+                                  Operation *origin) {
+  llvm::Expected<Word> word = encode(instruction, getAddress());
+  if (!word)
+    return origin->emitError(llvm::toString(word.takeError()));
+  appendWord(function.text, *word);
+  return success();
+}
+
+LogicalResult CodeEmitter::appendBranch(uint32_t target, Operation *origin) {
+  Instruction branch = Instruction::get(Opcode::BRA);
+  branch.sources[0] = Operand::label(target);
+  branch.control.stall = branchStall;
+  return append(branch, origin);
+}
+
+LogicalResult CodeEmitter::emitBranchTargets(Inst brx) {
+  IndirectBranch &branch = function.indirectBranches.emplace_back(
+      IndirectBranch{getAddress() - wordBytes});
+  for (Block *successor : brx->getSuccessors().drop_back(brx.isGuarded())) {
+    uint32_t target = blockAddresses.at(successor);
+    branch.targets.push_back(hasBranchList(brx) ? getAddress() : target);
+    if (hasBranchList(brx) && failed(appendBranch(target, brx)))
+      return failure();
+  }
+  return success();
+}
+
+LogicalResult CodeEmitter::emit(Inst inst) {
+  if (inst.is(Opcode::UNDEF) || inst.is(Opcode::LABEL))
+    return success();
+  if (failed(verifyFinal(inst)))
+    return failure();
+  if (inst.is(Opcode::FALLTHROUGH))
+    return success();
+  Instruction instruction = inst.resolve();
+  if (failed(resolveLabels(inst, instruction)))
+    return failure();
+  noteNeeds(inst, instruction);
+  if (files)
+    noteLine(inst.getLoc());
+  if (failed(append(instruction, inst)))
+    return failure();
+  return inst.is(Opcode::BRX) ? emitBranchTargets(inst) : success();
+}
+
+LogicalResult CodeEmitter::emitLiterals() {
+  auto bytes = op->getAttrOfType<DenseI8ArrayAttr>(literalsAttrName);
+  if (!bytes)
+    return success();
+  if (!function.isKernel)
+    return op.emitOpError("has literals, but only a kernel has bank 2");
+  Segment &literals = function.literals;
+  literals.data.assign(bytes.asArrayRef().begin(), bytes.asArrayRef().end());
+  literals.size = literals.data.size();
+  literals.alignment = 8;
+
+  auto pairs = op->getAttrOfType<DenseI32ArrayAttr>(literalLabelsAttrName);
+  for (int64_t i = 0; pairs && i < pairs.size(); i += 2) {
+    uint64_t offset = uint32_t(pairs[i]);
+    if (i + 1 == pairs.size() || offset + 4 > literals.size)
+      return op.emitOpError(
+          "needs pairs of an offset in its literals and a label");
+    FailureOr<uint32_t> address = findLabel(op, pairs[i + 1]);
+    if (failed(address))
+      return failure();
+    llvm::support::endian::write32le(&literals.data[offset], *address);
+  }
+  return success();
+}
+
+LogicalResult CodeEmitter::run() {
+  // The stack pointer always counts.
+  function.numRegisters = 2 + reservedRegisters;
+  if (failed(assignAddresses()))
+    return failure();
+  for (Block &block : op.getBody())
+    for (Inst inst : getInsts(block))
+      if (failed(emit(inst)))
+        return failure();
+
+  if (failed(appendBranch(getAddress(), op)))
+    return failure();
+  Word padding = llvm::cantFail(encode(Instruction::get(Opcode::NOP), 0));
+  uint32_t end = llvm::alignTo(getAddress(), cacheLineBytes) + cacheLineBytes;
+  while (getAddress() != end)
+    appendWord(function.text, padding);
+
+  llvm::sort(function.callees);
+  function.callees.erase(llvm::unique(function.callees),
+                         function.callees.end());
+  return emitLiterals();
+}
+
+} // namespace
+
+LogicalResult emitCode(FuncOp op, Function &function, SourceFiles *files) {
+  return CodeEmitter(op, function, files).run();
+}
+
+} // namespace ptxopt::cubin
