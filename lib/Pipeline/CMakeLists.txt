@@ -5,5 +5,6 @@ ptxopt_library(PtxOptPipeline
   LINK
   PtxOptPTXDialect
   PtxOptPTXToSASS
+  PtxOptSASSControlFlow
   PtxOptSASSDialect
 )

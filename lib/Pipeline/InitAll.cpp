@@ -5,6 +5,7 @@
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 void ptxopt::registerAllDialects(DialectRegistry &registry) {
   registry.insert<ptx::PTXDialect, sass::SASSDialect>();
@@ -17,6 +18,7 @@ void ptxopt::registerAllPasses() {
   sass::registerPTXToSASSPasses();
 
   // control flow
+  sass::registerSASSControlFlowPasses();
 
   // registers
 

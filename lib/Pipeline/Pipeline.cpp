@@ -6,6 +6,7 @@
 
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
+#include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -42,7 +43,11 @@ void PipelineBuilder::optimizePTX() {}
 
 void PipelineBuilder::select() { add(sass::createConvertPTXToSASS()); }
 
-void PipelineBuilder::shapeControlFlow() {}
+void PipelineBuilder::shapeControlFlow() {
+  addOptional(sass::createIfConvertPass());
+  add(sass::createSerializeLanesPass());
+  add(sass::createPlaceConvergenceBarriersPass());
+}
 
 void PipelineBuilder::allocateRegisters() {}
 

@@ -1,0 +1,114 @@
+//===- Uniformity.h - What the lanes of a warp have in common ---*- C++ -*-===//
+//
+// A warp is *converged* at a place if every lane that has not exited runs it at
+// the same time. A value is *uniform* if all lanes that hold it hold the same.
+// Both are guarantees about the hardware, on which uniform registers and the
+// removal of `warpsync` depend.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_ANALYSIS_UNIFORMITY_H
+#define PTXOPT_ANALYSIS_UNIFORMITY_H
+
+#include "PtxOpt/Analysis/Joins.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/SetVector.h"
+
+namespace ptxopt::sass {
+
+/// On a `bsync` that the whole warp is known to leave together.
+inline constexpr StringLiteral convergesAttrName = "converges";
+
+/// Whether `inst` is a `warpsync` that the whole warp leaves together.
+bool isWholeWarpSync(Inst inst);
+/// Whether lanes that wait elsewhere in the code may run on at `inst`.
+bool maySwitchLanes(Inst inst);
+/// Whether some lanes can take `terminator` to one place and some to another,
+/// if its operands differ between them.
+bool canSplitLanes(Inst terminator);
+
+/// Stale after any change to the function.
+class Uniformity {
+public:
+  /// With `joins`, the answers are those that hold once each region that
+  /// `needsBarrier` has a convergence barrier.
+  Uniformity(FuncOp function, const ControlFlow &flow,
+             const Joins *joins = nullptr);
+
+  bool isUniform(Value value) const {
+    return spreads.lookup(value) == Spread::Uniform;
+  }
+  bool isUniform(const Source &source) const {
+    return llvm::all_of(source.values,
+                        [&](Value value) { return isUniform(value); });
+  }
+  /// Whether the warp is converged throughout `block`.
+  bool isConverged(Block *block) const {
+    return !partlyApart[flow.getIndex(block)];
+  }
+
+  bool isConvergedOnEntry(unsigned block) const { return !apartOnEntry[block]; }
+  bool isConvergedAfter(Inst inst, bool convergedBefore) const;
+  bool isConvergedOnEdge(unsigned from, unsigned to) const;
+
+  /// A guess, for choices that bear only on speed.
+  bool isLikelyToDiverge(unsigned block) const { return diverging[block]; }
+
+  bool needsBarrier(const JoinRegion &region) const;
+  /// The instructions that may be repeated until another lane of the warp has
+  /// done something, while that lane is not running.
+  ArrayRef<Operation *> getStarvingPolls() const {
+    return starvingPolls.getArrayRef();
+  }
+
+private:
+  enum class Spread : uint8_t {
+    Uniform,
+    /// Likely the same in the lanes that run together, but not in the others.
+    PerGroup,
+    Divergent,
+  };
+
+  void visitBlock(unsigned block);
+  void visitEdges(unsigned block);
+  void visitEntry(unsigned block);
+  void visitPoll(Inst poll, unsigned block);
+  void visitUser(OpOperand &use);
+  Spread getSpread(const Source &source) const;
+  Spread getOperandSpread(Inst inst) const;
+  Spread getOwnSpread(Inst inst, bool converged) const;
+  bool isLaneInvariant(Inst inst) const;
+  uint32_t getVaryingBits(const Source &source, unsigned depth = 0) const;
+  void raise(ValueRange values, Spread spread);
+  void markDiverging(unsigned block);
+  void spoil(const JoinRegion *region);
+  void spoilOutward(const JoinRegion *region);
+
+  const ControlFlow &flow;
+  const Joins *joins;
+  /// Whether the lanes of a warp agree on all but the low five bits of tid.x,
+  /// on tid.y, and on tid.z.
+  std::array<bool, 3> isWarpAligned = {};
+
+  DenseMap<Value, Spread> spreads;
+  /// By block. `enteredApart` is before its convergence barrier, if it has one.
+  BitVector enteredApart, apartOnEntry, apartOnExit, partlyApart;
+  /// By block: its terminator may split the lanes, and is likely to.
+  BitVector splitting, diverging;
+  /// By region: the warp may be apart even after its convergence barrier; and
+  /// lanes are likely to reach its end apart.
+  BitVector spoiled, wanted;
+  llvm::SetVector<Operation *> starvingPolls;
+  /// By loop header: the polls that starve lanes if the warp is apart there.
+  DenseMap<unsigned, SmallVector<Inst, 1>> pollsOfLoop;
+
+  /// Blocks from this one on have not been visited yet.
+  unsigned numVisited = 0;
+  SmallVector<Value> changedValues;
+  llvm::SetVector<unsigned> changedBlocks;
+};
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_ANALYSIS_UNIFORMITY_H

@@ -1,0 +1,35 @@
+//===- Passes.td - Passes on the control flow of a warp ----*- tablegen -*-===//
+
+#ifndef PTXOPT_TRANSFORMS_SASS_CONTROLFLOW_PASSES_TD
+#define PTXOPT_TRANSFORMS_SASS_CONTROLFLOW_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class SASSFunctionPass<string flag> : Pass<flag, "::ptxopt::sass::FuncOp">;
+
+def IfConvertPass : SASSFunctionPass<"sass-if-convert"> {
+  let summary = "Replace short branches with guards and selects";
+}
+
+def SerializeLanesPass : SASSFunctionPass<"sass-serialize-lanes"> {
+  let summary = "Repeat an instruction for lanes with other uniform operands";
+}
+
+def PlaceConvergenceBarriersPass
+    : SASSFunctionPass<"sass-place-convergence-barriers"> {
+  let summary = "Bring the lanes of a warp together where they should meet";
+}
+
+def LowerCollectivesPass : SASSFunctionPass<"sass-lower-collectives"> {
+  let summary = "Give warp-wide instructions that must match the same registers";
+}
+
+def LayOutBlocksPass : SASSFunctionPass<"sass-lay-out-blocks"> {
+  let summary = "Order the blocks and give each at most one branch word";
+}
+
+def PrintUniformityPass : SASSFunctionPass<"sass-print-uniformity"> {
+  let summary = "Mark uniform results and converged blocks with attributes";
+}
+
+#endif // PTXOPT_TRANSFORMS_SASS_CONTROLFLOW_PASSES_TD

@@ -1,0 +1,377 @@
+//===- Uniformity.cpp - What the lanes of a warp have in common -----------===//
+//
+// Starts from "converged and uniform" and gives that up where it must. A branch
+// on a value that is not uniform leaves the warp apart, unless the lanes on one
+// side just exit. It is together again after a `warpsync` of the whole warp, or
+// a convergence barrier that all lanes entered and none could slip out of.
+//
+// Lanes that are apart can be in different iterations and come by different
+// edges. So there, only pure functions of uniform values are uniform, and block
+// arguments are not. This covers the values that depend on a divergent branch
+// and those that leave a divergent loop, in any graph.
+//
+// A convergence barrier gives way when a lane that it waits for yields or
+// blocks elsewhere. That is read from ptxas's output, which has `warpsync`
+// after such regions and after no others.
+//
+// Time: linear. Each value and block changes its state at most twice.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/Builder.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+static constexpr unsigned warpSize = 32;
+static constexpr uint32_t laneBits = warpSize - 1;
+
+bool sass::isWholeWarpSync(Inst inst) {
+  return inst.is(Opcode::WARPSYNC) && inst.get(Field::Mode) == Mod::None &&
+         !inst.getSource(0);
+}
+
+bool sass::maySwitchLanes(Inst inst) {
+  return llvm::is_contained({Opcode::WARPSYNC, Opcode::BSYNC, Opcode::YIELD,
+                             Opcode::NANOSLEEP, Opcode::COLLECTIVE,
+                             Opcode::INVOKE},
+                            inst.getOpcode());
+}
+
+bool sass::canSplitLanes(Inst terminator) {
+  return terminator->getNumSuccessors() > 1 && !terminator.has(Mod::U_ANY) &&
+         !terminator.has(Mod::DIV);
+}
+
+/// Whether the result can be what another thread has just written.
+static bool isPoll(Inst inst) {
+  if (inst.is(Opcode::INVOKE))
+    return true;
+  // A failed `.cast` means that another lane's has succeeded.
+  return inst.getInfo().is(InstructionInfo::Loads) && !inst.isRemovable() &&
+         !inst.getInfo().is(InstructionInfo::Convergent) &&
+         !inst->use_empty() && !inst.has(Mod::CAST) &&
+         !inst.has(Mod::CAST_SPIN);
+}
+
+Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
+                       const Joins *joins)
+    : flow(flow), joins(joins) {
+  for (BitVector *bits : {&enteredApart, &apartOnEntry, &apartOnExit,
+                          &partlyApart, &splitting, &diverging})
+    bits->resize(flow.size());
+  if (joins) {
+    spoiled.resize(joins->getRegions().size());
+    wanted.resize(spoiled.size());
+  }
+  if (std::optional<ArrayRef<int32_t>> required = function.getReqntid()) {
+    std::array<int32_t, 3> size = {1, 1, 1};
+    llvm::copy(required->take_front(size.size()), size.begin());
+    bool hasWholeRows = size[0] % warpSize == 0;
+    isWarpAligned = {hasWholeRows || size[1] * size[2] == 1,
+                     hasWholeRows || size[1] == 1,
+                     size[0] * size[1] % warpSize == 0 || size[2] == 1};
+  }
+  if (!function.getKernel()) {
+    apartOnEntry.set(0);
+    raise(flow.getBlock(0)->getArguments(), Spread::Divergent);
+  }
+
+  for (; numVisited < flow.size(); ++numVisited)
+    visitBlock(numVisited);
+  while (!changedValues.empty() || !changedBlocks.empty()) {
+    if (changedValues.empty()) {
+      visitBlock(changedBlocks.pop_back_val());
+      continue;
+    }
+    for (OpOperand &use : changedValues.pop_back_val().getUses())
+      visitUser(use);
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Values
+//===----------------------------------------------------------------------===//
+
+Uniformity::Spread Uniformity::getSpread(const Source &source) const {
+  Spread spread = Spread::Uniform;
+  for (Value value : source.values)
+    spread = std::max(spread, spreads.lookup(value));
+  return spread;
+}
+
+/// The bits of `source` that can differ within a warp, seen through a few
+/// shifts and masks of tid.x.
+uint32_t Uniformity::getVaryingBits(const Source &source,
+                                    unsigned depth) const {
+  constexpr unsigned maxDepth = 3;
+  Value value = source.getPlainValue();
+  Inst inst = value ? value.getDefiningOp<Inst>() : Inst();
+  if (!inst || inst.isGuarded() || depth > maxDepth)
+    return ~0u;
+  if (inst.is(Opcode::S2R))
+    return inst.has(Mod::SR_TID_X) ? laneBits : ~0u;
+  if (!inst.is(Opcode::SHF) && !inst.is(Opcode::LOP3))
+    return ~0u;
+  std::optional<uint32_t> constant = getImmediate(inst.getSource(1));
+  if (!constant)
+    return ~0u;
+  if (inst.is(Opcode::SHF) && inst.has(Mod::R) && inst.has(Mod::U32) &&
+      inst.has(Mod::HI) && *constant < 32)
+    return getVaryingBits(inst.getSource(2), depth + 1) >> *constant;
+  if (inst.is(Opcode::LOP3) && inst->getNumOperands() == 1 &&
+      getImmediate(inst.getSource(3)) == (lutA & lutB))
+    return getVaryingBits(inst.getSource(0), depth + 1) & *constant;
+  return ~0u;
+}
+
+/// Whether `inst` uses only the part of tid.x that names the warp.
+bool Uniformity::isLaneInvariant(Inst inst) const {
+  if (!isWarpAligned[0] || inst->getNumOperands() != 1 ||
+      inst->getNumResults() == 0)
+    return false;
+  if (!inst.is(Opcode::ISETP))
+    return !getVaryingBits(inst->getResult(0));
+  std::optional<uint32_t> bound = getImmediate(inst.getSource(1));
+  if (!bound || getVaryingBits(inst.getSource(0)) > laneBits)
+    return false;
+  if (inst.has(Mod::LT) || inst.has(Mod::GE))
+    return (*bound & laneBits) == 0;
+  return (inst.has(Mod::GT) || inst.has(Mod::LE)) &&
+         (*bound & laneBits) == laneBits;
+}
+
+/// Whether every lane of a `shfl` reads the lane that source 1 names.
+static bool isBroadcast(Inst inst) {
+  return inst.is(Opcode::SHFL) && inst.has(Mod::IDX) && !inst.isGuarded() &&
+         getImmediate(inst.getSource(2)) == laneBits;
+}
+
+/// How far the results differ because the operands do.
+Uniformity::Spread Uniformity::getOperandSpread(Inst inst) const {
+  if (isBroadcast(inst))
+    return getSpread(inst.getSource(1));
+  if (inst.getInfo().is(InstructionInfo::Convergent) && !inst.isGuarded())
+    return Spread::Uniform;
+  Spread spread = Spread::Uniform;
+  for (Value operand : inst->getOperands())
+    spread = std::max(spread, spreads.lookup(operand));
+  return spread != Spread::Uniform && isLaneInvariant(inst) ? Spread::Uniform
+                                                            : spread;
+}
+
+/// How far the results differ even if the operands do not.
+Uniformity::Spread Uniformity::getOwnSpread(Inst inst, bool converged) const {
+  Spread ofOneIssue = converged ? Spread::Uniform : Spread::PerGroup;
+  switch (inst.get(Field::SpecialRegister)) {
+  case Mod::None:
+    break;
+  case Mod::SR_TID_Y:
+    return isWarpAligned[1] ? Spread::Uniform : Spread::Divergent;
+  case Mod::SR_TID_Z:
+    return isWarpAligned[2] ? Spread::Uniform : Spread::Divergent;
+  case Mod::SR_CTAID_X:
+  case Mod::SR_CTAID_Y:
+  case Mod::SR_CTAID_Z:
+  case Mod::SR_CGACTAID:
+  case Mod::SR_CGASIZE:
+  case Mod::SR_SWINHI:
+  case Mod::SR_SMEMSZ:
+  case Mod::SRZ:
+    return Spread::Uniform;
+  default:
+    return inst.is(Opcode::S2UR) ? ofOneIssue : Spread::Divergent;
+  }
+
+  // The test of an mbarrier is one read, like a load.
+  if (isBroadcast(inst) || inst.is(Opcode::SYNCS_PHASECHK))
+    return ofOneIssue;
+  auto isStackPointer = [](const Operand &operand) {
+    return operand.kind == Operand::Kind::StackPointer;
+  };
+  if (inst.getInfo().is(InstructionInfo::Divergent) ||
+      llvm::any_of(inst.getInstruction().sources, isStackPointer))
+    return Spread::Divergent;
+  return inst.isPure() || inst.isInvariantLoad() ? Spread::Uniform : ofOneIssue;
+}
+
+void Uniformity::raise(ValueRange values, Spread spread) {
+  if (spread == Spread::Uniform)
+    return;
+  for (Value value : values) {
+    Spread &known = spreads[value];
+    if (known >= spread)
+      continue;
+    known = spread;
+    // The first sweep reaches the users of all other values by itself.
+    if (numVisited == flow.size() ||
+        (isa<BlockArgument>(value) &&
+         flow.getIndex(value.getParentBlock()) <= numVisited))
+      changedValues.push_back(value);
+  }
+}
+
+void Uniformity::visitUser(OpOperand &use) {
+  auto inst = cast<Inst>(use.getOwner());
+  if (!flow.isReachable(inst->getBlock()))
+    return;
+  if (inst.is(Opcode::WARPSYNC)) {
+    if (inst.has(Mod::EXCLUSIVE))
+      changedBlocks.insert(flow.getIndex(inst->getBlock()));
+  } else if (!inst->hasSuccessors()) {
+    raise(inst->getResults(), getOperandSpread(inst));
+  } else if (use.getOperandNumber() < inst.getReadOperands().size()) {
+    visitEdges(flow.getIndex(inst->getBlock()));
+  } else {
+    for (unsigned index : {0u, inst->getNumSuccessors() - 1}) {
+      auto [first, count] = inst.getSuccessorOperandSpan(index);
+      unsigned position = use.getOperandNumber() - first;
+      if (position < count)
+        raise(inst->getSuccessor(index)->getArgument(position),
+              spreads.lookup(use.get()));
+    }
+  }
+}
+
+//===----------------------------------------------------------------------===//
+// Blocks
+//===----------------------------------------------------------------------===//
+
+bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {
+  switch (inst.getOpcode()) {
+  case Opcode::WARPSYNC:
+    if (inst.has(Mod::EXCLUSIVE))
+      return convergedBefore && isUniform(inst.getSource(0));
+    return convergedBefore || isWholeWarpSync(inst);
+  case Opcode::BSYNC:
+    return convergedBefore || inst->hasAttr(convergesAttrName);
+  case Opcode::COLLECTIVE:
+  case Opcode::INVOKE:
+    return false;
+  default:
+    return convergedBefore;
+  }
+}
+
+bool Uniformity::isConvergedOnEdge(unsigned from, unsigned to) const {
+  if (apartOnExit[from])
+    return false;
+  if (!splitting[from])
+    return true;
+  // Block layout turns a two-way branch to an exit into a guarded `exit`.
+  ArrayRef<unsigned> successors = flow.getSuccessors(from);
+  return getTerminator(flow.getBlock(from)).is(Opcode::BRA) &&
+         !isBareExit(flow.getBlock(to)) &&
+         isBareExit(flow.getBlock(successors[successors[0] == to]));
+}
+
+void Uniformity::visitBlock(unsigned block) {
+  bool converged = !apartOnEntry[block];
+  const JoinRegion *region = joins ? joins->getRegionAround(block) : nullptr;
+  for (Inst inst : getInsts(*flow.getBlock(block))) {
+    if (inst->getNumResults())
+      raise(inst->getResults(),
+            std::max(getOwnSpread(inst, converged), getOperandSpread(inst)));
+    if (!converged) {
+      partlyApart.set(block);
+      if (joins && isPoll(inst))
+        visitPoll(inst, block);
+    }
+    bool convergedAfter = isConvergedAfter(inst, converged);
+    if (!(converged && convergedAfter) && maySwitchLanes(inst))
+      spoilOutward(region);
+    converged = convergedAfter;
+  }
+  apartOnExit[block] = !converged;
+  visitEdges(block);
+}
+
+void Uniformity::visitPoll(Inst poll, unsigned block) {
+  const Loop *loop = flow.getLoop(block);
+  if (!loop)
+    return;
+  // If the warp meets in each iteration, no lane is kept from running.
+  if (!apartOnEntry[loop->header]) {
+    pollsOfLoop[loop->header].push_back(poll);
+    return;
+  }
+  starvingPolls.insert(poll);
+  spoilOutward(joins->getRegionAround(block));
+}
+
+void Uniformity::visitEdges(unsigned block) {
+  Inst terminator = getTerminator(flow.getBlock(block));
+  if (canSplitLanes(terminator)) {
+    Spread spread = Spread::Uniform;
+    for (OpOperand &operand : terminator.getReadOperands())
+      spread = std::max(spread, spreads.lookup(operand.get()));
+    splitting[block] = spread != Spread::Uniform;
+    if (spread == Spread::Divergent ||
+        (splitting[block] && !apartOnExit[block]))
+      markDiverging(block);
+  }
+  if (joins && apartOnExit[block])
+    for (const JoinRegion *region = joins->getRegionAfter(block);
+         region && region->begin == block; region = region->parent)
+      spoil(region);
+
+  for (auto [index, successor] : llvm::enumerate(flow.getSuccessors(block))) {
+    for (auto [passed, argument] :
+         llvm::zip(terminator.getSuccessorOperands(index),
+                   flow.getBlock(successor)->getArguments()))
+      raise(argument, spreads.lookup(passed.get()));
+    if (isConvergedOnEdge(block, successor))
+      continue;
+    if (joins)
+      for (const JoinRegion *region : joins->getRegionsLeft(block, successor))
+        spoil(region);
+    if (enteredApart[successor])
+      continue;
+    enteredApart.set(successor);
+    raise(flow.getBlock(successor)->getArguments(),
+          flow.isLoopHeader(successor) ? Spread::PerGroup : Spread::Divergent);
+    visitEntry(successor);
+  }
+}
+
+void Uniformity::visitEntry(unsigned block) {
+  const JoinRegion *region = joins ? joins->getRegionEndingAt(block) : nullptr;
+  if (apartOnEntry[block] || !enteredApart[block] ||
+      (region && !spoiled[region->index]))
+    return;
+  apartOnEntry.set(block);
+  if (block <= numVisited)
+    changedBlocks.insert(block);
+  for (Inst poll : pollsOfLoop.lookup(block))
+    changedBlocks.insert(flow.getIndex(poll->getBlock()));
+}
+
+//===----------------------------------------------------------------------===//
+// Regions
+//===----------------------------------------------------------------------===//
+
+void Uniformity::markDiverging(unsigned block) {
+  diverging.set(block);
+  auto goesOn = [&](unsigned to) { return !isBareExit(flow.getBlock(to)); };
+  if (!joins || llvm::count_if(flow.getSuccessors(block), goesOn) < 2)
+    return;
+  for (const JoinRegion *region = joins->getRegionAfter(block); region;
+       region = region->hasSideExit ? region->parent : nullptr)
+    wanted.set(region->index);
+}
+
+void Uniformity::spoil(const JoinRegion *region) {
+  spoiled.set(region->index);
+  visitEntry(region->end);
+}
+
+void Uniformity::spoilOutward(const JoinRegion *region) {
+  for (; region; region = region->parent)
+    spoil(region);
+}
+
+bool Uniformity::needsBarrier(const JoinRegion &region) const {
+  return enteredApart[region.end] &&
+         (wanted[region.index] || !spoiled[region.index]);
+}

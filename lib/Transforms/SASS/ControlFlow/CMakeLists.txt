@@ -1,0 +1,11 @@
+ptxopt_library(PtxOptSASSControlFlow
+  Branches.cpp
+  IfConvert.cpp
+  LayOutBlocks.cpp
+  LocalizeUniformValues.cpp
+  LowerCollectives.cpp
+  PlaceConvergenceBarriers.cpp
+  PrintUniformity.cpp
+  SerializeLanes.cpp
+  WarpSyncs.cpp
+  LINK PtxOptUniformity PtxOptTransformUtils)

@@ -1,0 +1,205 @@
+//===- PlaceConvergenceBarriers.cpp - Bring a warp's lanes together -------===//
+//
+// Needs virtual registers and the `warpsync`s of selection. Leaves:
+//
+// - `bssy`, `bsync` and `break` around each region of `Joins` in which lanes
+//   part, with the attribute `converges` where the warp is then surely whole;
+// - `yield` before each read that a loop may repeat until a lane that is not
+//   running has made progress;
+// - only the `warpsync`s that are needed (see WarpSyncs.cpp);
+// - a new block after each instruction at which other lanes may run, so that
+//   no later pass moves a uniform register's write or read across one.
+//
+// Time: linear, with a factor of 15 at most for the depth of the regions.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/Utils/Edges.h"
+#include "WarpSyncs.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_PLACECONVERGENCEBARRIERSPASS
+#include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+/// The convergence barriers that a function may use. In ptxas's calling
+/// convention, read from its output, a callee is free to change those below 6.
+struct BarrierRange {
+  static constexpr unsigned numBarriers = 16, firstPreserved = 6;
+
+  explicit BarrierRange(FuncOp function);
+  unsigned getMaxDepth() const { return spare - first; }
+
+  unsigned first = 0;
+  /// One past those for regions.
+  unsigned spare = numBarriers - 1;
+  bool survivesCalls = true;
+};
+} // namespace
+
+static bool hasCall(Block &block) {
+  return llvm::any_of(getInsts(block),
+                      [](Inst inst) { return inst.is(Opcode::INVOKE); });
+}
+
+BarrierRange::BarrierRange(FuncOp function) {
+  if (!function.getKernel()) {
+    spare = firstPreserved - 1;
+    survivesCalls = false;
+  } else if (llvm::any_of(function.getBody(), hasCall)) {
+    first = firstPreserved;
+  }
+}
+
+/// Leads `edges`, which all enter one block, through a new one.
+static void funnel(ArrayRef<BlockOperand *> edges) {
+  Block *target = edges.front()->get();
+  Location location = edges.front()->getOwner()->getLoc();
+  OpBuilder builder(location.getContext());
+  Block *middle = builder.createBlock(
+      target, target->getArgumentTypes(),
+      SmallVector<Location>(target->getNumArguments(), location));
+  createBranch(builder, location, target, middle->getArguments());
+  for (BlockOperand *edge : edges)
+    edge->set(middle);
+}
+
+/// Gives each reducible loop a preheader and a single back edge.
+static void simplifyLoops(Region &body) {
+  ControlFlow flow(body);
+  for (const Loop &loop : flow.getLoops()) {
+    if (!loop.isReducible)
+      continue;
+    SmallVector<BlockOperand *> entering, returning;
+    for (BlockOperand &edge : flow.getBlock(loop.header)->getUses()) {
+      unsigned from = flow.getIndex(edge.getOwner()->getBlock());
+      (loop.contains(from) ? returning : entering).push_back(&edge);
+    }
+    if (returning.size() > 1)
+      funnel(returning);
+    Operation *entry = entering.front()->getOwner();
+    if (entering.size() > 1)
+      funnel(entering);
+    else if (entry->getNumSuccessors() > 1)
+      splitEdge(entry, entering.front()->getOperandNumber(), createBranch);
+  }
+}
+
+/// The convergence barrier of each region, or an empty operand.
+static SmallVector<Operand> numberBarriers(const ControlFlow &flow,
+                                           const Joins &joins,
+                                           const Uniformity &uniformity,
+                                           const BarrierRange &range) {
+  size_t count = joins.getRegions().size();
+  BitVector isClobbered(count);
+  if (!range.survivesCalls)
+    for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
+      if (hasCall(*block))
+        for (const JoinRegion *region = joins.getRegionAround(index); region;
+             region = region->parent)
+          isClobbered.set(region->index);
+
+  SmallVector<Operand> barriers(count);
+  SmallVector<unsigned> nextInside(count);
+  for (const JoinRegion &region : joins.getRegions()) {
+    unsigned next =
+        region.parent ? nextInside[region.parent->index] : range.first;
+    if (uniformity.needsBarrier(region) && !isClobbered[region.index])
+      barriers[region.index] = Operand::immediate(next++);
+    nextInside[region.index] = next;
+  }
+  return barriers;
+}
+
+static void insertBreaks(const ControlFlow &flow, const Joins &joins,
+                         ArrayRef<Operand> barriers) {
+  for (auto [from, block] : llvm::enumerate(flow.getBlocks()))
+    for (auto [index, to] : llvm::enumerate(flow.getSuccessors(from))) {
+      Operation *edge = &block->back();
+      for (const JoinRegion *region : joins.getRegionsLeft(from, to)) {
+        Operand barrier = barriers[region->index];
+        if (barrier.isNone())
+          continue;
+        if (edge->getNumSuccessors() > 1)
+          edge = &splitEdge(edge, index, createBranch)->back();
+        getBuilderBefore(edge).emit(InstSpec(Opcode::BREAK, {}, {barrier}));
+      }
+    }
+}
+
+static void insertBarriers(const ControlFlow &flow, const Joins &joins,
+                           const Uniformity &uniformity,
+                           const BarrierRange &range, LabelSupply &labels) {
+  SmallVector<Operand> barriers =
+      numberBarriers(flow, joins, uniformity, range);
+  for (const JoinRegion &region : joins.getRegions()) {
+    Operand barrier = barriers[region.index];
+    if (barrier.isNone())
+      continue;
+    Operand label = labels.take();
+    getBuilderBefore(&flow.getBlock(region.begin)->back())
+        .emit(InstSpec(Opcode::BSSY, {}, {barrier, label}));
+    sass::Builder builder =
+        getBuilderBefore(&flow.getBlock(region.end)->front());
+    Inst wait = builder.emit(InstSpec(Opcode::BSYNC, {}, {barrier}));
+    if (uniformity.isConvergedOnEntry(region.end))
+      wait->setDiscardableAttr(convergesAttrName, builder.getUnitAttr());
+    builder.emit(InstSpec(Opcode::LABEL, {}, {label}));
+  }
+  insertBreaks(flow, joins, barriers);
+}
+
+static void insertYields(const Uniformity &uniformity) {
+  DenseSet<Block *> yielding;
+  for (Operation *poll : uniformity.getStarvingPolls())
+    if (yielding.insert(poll->getBlock()).second)
+      getBuilderBefore(poll).emit(InstSpec(Opcode::YIELD));
+}
+
+static void endBlocksAtSwitches(Region &body) {
+  SmallVector<Operation *> starts;
+  for (Block &block : body)
+    for (Inst inst : getInsts(block))
+      if (maySwitchLanes(inst))
+        // The label of a `bsync` stays right behind it.
+        starts.push_back(inst.is(Opcode::BSYNC)
+                             ? inst->getNextNode()->getNextNode()
+                             : inst->getNextNode());
+  for (Operation *start : llvm::reverse(starts))
+    splitBefore(start);
+}
+
+namespace {
+struct PlaceConvergenceBarriers
+    : sass::impl::PlaceConvergenceBarriersPassBase<PlaceConvergenceBarriers> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    Region &body = function.getBody();
+    removeUnreachableBlocks(body);
+    simplifyLoops(body);
+
+    BarrierRange range(function);
+    LabelSupply labels(function);
+    WarpSyncs syncs(function);
+    ControlFlow flow(body);
+    Joins joins(flow, range.getMaxDepth());
+    std::optional<Uniformity> uniformity;
+    do
+      uniformity.emplace(function, flow, &joins);
+    while (!syncs.plan(flow, *uniformity));
+
+    insertBarriers(flow, joins, *uniformity, range, labels);
+    insertYields(*uniformity);
+    syncs.lower(labels, range.spare);
+    endBlocksAtSwitches(body);
+    localizeUniformValues(function);
+  }
+};
+} // namespace

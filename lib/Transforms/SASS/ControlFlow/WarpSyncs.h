@@ -1,0 +1,81 @@
+//===- WarpSyncs.h - What warp-wide instructions need -----------*- C++ -*-===//
+
+#ifndef PTXOPT_LIB_TRANSFORMS_SASS_CONTROLFLOW_WARPSYNCS_H
+#define PTXOPT_LIB_TRANSFORMS_SASS_CONTROLFLOW_WARPSYNCS_H
+
+#include "Branches.h"
+#include "PtxOpt/Analysis/Uniformity.h"
+
+namespace ptxopt::sass {
+
+/// On `sass.collective`: the properties of the instruction that it stands for.
+inline constexpr StringLiteral collectiveInstAttrName = "inst";
+
+/// The words of the tuple of `sass.collective`. The instruction's register
+/// sources fill it from word 0, and its register result comes back there.
+enum CollectiveWord : unsigned {
+  PredicateOutWord = 1,
+  PredicateInWord = 2,
+  MaskWord = 3,
+  NumCollectiveWords = 4,
+};
+
+/// The `warpsync`s that selection has put before warp-wide instructions.
+class WarpSyncs {
+public:
+  /// Supposes that the lanes of each full mask will meet at one place, and
+  /// writes those `warpsync`s so.
+  explicit WarpSyncs(FuncOp function);
+
+  /// Decides what each of them needs. False if a supposition had to be taken
+  /// back, so that it must be called again with a new analysis.
+  bool plan(const ControlFlow &flow, const Uniformity &uniformity);
+
+  /// Carries out the plan. `spareBarrier` is a convergence barrier that no
+  /// region has.
+  void lower(LabelSupply &labels, unsigned spareBarrier);
+
+private:
+  enum class Need : uint8_t {
+    /// The warp is converged.
+    Nothing,
+    /// The lanes of the mask all come to this place.
+    Wait,
+    /// Some may come to a like instruction elsewhere, or have other masks.
+    Rendezvous,
+  };
+
+  struct Site {
+    Inst sync;
+    /// Null for `bar.warp.sync` and for `.aligned` instructions.
+    Inst operation;
+    /// Empty for the whole warp.
+    Source mask;
+    bool isAligned = false;
+    /// Sites of one kind can be each other's partners.
+    unsigned kind = 0;
+    Need need = Need::Nothing;
+  };
+
+  void addSite(Inst sync);
+  unsigned getKind(Inst operation);
+  ArrayRef<Site> takeRun(ArrayRef<Site> &rest) const;
+  void lowerRun(ArrayRef<Site> run, LabelSupply &labels, unsigned spareBarrier);
+
+  FuncOp function;
+  std::vector<Site> sites;
+  DenseMap<Operation *, unsigned> siteOfSync;
+  SmallVector<std::pair<Opcode, decltype(Instruction::modifiers)>> kinds;
+  /// By kind: two of its sites can be waited at together.
+  BitVector isShared;
+};
+
+/// Makes each `ur` and `up` value that the warp cannot keep between blocks a
+/// value of the blocks that use it.
+void localizeUniformValues(FuncOp function);
+/// The same for those that cross the borders of `blocks`.
+void localizeUniformValues(ArrayRef<Block *> blocks);
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_LIB_TRANSFORMS_SASS_CONTROLFLOW_WARPSYNCS_H
