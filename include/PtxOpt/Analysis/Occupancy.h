@@ -1,0 +1,57 @@
+//===- Occupancy.h - How many blocks an SM holds ----------------*- C++ -*-===//
+
+#ifndef PTXOPT_ANALYSIS_OCCUPANCY_H
+#define PTXOPT_ANALYSIS_OCCUPANCY_H
+
+namespace ptxopt {
+
+/// The resources of one multiprocessor, as NVIDIA documents them for sm_90.
+struct Multiprocessor {
+  static constexpr unsigned warpSize = 32;
+  static constexpr unsigned numPartitions = 4;
+  static constexpr unsigned maxWarps = 64;
+  static constexpr unsigned maxBlocks = 32;
+  static constexpr unsigned maxBlockThreads = 1024;
+  static constexpr unsigned numBarriers = 64;
+  /// Per lane of a partition, and the unit in which a warp takes them.
+  static constexpr unsigned numRegisters = 512;
+  static constexpr unsigned registerUnit = 8;
+  static constexpr unsigned minRegisters = 24;
+  static constexpr unsigned maxRegisters = 255;
+  /// A kernel declares this many registers beyond those that it names.
+  static constexpr unsigned hiddenRegisters = 2;
+  static constexpr unsigned sharedBytes = 228 * 1024;
+  static constexpr unsigned sharedUnit = 128;
+  /// What the system keeps at the start of each block's shared memory.
+  static constexpr unsigned reservedSharedBytes = 1024;
+  /// What a block may have unless the host opts in to more.
+  static constexpr unsigned defaultSharedLimit = 48 * 1024;
+  /// How many an H100 SXM has.
+  static constexpr unsigned count = 132;
+};
+
+/// What one block of a kernel takes.
+struct BlockResources {
+  unsigned threads;
+  /// Per thread, as declared.
+  unsigned registers = 0;
+  /// Static and dynamic.
+  unsigned sharedBytes = 0;
+  unsigned barriers = 0;
+
+  unsigned getNumWarps() const;
+  /// How many such blocks an SM holds at once; 0 if it cannot launch.
+  unsigned getResidentBlocks() const;
+  /// The most registers, or shared bytes, at which an SM still holds `blocks`.
+  unsigned getMaxRegisters(unsigned blocks) const;
+  static unsigned getMaxSharedBytes(unsigned blocks);
+};
+
+/// The warps that an SM's registers suffice for.
+unsigned getResidentWarps(unsigned registers);
+/// The most registers that give as many warps as `registers` do.
+unsigned roundUpToOccupancyStep(unsigned registers);
+
+} // namespace ptxopt
+
+#endif // PTXOPT_ANALYSIS_OCCUPANCY_H

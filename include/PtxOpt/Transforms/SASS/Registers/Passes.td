@@ -1,0 +1,54 @@
+//===- Passes.td - From virtual to physical registers ------*- tablegen -*-===//
+
+#ifndef PTXOPT_TRANSFORMS_SASS_REGISTERS_PASSES_TD
+#define PTXOPT_TRANSFORMS_SASS_REGISTERS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+class RegisterPass<string flag> : Pass<flag, "::ptxopt::sass::FuncOp">;
+
+def LimitCallees : Pass<"sass-limit-callees", "::mlir::ModuleOp"> {
+  let summary = "Give device functions the register limit of their callers";
+}
+
+def JoinTuples : RegisterPass<"sass-join-tuples"> {
+  let summary = "Insert the copies that tuples and ties need";
+}
+
+def OrderForPressure : RegisterPass<"sass-order-for-pressure"> {
+  let summary = "Order each block so that it needs few registers";
+}
+
+def ChooseBudget : RegisterPass<"sass-choose-budget"> {
+  let summary = "Choose the register count with the least predicted time";
+  let options = [
+    Option<"predict", "predict", "bool", "true",
+           "Predict times; if not, take the fewest registers that do not spill">
+  ];
+}
+
+def Rematerialize : RegisterPass<"sass-rematerialize"> {
+  let summary = "Compute values again at their uses where registers are short";
+}
+
+def MoveLoads : RegisterPass<"sass-move-loads"> {
+  let summary = "Start loads in earlier blocks, within the budget";
+}
+
+def Spill : RegisterPass<"sass-spill"> {
+  let summary = "Bring register pressure within the budget";
+}
+
+def AssignSpillSlots : RegisterPass<"sass-assign-spill-slots"> {
+  let summary = "Place spilled values in shared and local memory";
+}
+
+def ScheduleForLatency : RegisterPass<"sass-schedule-for-latency"> {
+  let summary = "Hide latency within the register budget";
+}
+
+def AllocateRegisters : RegisterPass<"sass-allocate-registers"> {
+  let summary = "Give every value a register";
+}
+
+#endif // PTXOPT_TRANSFORMS_SASS_REGISTERS_PASSES_TD

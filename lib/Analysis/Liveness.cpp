@@ -1,0 +1,217 @@
+//===- Liveness.cpp - Live values and register pressure -------------------===//
+//
+// Each value is traced from its uses back to its definition, so the cost is the
+// size of the live ranges, in blocks.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Analysis/Liveness.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+Constraints::Constraints(Inst inst) {
+  const Instruction &instruction = inst.getInstruction();
+  const InstructionInfo &info = inst.getInfo();
+  bool hasTuples = !info.is(InstructionInfo::Pseudo);
+  unsigned next = 0;
+  for (auto [slot, source] : llvm::enumerate(instruction.getSources())) {
+    // The tensor core may write its first results before it has read all its
+    // factors. Only the accumulator, source 2, is read in step.
+    Span span = {next, source.getNumRegisters(),
+                 info.pipe != Pipe::Tensor || slot == 2};
+    next += span.size;
+    if (int(slot) == info.tiedSource)
+      tied = span;
+    if (span.size > 1 && hasTuples)
+      sourceTuples.push_back(span);
+  }
+  unsigned firstOld = next + instruction.guard.getNumRegisters();
+  unsigned numOld = inst.getProperties().numTied;
+  if (numOld && !tied.size)
+    tied = {firstOld, numOld};
+
+  next = 0;
+  for (const Operand &dest : instruction.getDests()) {
+    unsigned width = dest.getNumRegisters();
+    if (width > 1 && hasTuples && numOld)
+      sourceTuples.push_back({firstOld + next, width});
+    unsigned size = hasTuples ? width : 1;
+    for (unsigned end = next + width; next < end; next += size)
+      dests.push_back({next, size});
+  }
+}
+
+Liveness::Liveness(const ControlFlow &flow)
+    : flow(flow), liveIn(flow.size()), liveOut(flow.size()) {
+  numberValues();
+  findLiveSets();
+  markKills();
+}
+
+ValueId Liveness::getId(Value value) const {
+  if (auto result = dyn_cast<OpResult>(value))
+    return firstIds.at(result.getOwner()) + result.getResultNumber();
+  auto argument = cast<BlockArgument>(value);
+  return firstIds.at(argument.getOwner()) + argument.getArgNumber();
+}
+
+void Liveness::numberValues() {
+  size_t numUses = 0, numPoints = flow.size();
+  for (Block *block : flow.getBlocks())
+    for (Operation &op : *block) {
+      numUses += op.getNumOperands();
+      ++numPoints;
+    }
+  uses.reserve(numUses);
+  points.reserve(numPoints);
+  values.reserve(numPoints);
+  firstIds.reserve(numPoints);
+
+  for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
+    auto addPoint = [&, index = index](Inst inst, void *owner, auto defs) {
+      Point point = {inst, {}, ValueId(values.size()), unsigned(defs.size())};
+      if (point.numDefs)
+        firstIds[owner] = point.firstDef;
+      for (Value def : defs)
+        values.push_back({def, unsigned(points.size()), unsigned(index),
+                          sass::getFile(def)});
+      points.push_back(point);
+    };
+    begins.push_back(points.size());
+    addPoint({}, block, block->getArguments());
+    for (Inst inst : getInsts(*block)) {
+      addPoint(inst, inst.getOperation(), inst->getResults());
+      Point &point = points.back();
+      point.constrainsDests =
+          inst.getProperties().numTied || inst.getInfo().tiedSource >= 0 ||
+          inst.getInstruction().dests[0].getNumRegisters() > 1;
+      // Dominators come first, so every operand has its id by now.
+      point.uses = {uses.data() + uses.size(), inst->getNumOperands()};
+      for (Value operand : inst->getOperands()) {
+        ValueId id = getId(operand);
+        values[id].isUsed = true;
+        uses.push_back({id, false, false});
+      }
+    }
+  }
+  begins.push_back(points.size());
+}
+
+void Liveness::findLiveSets() {
+  SmallVector<std::pair<ValueId, unsigned>> exposed;
+  for (unsigned block = 0; block < flow.size(); ++block)
+    for (unsigned position : getPositions(block))
+      for (Use use : points[position].uses)
+        if (getDefBlock(use.id) != block)
+          exposed.emplace_back(ValueId(use.id), block);
+  llvm::sort(exposed);
+
+  // Values come in order, so a set holds one exactly if it ends with it.
+  auto insert = [](SmallVectorImpl<ValueId> &set, ValueId id) {
+    if (!set.empty() && set.back() == id)
+      return false;
+    set.push_back(id);
+    return true;
+  };
+  SmallVector<unsigned> pending;
+  for (auto [id, user] : exposed)
+    for (pending.push_back(user); !pending.empty();) {
+      unsigned block = pending.pop_back_val();
+      if (block == getDefBlock(id) || !insert(liveIn[block], id))
+        continue;
+      for (unsigned from : flow.getPredecessors(block))
+        if (insert(liveOut[from], id))
+          pending.push_back(from);
+    }
+}
+
+void Liveness::markKills() {
+  // The last position in the present block at which a value is needed.
+  SmallVector<unsigned> neededUntil(values.size(), 0);
+  SmallVector<unsigned> lastSeen(values.size(), 0);
+  Use *next = uses.data();
+  for (unsigned block = 0; block < flow.size(); ++block) {
+    for (unsigned position : getPositions(block))
+      for (Use use : points[position].uses)
+        neededUntil[use.id] = position;
+    for (ValueId id : liveOut[block])
+      neededUntil[id] = getEnd(block);
+    for (unsigned position : getPositions(block))
+      for (Use *end = next + points[position].uses.size(); next < end; ++next) {
+        next->kills = neededUntil[next->id] == position;
+        next->repeats = std::exchange(lastSeen[next->id], position) == position;
+      }
+  }
+}
+
+ArrayRef<Liveness::Use> Liveness::getPassed(unsigned block) const {
+  Point terminator = points[getEnd(block) - 1];
+  return terminator.uses.drop_front(terminator.inst.getReadOperands().size());
+}
+
+int Liveness::getExtraDemand(const Point &point, RegisterFile file,
+                             function_ref<bool(const Use &)> kills) const {
+  int defined = 0, killed = 0;
+  for (ValueId id : point.getDefs())
+    defined += getFile(id) == file;
+  if (!defined)
+    return 0;
+  for (const Use &use : point.uses)
+    killed += !use.repeats && getFile(use.id) == file && kills(use);
+  if (!point.constrainsDests)
+    return std::max(0, defined - killed);
+
+  Constraints constraints(point.inst);
+  Constraints::Span main = constraints.dests.front();
+  if (main.size == 1 || getFile(point.firstDef) != file ||
+      constraints.tied.size)
+    return std::max(0, defined - killed);
+  // Registers that die here and there do not make a tuple. A dying tuple does.
+  for (Constraints::Span tuple : constraints.sourceTuples) {
+    ArrayRef<Use> members = point.uses.slice(tuple.first, tuple.size);
+    if (tuple.isReusable && tuple.size >= main.size &&
+        getFile(members[0].id) == file && llvm::all_of(members, kills))
+      return defined - main.size;
+  }
+  return defined;
+}
+
+void Liveness::forEachDemand(
+    unsigned block,
+    function_ref<void(unsigned, const Pressure &)> visit) const {
+  Pressure live;
+  for (ValueId id : liveIn[block])
+    ++live[getFile(id)];
+  for (unsigned position = getBegin(block); position < getEnd(block);
+       ++position) {
+    const Point &point = points[position];
+    Pressure demand = live;
+    for (ValueId id : point.getDefs()) {
+      RegisterFile file = getFile(id);
+      if (id == point.firstDef || getFile(id - 1) != file)
+        demand[file] = live[file] + getExtraDemand(point, file, [](auto &use) {
+                         return bool(use.kills);
+                       });
+    }
+    visit(position, demand);
+    for (Use use : point.uses)
+      live[getFile(use.id)] -= use.kills && !use.repeats;
+    for (ValueId id : point.getDefs())
+      live[getFile(id)] += !isDead(id);
+  }
+}
+
+Pressure Liveness::getMaxDemand(unsigned block) const {
+  Pressure most;
+  forEachDemand(block,
+                [&](unsigned, const Pressure &demand) { most.raiseTo(demand); });
+  return most;
+}
+
+Pressure Liveness::getMaxDemand() const {
+  Pressure most;
+  for (unsigned block = 0; block < flow.size(); ++block)
+    most.raiseTo(getMaxDemand(block));
+  return most;
+}

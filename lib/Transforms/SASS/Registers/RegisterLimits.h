@@ -1,0 +1,63 @@
+//===- RegisterLimits.h - The registers that a function may use -*- C++ -*-===//
+
+#ifndef PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERLIMITS_H
+#define PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERLIMITS_H
+
+#include "PtxOpt/Analysis/Liveness.h"
+#include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
+
+namespace ptxopt::sass {
+
+/// The spill slots that each thread has in shared memory.
+inline constexpr StringLiteral sharedSlotsName = "ptxopt.shared_slots";
+
+/// What directives and options say of a function's launch.
+struct LaunchLimits {
+  explicit LaunchLimits(FuncOp function);
+
+  /// The most registers that the function may declare.
+  unsigned maxRegisters = Multiprocessor::maxRegisters;
+  /// Whether the user has named a register count, or the blocks to fit.
+  bool hasRegisterHint = false;
+  std::optional<unsigned> maxThreads, minBlocks, gridBlocks, dynamicShared,
+      sharedSlotBytes;
+};
+
+/// The count that a `usetmaxreg` sets; none for any other instruction.
+std::optional<unsigned> getNewRegisterCount(Inst inst);
+
+/// The registers of each block under the function's budget.
+class RegisterLimits {
+public:
+  RegisterLimits(FuncOp function, const ControlFlow &flow);
+
+  /// Registers are numbered below this.
+  unsigned getEnd(unsigned block, RegisterFile file) const;
+  /// How many of them values may have.
+  int getCapacity(unsigned block, RegisterFile file) const {
+    return getEnd(block, file) -
+           (file == RegisterFile::General && needsStackPointer);
+  }
+
+  /// Whether the function changes its register count as it runs.
+  bool varies = false;
+  bool needsStackPointer;
+
+private:
+  SmallVector<unsigned> declared;
+};
+
+/// The values that the tensor core holds, which may be neither moved nor
+/// spilled.
+llvm::BitVector findPinnedValues(const Liveness &liveness);
+
+/// Creates a `sass.copy` of `value`, or the same constant afresh.
+Value duplicateValue(OpBuilder &builder, Location location, Value value);
+
+/// Whether `value` comes from one instruction that reads no register.
+bool isFreeToRecompute(Value value);
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERLIMITS_H

@@ -1,0 +1,333 @@
+//===- RegisterPlan.cpp - A register for each value's whole life ----------===//
+//
+// Groups are coloured one at a time and never moved: first those that cannot
+// give way, then those that span blocks, largest first, then the rest in the
+// order of the code. Among the free registers a group takes the lowest that
+// balances the banks and that no store or load may still be reading.
+//
+//===----------------------------------------------------------------------===//
+
+#include "RegisterPlan.h"
+#include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Analysis/Uniformity.h"
+#include "llvm/ADT/IntEqClasses.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+//===----------------------------------------------------------------------===//
+// RegisterTimeline
+//===----------------------------------------------------------------------===//
+
+/// Visits the nodes that make up `segment`, and then those above its ends.
+template <typename Nodes, typename Inside, typename Above>
+static void visitNodes(Nodes &nodes, Segment segment, Inside inside,
+                       Above above) {
+  unsigned first = segment.begin + nodes.size() / 2;
+  unsigned end = segment.end + nodes.size() / 2;
+  for (unsigned low = first, high = end; low < high; low /= 2, high /= 2) {
+    if (low % 2)
+      inside(nodes[low++]);
+    if (high % 2)
+      inside(nodes[--high]);
+  }
+  for (unsigned low = first / 2, high = (end - 1) / 2; high;
+       low /= 2, high /= 2) {
+    above(nodes[high]);
+    if (low != high)
+      above(nodes[low]);
+  }
+}
+
+void RegisterTimeline::reserve(Segment segment, const RegisterSet &registers) {
+  visitNodes(
+      nodes, segment,
+      [&](Node &node) {
+        node.throughout |= registers;
+        node.somewhere |= registers;
+      },
+      [&](Node &node) { node.somewhere |= registers; });
+}
+
+RegisterSet RegisterTimeline::getTaken(Segment segment) const {
+  RegisterSet taken;
+  visitNodes(
+      nodes, segment, [&](const Node &node) { taken |= node.somewhere; },
+      [&](const Node &node) { taken |= node.throughout; });
+  return taken;
+}
+
+//===----------------------------------------------------------------------===//
+// RegisterPlanner
+//===----------------------------------------------------------------------===//
+
+/// Lanes that wait in one part of a divergent region still need their uniform
+/// registers while other lanes run another part.
+static void extendOverDivergence(FuncOp function, const Liveness &liveness,
+                                 MutableArrayRef<LiveRange> ranges) {
+  const ControlFlow &flow = liveness.getFlow();
+  auto isUniform = [&](ValueId id) {
+    return liveness.getFile(id) == RegisterFile::Uniform ||
+           liveness.getFile(id) == RegisterFile::UniformPredicate;
+  };
+  auto blocks = llvm::seq(flow.size());
+  if (llvm::none_of(blocks, [&](unsigned block) {
+        return llvm::any_of(liveness.getLiveIn(block), isUniform);
+      }))
+    return;
+
+  Uniformity uniformity(function, flow);
+  auto isDivergent = [&](unsigned block) {
+    return !uniformity.isConverged(flow.getBlock(block));
+  };
+  llvm::IntEqClasses regions(flow.size());
+  for (unsigned block : llvm::make_filter_range(blocks, isDivergent)) {
+    // The sides of one branch are one region, even if nothing joins them.
+    for (unsigned from : flow.getPredecessors(block))
+      regions.join(block, isDivergent(from)
+                              ? from
+                              : *llvm::find_if(flow.getSuccessors(from),
+                                               isDivergent));
+  }
+  std::vector<LiveRange> extents(flow.size());
+  SmallVector<std::pair<unsigned, ValueId>> crossing;
+  for (unsigned block : llvm::make_filter_range(blocks, isDivergent)) {
+    unsigned region = regions.findLeader(block);
+    extents[region].add({liveness.getBegin(block), liveness.getEnd(block)});
+    for (ValueId id : liveness.getLiveIn(block))
+      if (isUniform(id))
+        crossing.emplace_back(region, id);
+  }
+  llvm::sort(crossing);
+  crossing.erase(llvm::unique(crossing), crossing.end());
+  for (auto [region, id] : crossing)
+    ranges[id].add(extents[region]);
+}
+
+namespace ptxopt::sass {
+class RegisterPlanner {
+public:
+  RegisterPlanner(RegisterPlan &plan, const Liveness &liveness,
+                  const RegisterLimits &limits, ArrayRef<float> frequencies,
+                  const ValueGroups &groups)
+      : plan(plan), liveness(liveness), limits(limits),
+        frequencies(frequencies), groups(groups),
+        lateReads(liveness.getNumPoints()),
+        bankRivals(liveness.getNumValues()),
+        lastLateRead(liveness.getNumValues(), 0) {}
+
+  void run(const llvm::BitVector &pinned);
+
+private:
+  using Group = ValueGroups::Group;
+  /// The values that one instruction fetches from the banks beside another.
+  struct Rivals {
+    ValueId first, second;
+    float weight;
+  };
+
+  void reserveUnavailable();
+  void studyReads(unsigned block);
+  SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
+  std::array<float, 2> getBankCosts(const Group &group);
+  void place(const Group &group);
+
+  RegisterPlan &plan;
+  const Liveness &liveness;
+  const RegisterLimits &limits;
+  ArrayRef<float> frequencies;
+  const ValueGroups &groups;
+  /// Where writing a general register would have to wait for a scoreboard.
+  RegisterTimeline lateReads;
+  std::vector<SmallVector<Rivals, 0>> bankRivals;
+  SmallVector<unsigned> lastLateRead;
+};
+} // namespace ptxopt::sass
+
+/// For how many instructions a late read is taken to go on.
+static constexpr unsigned lateReadSpan = 24;
+
+void RegisterPlanner::reserveUnavailable() {
+  unsigned numPoints = liveness.getNumPoints();
+  Pressure numValues;
+  for (ValueId id : llvm::seq(liveness.getNumValues()))
+    ++numValues[liveness.getFile(id)];
+  for (RegisterFile file : machineFiles) {
+    if (!numValues[file])
+      continue;
+    RegisterTimeline &timeline = plan.timelines[unsigned(file)];
+    timeline = RegisterTimeline(numPoints);
+    auto reserveFrom = [&](unsigned end, Segment segment) {
+      timeline.reserve(segment, RegisterSet().set() << end);
+    };
+    if (!limits.varies)
+      reserveFrom(limits.getEnd(0, file), {0, numPoints});
+    for (unsigned block = 0;
+         limits.varies && block < liveness.getFlow().size(); ++block)
+      reserveFrom(limits.getEnd(block, file),
+                  {liveness.getBegin(block), liveness.getEnd(block)});
+    if (file == RegisterFile::General && limits.needsStackPointer)
+      timeline.reserve({0, numPoints}, RegisterSet().set(stackPointerRegister));
+  }
+}
+
+void RegisterPlanner::studyReads(unsigned block) {
+  constexpr ValueId none = RegisterPlan::none;
+  std::array<ValueId, 3> previous = {none, none, none};
+  for (unsigned position : liveness.getPositions(block)) {
+    Liveness::Point point = liveness.getPoint(position);
+    const InstructionInfo &info = point.inst.getInfo();
+    if (info.is(InstructionInfo::ReadsLate)) {
+      for (Liveness::Use use : point.uses)
+        if (use.kills)
+          lastLateRead[use.id] = position;
+      continue;
+    }
+    if (info.pipe == Pipe::None)
+      continue;
+
+    // What the instruction before read in the same slot is in the reuse cache.
+    SmallVector<ValueId, 3> fetched;
+    unsigned next = 0;
+    for (auto [source, cached] :
+         llvm::zip(point.inst.getInstruction().getSources(), previous)) {
+      bool isWord = source.getNumRegisters() == 1 &&
+                    source.file == RegisterFile::General;
+      ValueId id = isWord ? ValueId(point.uses[next].id) : none;
+      next += source.getNumRegisters();
+      if (std::exchange(cached, id) != id && isWord &&
+          !llvm::is_contained(fetched, id))
+        fetched.push_back(id);
+    }
+    // Only the FMA pipe issues fast enough to feel two reads of one bank.
+    if (fetched.size() < (info.pipe == Pipe::FMA ? 2 : 3))
+      continue;
+    fetched.resize(3, none);
+    for (unsigned index = 0; index < 3 && fetched[index] != none; ++index)
+      bankRivals[fetched[index]].push_back({fetched[(index + 1) % 3],
+                                            fetched[(index + 2) % 3],
+                                            frequencies[block]});
+  }
+}
+
+/// The cycles that banks would cost if the group began at an even register, and
+/// at an odd one.
+std::array<float, 2> RegisterPlanner::getBankCosts(const Group &group) {
+  constexpr unsigned none = RegisterPlan::none;
+  std::array<float, 2> costs = {};
+  for (ValueId id : group.members)
+    for (auto [first, second, weight] : bankRivals[id]) {
+      std::array<unsigned, 2> reads = {};
+      for (ValueId rival : {first, second})
+        if (rival != none && plan.registers[rival] != none)
+          ++reads[plan.registers[rival] % 2];
+      bool isPair = first == none || second == none;
+      for (unsigned bank : {0, 1})
+        costs[bank] += weight * (reads[bank] == 2 ? 1.0f
+                                 : reads[bank]    ? (isPair ? 0.5f : 0.25f)
+                                                  : 0.0f);
+    }
+  return costs;
+}
+
+void RegisterPlanner::place(const Group &group) {
+  RegisterFile file = liveness.getFile(group.members[0]);
+  RegisterTimeline &timeline = plan.timelines[unsigned(file)];
+  bool isGeneral = file == RegisterFile::General;
+  // By first register.
+  RegisterSet blocked, delayed;
+  for (auto [lane, range] : llvm::enumerate(group.lanes))
+    for (Segment segment : range.getSegments())
+      blocked |= ~(~timeline.getTaken(segment) >> lane);
+  auto getLateSpan = [&](ValueId id) {
+    return Segment{lastLateRead[id], std::min(lastLateRead[id] + lateReadSpan,
+                                              liveness.getNumPoints())};
+  };
+  for (ValueId id : group.members) {
+    if (!isGeneral)
+      break;
+    unsigned def = liveness.getDefPosition(id), lane = groups.getPlace(id).lane;
+    delayed |= lateReads.getTaken({def, def + 1}) >> lane;
+    if (lastLateRead[id])
+      delayed |= timeline.getTaken(getLateSpan(id)) >> lane;
+  }
+
+  unsigned alignment = getTupleAlignment(group.lanes.size());
+  std::array<float, 2> bankCosts = {};
+  if (alignment == 1 && isGeneral)
+    bankCosts = getBankCosts(group);
+  float delayCost = frequencies[liveness.getDefBlock(group.members[0])];
+  unsigned best = RegisterPlan::none;
+  float bestCost = 0, leastCost = std::min(bankCosts[0], bankCosts[1]);
+  for (unsigned first = 0; first < blocked.size(); first += alignment) {
+    if (blocked[first])
+      continue;
+    float cost = bankCosts[first % 2] + delayed[first] * delayCost;
+    if (best == RegisterPlan::none || cost < bestCost)
+      std::tie(best, bestCost) = std::pair(first, cost);
+    if (bestCost <= leastCost)
+      break;
+  }
+  if (best == RegisterPlan::none)
+    return;
+
+  for (auto [lane, range] : llvm::enumerate(group.lanes))
+    for (Segment segment : range.getSegments())
+      timeline.reserve(segment, RegisterSet().set(best + lane));
+  for (ValueId id : group.members) {
+    unsigned number = plan.registers[id] = best + groups.getPlace(id).lane;
+    plan.binding[id] = group.members.size() > 1;
+    if (isGeneral && lastLateRead[id])
+      lateReads.reserve(getLateSpan(id), RegisterSet().set(number));
+  }
+}
+
+SmallVector<unsigned>
+RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
+  enum Tier { Pinned, Global, LocalTuple, Local };
+  SmallVector<std::tuple<Tier, int64_t, unsigned>> keys;
+  for (auto [index, group] : llvm::enumerate(groups.getGroups())) {
+    if (group.members.empty())
+      continue;
+    int64_t area = 0;
+    Segment hull = {~0u, 0};
+    for (const LiveRange &range : group.lanes)
+      for (Segment segment : range.getSegments()) {
+        area += segment.end - segment.begin;
+        hull = {std::min(hull.begin, segment.begin),
+                std::max(hull.end, segment.end)};
+      }
+    unsigned block = liveness.getDefBlock(group.members[0]);
+    if (llvm::any_of(group.members, [&](ValueId id) { return pinned[id]; }))
+      keys.emplace_back(Pinned, -int64_t(group.lanes.size()), index);
+    else if (hull.begin <= liveness.getBegin(block) ||
+             hull.end >= liveness.getEnd(block))
+      keys.emplace_back(Global, -area, index);
+    else
+      keys.emplace_back(group.lanes.size() > 1 ? LocalTuple : Local, hull.begin,
+                        index);
+  }
+  llvm::sort(keys);
+  return llvm::map_to_vector(keys, [](auto key) { return std::get<2>(key); });
+}
+
+void RegisterPlanner::run(const llvm::BitVector &pinned) {
+  reserveUnavailable();
+  for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
+    studyReads(block);
+  for (unsigned index : orderGroups(pinned))
+    place(groups.getGroups()[index]);
+}
+
+RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
+                           const RegisterLimits &limits,
+                           const llvm::BitVector &pinned)
+    : registers(liveness.getNumValues(), none),
+      binding(liveness.getNumValues()) {
+  SmallVector<float> frequencies = estimateBlockFrequencies(liveness.getFlow());
+  std::vector<LiveRange> ranges = computeLiveRanges(liveness);
+  extendOverDivergence(function, liveness, ranges);
+  ValueGroups groups =
+      coalesce(liveness, std::move(ranges), frequencies, pinned);
+  RegisterPlanner(*this, liveness, limits, frequencies, groups).run(pinned);
+}

@@ -1,0 +1,65 @@
+//===- RegisterPlan.h - A register for each value's whole life --*- C++ -*-===//
+
+#ifndef PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERPLAN_H
+#define PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERPLAN_H
+
+#include "LiveRanges.h"
+#include "RegisterLimits.h"
+
+#include <bitset>
+
+namespace ptxopt::sass {
+
+using RegisterSet = std::bitset<256>;
+
+/// Which registers of one file are taken where. A segment tree: both marking
+/// and asking take logarithmic time.
+class RegisterTimeline {
+public:
+  explicit RegisterTimeline(unsigned numPositions = 0)
+      : nodes(2 * numPositions) {}
+
+  void reserve(Segment segment, const RegisterSet &registers);
+  /// The registers that are taken anywhere in `segment`.
+  RegisterSet getTaken(Segment segment) const;
+
+private:
+  struct Node {
+    RegisterSet throughout, somewhere;
+  };
+  std::vector<Node> nodes;
+};
+
+/// Registers in which values can stay from definition to last use, without
+/// conflict and with as few copies as could be found. Some values may have
+/// none.
+class RegisterPlan {
+public:
+  static constexpr unsigned none = ~0u;
+
+  RegisterPlan(FuncOp function, const Liveness &liveness,
+               const RegisterLimits &limits, const llvm::BitVector &pinned);
+
+  unsigned getRegister(ValueId id) const { return registers[id]; }
+  /// Whether another register for this value would cost copies later.
+  bool isBinding(ValueId id) const { return binding[id]; }
+  /// The registers that the plan gives to some value within `segment`.
+  RegisterSet getTaken(RegisterFile file, Segment segment) const {
+    return timelines[unsigned(file)].getTaken(segment);
+  }
+
+private:
+  friend class RegisterPlanner;
+  SmallVector<unsigned> registers;
+  llvm::BitVector binding;
+  std::array<RegisterTimeline, numRegisterFiles> timelines;
+};
+
+/// Groups the values that tuples, ties, block arguments and copies connect.
+ValueGroups coalesce(const Liveness &liveness, std::vector<LiveRange> ranges,
+                     ArrayRef<float> frequencies,
+                     const llvm::BitVector &pinned);
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERPLAN_H
