@@ -13,7 +13,9 @@ using namespace ptxopt::sass;
 Constraints::Constraints(Inst inst) {
   const Instruction &instruction = inst.getInstruction();
   const InstructionInfo &info = inst.getInfo();
-  bool hasTuples = !info.is(InstructionInfo::Pseudo);
+  // A pseudo-instruction that takes any number of registers takes them anywhere.
+  bool hasTuples = !info.is(InstructionInfo::Pseudo) ||
+ (!info.sources.empty() && instruction.getSourceWidth(0));
   unsigned next = 0;
   for (auto [slot, source] : llvm::enumerate(instruction.getSources())) {
     // The tensor core may write its first results before it has read all its

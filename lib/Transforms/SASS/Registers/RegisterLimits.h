@@ -9,9 +9,6 @@
 
 namespace ptxopt::sass {
 
-/// The spill slots that each thread has in shared memory.
-inline constexpr StringLiteral sharedSlotsName = "ptxopt.shared_slots";
-
 /// What directives and options say of a function's launch.
 struct LaunchLimits {
   explicit LaunchLimits(FuncOp function);
@@ -22,7 +19,19 @@ struct LaunchLimits {
   bool hasRegisterHint = false;
   std::optional<unsigned> maxThreads, minBlocks, gridBlocks, dynamicShared,
       sharedSlotBytes;
+  /// Whether all blocks of its grid must be resident at once.
+  bool synchronizesGrid = false;
+  bool calls = false;
+  /// What a block takes, if it has the most threads, but for its registers.
+  BlockResources resources = {Multiprocessor::maxBlockThreads};
 };
+
+/// The bytes that aligning the shared spill slots may take.
+inline constexpr unsigned sharedSlotPadding = 16;
+
+/// How many spill slots each thread can have in shared memory without costing a
+/// resident block.
+unsigned getSharedSlotCapacity(FuncOp function);
 
 /// The count that a `usetmaxreg` sets; none for any other instruction.
 std::optional<unsigned> getNewRegisterCount(Inst inst);
@@ -42,11 +51,18 @@ public:
 
   /// Whether the function changes its register count as it runs.
   bool varies = false;
+  bool calls = false;
   bool needsStackPointer;
 
 private:
   SmallVector<unsigned> declared;
 };
+
+/// Reports a function whose edges, types or pressure rule out allocation.
+LogicalResult verifyReadyForAllocation(FuncOp function,
+                                       const Liveness &liveness);
+/// Reports a function in which some edge has no place for copies.
+LogicalResult verifyEdgesAreSplit(FuncOp function, const ControlFlow &flow);
 
 /// The values that the tensor core holds, which may be neither moved nor
 /// spilled.

@@ -27,20 +27,15 @@ def ChooseBudget : RegisterPass<"sass-choose-budget"> {
   ];
 }
 
-def Rematerialize : RegisterPass<"sass-rematerialize"> {
-  let summary = "Compute values again at their uses where registers are short";
-}
-
-def MoveLoads : RegisterPass<"sass-move-loads"> {
-  let summary = "Start loads in earlier blocks, within the budget";
-}
-
 def Spill : RegisterPass<"sass-spill"> {
   let summary = "Bring register pressure within the budget";
 }
 
 def AssignSpillSlots : RegisterPass<"sass-assign-spill-slots"> {
   let summary = "Place spilled values in shared and local memory";
+  let options = [
+    Option<"shared", "shared", "bool", "true", "Use shared memory where it is free">
+  ];
 }
 
 def ScheduleForLatency : RegisterPass<"sass-schedule-for-latency"> {

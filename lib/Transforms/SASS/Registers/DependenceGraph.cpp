@@ -1,0 +1,286 @@
+//===- DependenceGraph.cpp - What must precede what in a block ------------===//
+
+#include "DependenceGraph.h"
+#include "PtxOpt/Analysis/Latency.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+using Info = InstructionInfo;
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+/// The bytes that a plain load or store touches; 0 for any other access.
+static unsigned getAccessSize(Inst inst) {
+  if (inst.getInfo().is(Info::Ordered) || inst.is(Opcode::LDGSTS))
+    return 0;
+  switch (inst.get(Field::Size)) {
+  case Mod::U8:
+  case Mod::S8:
+    return 1;
+  case Mod::U16:
+  case Mod::S16:
+    return 2;
+  case Mod::B32:
+    return 4;
+  case Mod::B64:
+    return 8;
+  case Mod::B128:
+    return 16;
+  default:
+    return 0;
+  }
+}
+
+bool sass::mayOverlap(Inst a, Inst b) {
+  Space first = a.getInfo().space, second = b.getInfo().space;
+  if (first != second)
+    return first == Space::Generic || second == Space::Generic;
+  uint16_t objects[] = {a.getProperties().object, b.getProperties().object};
+  if (objects[0] && objects[1] && objects[0] != objects[1])
+    return false;
+
+  // Plain accesses all start with their register, base and offset.
+  constexpr unsigned offsetSlot = 2;
+  int64_t sizes[] = {getAccessSize(a), getAccessSize(b)};
+  if (!sizes[0] || !sizes[1] || a.get(Field::Stride) != b.get(Field::Stride))
+    return true;
+  for (unsigned slot = 0; slot < offsetSlot; ++slot)
+    if (a.getInstruction().sources[slot] != b.getInstruction().sources[slot] ||
+        !llvm::equal(a.getSourceOperands(slot), b.getSourceOperands(slot),
+                     [](OpOperand &x, OpOperand &y) { return x.get() == y.get(); }))
+      return true;
+  int64_t distance =
+      int64_t(int32_t(b.getInstruction().sources[offsetSlot].value)) -
+      int32_t(a.getInstruction().sources[offsetSlot].value);
+  return -sizes[1] < distance && distance < sizes[0];
+}
+
+/// Whether the active lanes or the register count change there, or it reads a
+/// clock, so that nothing at all may move across it.
+static bool isFence(Inst inst) {
+  const Info &info = inst.getInfo();
+  if (llvm::is_contained({Opcode::BAR, Opcode::BAR_RED, Opcode::BSSY,
+                          Opcode::DEPBAR},
+                         info.opcode))
+    return false;
+  return info.pipe == Pipe::Branch ||
+         llvm::is_contained({Opcode::INVOKE, Opcode::LABEL, Opcode::USETMAXREG},
+                            info.opcode) ||
+         (inst.is(Opcode::CS2R) && !inst.has(Mod::SRZ));
+}
+
+bool sass::mayLoadPass(Inst load, Inst ordered) {
+  return !isFence(ordered) && !ordered.is(Opcode::ACQBULK);
+}
+
+bool sass::isSlowLoad(Inst inst) {
+  const Info &info = inst.getInfo();
+  return info.is(Info::Loads) && !info.is(Info::Pseudo) &&
+         (info.space == Space::Global || info.space == Space::Generic) &&
+         (inst->getNumResults() || inst.is(Opcode::LDGSTS));
+}
+
+//===----------------------------------------------------------------------===//
+// DependenceGraph
+//===----------------------------------------------------------------------===//
+
+DependenceGraph::LocalValue &DependenceGraph::addValue(ValueId id) {
+  if (localIndices[id] == none) {
+    localIndices[id] = values.size();
+    values.emplace_back();
+    ids.push_back(id);
+  }
+  return values[localIndices[id]];
+}
+
+unsigned DependenceGraph::getDefiningNode(ValueId id) const {
+  unsigned node = liveness.getDefPosition(id) - liveness.getBegin(block) - 1;
+  return node < size() ? node : none;
+}
+
+void DependenceGraph::addEdge(unsigned from, unsigned to, unsigned latency) {
+  if (from == none || from == to)
+    return;
+  auto &successors = nodes[from].successors;
+  if (!successors.empty() && successors.back().node == to) {
+    successors.back().latency = std::max(successors.back().latency, latency);
+    return;
+  }
+  successors.push_back({to, latency});
+  nodes[to].predecessors.push_back(from);
+}
+
+void DependenceGraph::addDataEdges(unsigned node) {
+  const Liveness::Point &point = *nodes[node].point;
+  Inst inst = point.inst;
+  const Instruction &instruction = inst.getInstruction();
+  const Liveness::Use *use = point.uses.begin();
+  auto read = [&](unsigned count, auto getTiming) {
+    for (unsigned word = 0; word < count; ++word, ++use) {
+      if (!use->repeats)
+        addValue(use->id).users.push_back(node);
+      unsigned from = getDefiningNode(use->id);
+      if (from == none)
+        continue;
+      std::optional<ReadTiming> timing = getTiming(word);
+      addEdge(from, node,
+              timing ? getLatency(nodes[from].getInst().getInstruction(),
+                                  liveness.getFile(use->id), *timing)
+                     : 0);
+    }
+  };
+  for (auto [slot, source] : llvm::enumerate(instruction.getSources()))
+    read(source.getNumRegisters(), [&, slot = slot](unsigned word) {
+      return getReadTiming(instruction, slot, word);
+    });
+  read(instruction.guard.getNumRegisters(),
+       [](unsigned) { return ReadTiming::Dispatch; });
+  read(inst.getProperties().numTied, [](unsigned) { return ReadTiming::ALU; });
+  read(point.uses.end() - use, [](unsigned) { return std::nullopt; });
+  for (ValueId id : point.getDefs())
+    addValue(id);
+}
+
+void DependenceGraph::addEffectEdges() {
+  // Past this many, the oldest accesses are ordered without a look.
+  constexpr unsigned maxPending = 64;
+  struct Accesses {
+    SmallVector<unsigned, 16> loads, stores;
+  };
+  // Thread-private accesses are kept apart: only fences order them.
+  Accesses shared, local;
+  SmallVector<unsigned> sinceOrdered;
+  unsigned lastFence = none, lastOrdered = none, lastImpassable = none;
+
+  auto orderAgainst = [&](Accesses &earlier, unsigned node, bool stores) {
+    Inst inst = nodes[node].getInst();
+    for (ArrayRef<unsigned> list :
+         {ArrayRef(earlier.stores),
+          stores ? ArrayRef(earlier.loads) : ArrayRef<unsigned>()})
+      for (auto [index, other] : llvm::enumerate(list))
+        if ((index == 0 && list.size() == maxPending) ||
+            mayOverlap(nodes[other].getInst(), inst))
+          addEdge(other, node);
+  };
+  auto remember = [&](Accesses &accesses, unsigned node, bool stores) {
+    auto &list = stores ? accesses.stores : accesses.loads;
+    // The oldest of a full list stands for all those forgotten before it.
+    if (list.size() == maxPending) {
+      addEdge(list[0], list[1]);
+      list.erase(list.begin());
+    }
+    list.push_back(node);
+  };
+
+  for (unsigned node = 0; node + 1 < size(); ++node) {
+    Inst inst = nodes[node].getInst();
+    const Info &info = inst.getInfo();
+    if (nodes[node].predecessors.empty() ||
+        llvm::all_of(nodes[node].predecessors,
+                     [&](unsigned from) { return from < lastFence; }))
+      addEdge(lastFence, node);
+    if (isFence(inst)) {
+      for (unsigned before = lastFence + 1; before < node; ++before)
+        addEdge(before, node);
+      shared = local = {};
+      sinceOrdered.clear();
+      lastFence = lastOrdered = node;
+      continue;
+    }
+
+    bool stores = info.is(Info::Stores);
+    bool accesses = (stores || info.is(Info::Loads)) && !inst.isPure();
+    bool isOrdered = info.is(Info::Ordered) || (accesses && inst.isVolatile());
+    if (accesses && (info.space == Space::Local || info.space == Space::Generic)) {
+      orderAgainst(local, node, stores);
+      if (!isOrdered)
+        remember(local, node, stores);
+      if (info.space == Space::Local)
+        continue;
+    }
+    if (isOrdered) {
+      addEdge(lastOrdered, node);
+      for (unsigned before : sinceOrdered)
+        addEdge(before, node);
+      shared = {};
+      sinceOrdered.clear();
+      lastOrdered = node;
+      if (inst.is(Opcode::ACQBULK))
+        lastImpassable = node;
+    } else if (accesses || info.is(Info::Convergent)) {
+      // An invariant load may rise, but one placed early must not sink.
+      sinceOrdered.push_back(node);
+      addEdge(inst.isInvariantLoad() ? lastImpassable : lastOrdered, node);
+      if (accesses && !inst.isInvariantLoad()) {
+        orderAgainst(shared, node, stores);
+        remember(shared, node, stores);
+      }
+    }
+  }
+}
+
+/// A value that is to be overwritten in place must have been read by then.
+void DependenceGraph::addOverwriteEdges() {
+  auto readBefore = [&](ValueId old, unsigned writer) {
+    if (writer == none || getIndex(old) == none)
+      return;
+    ArrayRef<unsigned> users = getValue(old).users;
+    if (!users.empty() && users.back() <= writer)
+      for (unsigned user : users)
+        addEdge(user, writer);
+  };
+  for (auto [index, node] : llvm::enumerate(nodes))
+    if (node.point->constrainsDests) {
+      Constraints::Span tied = Constraints(node.getInst()).tied;
+      for (Liveness::Use use : node.point->uses.slice(tied.first, tied.size))
+        readBefore(use.id, index);
+    }
+
+  // So must a loop's variable, or the back edge would need a copy.
+  const ControlFlow &flow = liveness.getFlow();
+  auto protectArguments = [&](unsigned latch) {
+    if (flow.getSuccessors(latch).size() != 1 ||
+        flow.getSuccessors(latch)[0] > block)
+      return;
+    for (auto [use, argument] :
+         llvm::zip(liveness.getPassed(latch),
+                   liveness.getArguments(flow.getSuccessors(latch)[0])))
+      readBefore(argument, getDefiningNode(use.id));
+  };
+  const Loop *loop = flow.getLoop(block);
+  if (loop && size() > 2)
+    for (unsigned latch : flow.getPredecessors(loop->header).take_back(4))
+      protectArguments(latch);
+}
+
+void DependenceGraph::build(unsigned newBlock) {
+  block = newBlock;
+  for (ValueId id : ids)
+    localIndices[id] = none;
+  ids.clear();
+  values.clear();
+  nodes.clear();
+  for (unsigned position : liveness.getPositions(block))
+    nodes.push_back({&liveness.getPoint(position)});
+  for (unsigned node = 0; node < size(); ++node)
+    addDataEdges(node);
+  for (ValueId id : liveness.getLiveOut(block))
+    if (localIndices[id] != none)
+      values[localIndices[id]].isLiveOut = true;
+  addEffectEdges();
+  addOverwriteEdges();
+
+  entryPressure = {};
+  for (ValueId id : liveness.getLiveIn(block))
+    ++entryPressure[liveness.getFile(id)];
+  for (ValueId id : liveness.getArguments(block))
+    entryPressure[liveness.getFile(id)] += !liveness.isDead(id);
+}
+
+void DependenceGraph::reorder(ArrayRef<unsigned> order) const {
+  Operation *terminator = nodes.back().getInst();
+  for (unsigned node : order.drop_back())
+    nodes[node].getInst()->moveBefore(terminator);
+}

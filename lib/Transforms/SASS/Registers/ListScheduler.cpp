@@ -1,0 +1,313 @@
+//===- ListScheduler.cpp - Hiding latency within a budget -----------------===//
+//
+// A top-down list scheduler that cannot paint itself into a corner. The present
+// order is known to fit, so its oldest waiting instruction may always go next.
+// Another may overtake only if the rest of that order still fits with the new
+// result alive, which a tree over the pressure at each position tells at once.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ListScheduler.h"
+#include "PressureTracker.h"
+#include "PtxOpt/Analysis/Latency.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+/// A number for each position, with sums and maxima over ranges.
+class Profile {
+public:
+  Profile() = default;
+  explicit Profile(ArrayRef<int> initial)
+      : leaves(llvm::PowerOf2Ceil(initial.size() + 2)), nodes(2 * leaves) {
+    for (auto [index, value] : llvm::enumerate(initial))
+      nodes[leaves + index + 1].most = value;
+    for (unsigned node = leaves; --node;)
+      refresh(node);
+  }
+
+  bool empty() const { return nodes.empty(); }
+
+  void add(unsigned begin, unsigned end, int amount) {
+    if (begin >= end)
+      return;
+    auto raise = [&](Node &node) {
+      node.most += amount;
+      node.added += amount;
+    };
+    unsigned low = leaves + begin, high = leaves + end + 1;
+    for (; low / 2 != high / 2; refresh(low /= 2), refresh(high /= 2)) {
+      if (low % 2 == 0)
+        raise(nodes[low + 1]);
+      if (high % 2 == 1)
+        raise(nodes[high - 1]);
+    }
+    while (low /= 2)
+      refresh(low);
+  }
+
+  /// The greatest number before position `end`.
+  int getMaxBefore(unsigned end) const {
+    int most = nothing;
+    for (unsigned node = leaves + end + 1; node > 1; node /= 2) {
+      if (node % 2 == 1)
+        most = std::max(most, nodes[node - 1].most);
+      most += nodes[node / 2].added;
+    }
+    return most;
+  }
+
+  void remove(unsigned position) { add(position, position + 1, nothing); }
+
+private:
+  static constexpr int nothing = -(1 << 28);
+  struct Node {
+    /// `most` includes `added`, which applies to all below.
+    int most = nothing, added = 0;
+  };
+  void refresh(unsigned node) {
+    nodes[node].most = std::max(nodes[2 * node].most, nodes[2 * node + 1].most) +
+                       nodes[node].added;
+  }
+
+  unsigned leaves = 0;
+  std::vector<Node> nodes;
+};
+
+class ListScheduler {
+public:
+  ListScheduler(const DependenceGraph &graph, const Pressure &limits);
+  BlockSchedule run();
+
+private:
+  enum Urgency : uint8_t {
+    /// A slow load, or a step towards its address.
+    Immediate,
+    /// Another result that comes late.
+    Soon,
+    Ordinary,
+    NumUrgencies
+  };
+  struct State {
+    const Instruction *instruction;
+    unsigned waiting;
+    int readyCycle = 0;
+    /// The cycles from its issue to the end of the block, by latency alone.
+    int height = 0;
+    Urgency urgency = Ordinary;
+    bool isTaken = false;
+  };
+
+  void classifyNodes();
+  void buildProfiles();
+  void makeReady(unsigned node);
+  bool fits(unsigned node);
+  int getIssueCycle(unsigned node) const;
+  unsigned choose();
+  void updateProfiles(unsigned node);
+  void take(unsigned node);
+
+  const DependenceGraph &graph;
+  const Liveness &liveness;
+  ArrayRef<DependenceGraph::Node> nodes;
+  Pressure limits;
+  PressureTracker tracker;
+  PipeTracker pipes;
+  SmallVector<State> states;
+  /// Only for the files that could run short.
+  std::array<Profile, numRegisterFiles> profiles;
+  /// By value: how many of its users remain once taken ones at the end go.
+  SmallVector<unsigned> usersEnd;
+  /// Sorted from the youngest to the oldest.
+  std::array<SmallVector<unsigned>, NumUrgencies> ready;
+  unsigned oldest = 0, numLateLeft = 0;
+  int cycle = 0;
+  BlockSchedule schedule;
+};
+} // namespace
+
+/// How many of the oldest ready nodes of each urgency are looked at.
+static constexpr unsigned windows[] = {6, 6, 16};
+/// How many instructions ahead of its place a late result is worth starting.
+static constexpr unsigned lateLookahead = 96;
+/// Registers that mere stall filling leaves for the loads still to come.
+static constexpr int loadReserve = 4;
+
+ListScheduler::ListScheduler(const DependenceGraph &graph,
+                             const Pressure &limits)
+    : graph(graph), liveness(graph.getLiveness()), nodes(graph.getNodes()),
+      limits(limits), tracker(graph) {
+  for (const DependenceGraph::Node &node : nodes)
+    states.push_back(
+        {&node.getInst().getInstruction(), unsigned(node.predecessors.size())});
+  for (const DependenceGraph::LocalValue &value : graph.getValues())
+    usersEnd.push_back(value.users.size());
+  classifyNodes();
+  buildProfiles();
+}
+
+void ListScheduler::classifyNodes() {
+  for (unsigned node = graph.size(); node--;) {
+    State &state = states[node];
+    const InstructionInfo &info = state.instruction->getInfo();
+    if (info.is(InstructionInfo::WritesLate))
+      state.urgency = Soon;
+    if (isSlowLoad(nodes[node].getInst()))
+      state.urgency = Immediate;
+    numLateLeft += state.urgency != Ordinary;
+    // Results that leave the block are taken to be needed right after it.
+    if (nodes[node].point->numDefs)
+      state.height = getExpectedLatency(*state.instruction);
+    for (auto [to, latency] : nodes[node].successors) {
+      state.height = std::max(state.height, states[to].height + int(latency));
+      if (latency && states[to].urgency == Immediate)
+        state.urgency = Immediate;
+    }
+  }
+}
+
+void ListScheduler::buildProfiles() {
+  Pressure bound = graph.getEntryPressure();
+  for (const DependenceGraph::Node &node : nodes)
+    for (ValueId id : node.point->getDefs())
+      ++bound[liveness.getFile(id)];
+  std::array<SmallVector<int>, numRegisterFiles> demands;
+  unsigned begin = liveness.getBegin(graph.getBlock());
+  liveness.forEachDemand(graph.getBlock(), [&](unsigned position, auto &demand) {
+    for (RegisterFile file : machineFiles)
+      if (position != begin && bound[file] > limits[file])
+        demands[unsigned(file)].push_back(demand[file]);
+  });
+  for (auto [profile, initial] : llvm::zip(profiles, demands))
+    if (!initial.empty())
+      profile = Profile(initial);
+}
+
+void ListScheduler::makeReady(unsigned node) {
+  if (node + 1 == graph.size())
+    return;
+  auto &list = ready[states[node].urgency];
+  list.insert(llvm::lower_bound(list, node, std::greater<>()), node);
+}
+
+bool ListScheduler::fits(unsigned node) {
+  if (node == oldest || !nodes[node].point->numDefs)
+    return true;
+  Pressure change = tracker.getChange(node);
+  for (RegisterFile file : machineFiles) {
+    const Profile &profile = profiles[unsigned(file)];
+    if (profile.empty())
+      continue;
+    bool isGeneral = file == RegisterFile::General;
+    int limit = limits[file], demand = tracker.getDemand(node, file);
+    if (isGeneral && numLateLeft && states[node].urgency == Ordinary)
+      limit -= loadReserve;
+    if ((demand > tracker.getLive()[file] && demand > limits[file]) ||
+        (change[file] > 0 && profile.getMaxBefore(node) + change[file] > limit)) {
+      schedule.isLimited |= isGeneral;
+      return false;
+    }
+  }
+  return true;
+}
+
+int ListScheduler::getIssueCycle(unsigned node) const {
+  return std::max({cycle, states[node].readyCycle,
+                   pipes.getFreeCycle(*states[node].instruction)});
+}
+
+unsigned ListScheduler::choose() {
+  // Lower is better.
+  auto getRank = [&](unsigned node) {
+    const State &state = states[node];
+    int numLeft = graph.size() - schedule.order.size();
+    int tier = 3, order = node;
+    if (state.urgency == Immediate)
+      tier = 0;
+    else if (state.urgency == Soon && node < oldest + lateLookahead)
+      tier = 1;
+    else if (state.height > numLeft)
+      // Its chain is longer than all other work, so the block waits for it.
+      std::tie(tier, order) = std::pair(2, -state.height);
+    return std::tuple(getIssueCycle(node), tier, order, node);
+  };
+  auto best = getRank(oldest);
+  for (auto [list, window] : llvm::zip(ready, windows))
+    for (unsigned node : llvm::reverse(ArrayRef(list).take_back(window)))
+      if (auto rank = getRank(node); rank < best && fits(node))
+        best = rank;
+  return std::get<3>(best);
+}
+
+void ListScheduler::updateProfiles(unsigned node) {
+  auto add = [&](ValueId id, unsigned begin, int amount) {
+    Profile &profile = profiles[unsigned(liveness.getFile(id))];
+    if (!profile.empty())
+      profile.add(begin, node, amount);
+  };
+  for (ValueId id : nodes[node].point->getDefs())
+    if (!liveness.isDead(id))
+      add(id, oldest, 1);
+  for (Liveness::Use use : nodes[node].point->uses) {
+    const DependenceGraph::LocalValue &value = graph.getValue(use.id);
+    unsigned &end = usersEnd[graph.getIndex(use.id)];
+    if (use.repeats || value.isLiveOut || value.users[end - 1] != node)
+      continue;
+    while (end && states[value.users[end - 1]].isTaken)
+      --end;
+    add(use.id, end ? value.users[end - 1] + 1 : oldest, -1);
+  }
+  for (Profile &profile : profiles)
+    if (!profile.empty())
+      profile.remove(node);
+}
+
+void ListScheduler::take(unsigned node) {
+  State &state = states[node];
+  state.isTaken = true;
+  schedule.order.push_back(node);
+  updateProfiles(node);
+  tracker.take(node);
+  while (oldest < graph.size() && states[oldest].isTaken)
+    ++oldest;
+  auto &list = ready[state.urgency];
+  if (node + 1 < graph.size())
+    list.erase(llvm::lower_bound(list, node, std::greater<>()));
+  numLateLeft -= state.instruction->getInfo().is(InstructionInfo::WritesLate) ||
+                 isSlowLoad(nodes[node].getInst());
+
+  int issued = getIssueCycle(node);
+  pipes.issue(*state.instruction, issued);
+  cycle = issued + getMinimumStall(*state.instruction);
+  for (auto [to, latency] : nodes[node].successors) {
+    State &next = states[to];
+    next.readyCycle = std::max(next.readyCycle, issued + int(latency));
+    if (--next.waiting == 0)
+      makeReady(to);
+  }
+}
+
+BlockSchedule ListScheduler::run() {
+  for (unsigned node = graph.size(); node--;)
+    if (!states[node].waiting)
+      makeReady(node);
+  while (oldest < graph.size())
+    take(choose());
+  schedule.cycles = cycle;
+  return std::move(schedule);
+}
+
+BlockSchedule sass::scheduleBlock(const DependenceGraph &graph,
+                                  const Pressure &limits) {
+  return ListScheduler(graph, limits).run();
+}
+
+Pressure sass::getSchedulingLimits(int capacity) {
+  Pressure limits;
+  limits[RegisterFile::General] = capacity - 1 - capacity / 32;
+  limits[RegisterFile::Predicate] = 6;
+  limits[RegisterFile::Uniform] = 48;
+  limits[RegisterFile::UniformPredicate] = 4;
+  return limits;
+}

@@ -1,0 +1,40 @@
+//===- ScheduleForLatency.cpp - Hide latency within the budget ------------===//
+//
+// Needs and leaves virtual registers with pressure within the budget. Runs the
+// list scheduler on each block. Takes n log n time.
+//
+//===----------------------------------------------------------------------===//
+
+#include "ListScheduler.h"
+#include "RegisterLimits.h"
+#include "mlir/Pass/Pass.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_SCHEDULEFORLATENCY
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+struct ScheduleForLatencyPass
+    : sass::impl::ScheduleForLatencyBase<ScheduleForLatencyPass> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    ControlFlow flow(function.getBody());
+    Liveness liveness(flow);
+    RegisterLimits limits(function, flow);
+    DependenceGraph graph(liveness);
+    for (unsigned block = 0; block < flow.size(); ++block) {
+      if (liveness.getPositions(block).size() < 3)
+        continue;
+      graph.build(block);
+      int capacity = limits.getCapacity(block, RegisterFile::General);
+      graph.reorder(scheduleBlock(graph, getSchedulingLimits(capacity)).order);
+    }
+  }
+};
+} // namespace
