@@ -174,7 +174,7 @@ static Value createSharedBase(FuncOp function, unsigned bytes) {
   if (function.getDynamicShared())
     start = builder.add(start, Operand::constant(0, dynamicSizeOffset));
   start = builder.bitAnd(start, imm(-sharedSlotPadding));
-  Source window = builder.mul(read(Mod::SR_CgaCtaId), imm(1 << 24), start);
+  Source window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), start);
   function.setSharedBytes(function.getSharedBytes() + sharedSlotPadding + bytes);
   return builder.toRegister(builder.mul(thread, imm(4), window));
 }
@@ -184,7 +184,7 @@ static void eraseSlotArguments(const ControlFlow &flow) {
   for (Block *block : flow.getBlocks())
     if (block->getNumSuccessors() == 1) {
       Inst branch = getTerminator(block);
-      SmallVector<Value> kept = branch.getSpec().successors[0].arguments;
+      auto kept = branch.getSpec().successors[0].arguments;
       llvm::erase_if(kept, isSlot);
       branch.setSuccessorArguments(0, kept);
     }

@@ -72,7 +72,7 @@ private:
   DenseSet<std::pair<unsigned, ValueId>> barred;
 
   SpillPlan plan;
-  SmallVector<ValueId> residents;
+  SmallVector<ValueId, 0> residents;
   /// The last position so far that read each value.
   SmallVector<unsigned> lastRead;
   unsigned block = 0, position = 0;
