@@ -6,5 +6,6 @@ ptxopt_library(PtxOptPipeline
   PtxOptPTXDialect
   PtxOptPTXToSASS
   PtxOptSASSControlFlow
+  PtxOptRegisters
   PtxOptSASSDialect
 )

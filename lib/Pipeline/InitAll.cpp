@@ -5,6 +5,7 @@
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 void ptxopt::registerAllDialects(DialectRegistry &registry) {
@@ -21,6 +22,7 @@ void ptxopt::registerAllPasses() {
   sass::registerSASSControlFlowPasses();
 
   // registers
+  sass::registerRegistersPasses();
 
   // finalizing
 

@@ -7,6 +7,7 @@
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -32,6 +33,8 @@ private:
   void add(std::unique_ptr<Pass> pass);
   /// The same from `level` on, unless the options switch it off.
   void addOptional(std::unique_ptr<Pass> pass, unsigned level = 1);
+  /// Whether the optimization with this switch is to be done.
+  bool isEnabled(StringRef name, unsigned level = 1);
 
   OpPassManager &manager;
   const PipelineOptions &options;
@@ -49,7 +52,16 @@ void PipelineBuilder::shapeControlFlow() {
   add(sass::createPlaceConvergenceBarriersPass());
 }
 
-void PipelineBuilder::allocateRegisters() {}
+void PipelineBuilder::allocateRegisters() {
+  add(sass::createLimitCallees());
+  add(sass::createJoinTuples());
+  addOptional(sass::createOrderForPressure());
+  add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2)}));
+  add(sass::createSpill());
+  add(sass::createAssignSpillSlots({.shared = isEnabled("shared-spills")}));
+  addOptional(sass::createScheduleForLatency());
+  add(sass::createAllocateRegisters());
+}
 
 void PipelineBuilder::finalize() {}
 
@@ -62,10 +74,14 @@ void PipelineBuilder::add(std::unique_ptr<Pass> pass) {
 }
 
 void PipelineBuilder::addOptional(std::unique_ptr<Pass> pass, unsigned level) {
-  optionalPasses.insert(pass->getArgument());
-  if (options.optLevel >= level &&
-      !llvm::is_contained(options.disabledPasses, pass->getArgument()))
+  if (isEnabled(pass->getArgument(), level))
     add(std::move(pass));
+}
+
+bool PipelineBuilder::isEnabled(StringRef name, unsigned level) {
+  optionalPasses.insert(name);
+  return options.optLevel >= level &&
+         !llvm::is_contained(options.disabledPasses, name);
 }
 
 LogicalResult PipelineBuilder::build(std::string &error) {
