@@ -1,6 +1,7 @@
 ptxopt_library(PtxOptControlFlow ControlFlow.cpp)
 ptxopt_library(PtxOptLatency Latency.cpp NO_MLIR LINK PtxOptSASSTable)
 ptxopt_library(PtxOptUniformity Joins.cpp Uniformity.cpp
+  LINK PtxOptControlFlow PtxOptSASSDialect)
 ptxopt_library(PtxOptOccupancy Occupancy.cpp NO_MLIR)
 ptxopt_library(PtxOptLiveness BlockFrequency.cpp Liveness.cpp
   LINK PtxOptControlFlow PtxOptSASSDialect)
