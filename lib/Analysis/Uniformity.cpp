@@ -29,7 +29,7 @@ static constexpr uint32_t laneBits = warpSize - 1;
 
 bool sass::isWholeWarpSync(Inst inst) {
   return inst.is(Opcode::WARPSYNC) && inst.get(Field::Mode) == Mod::None &&
-         !inst.getSource(0);
+         inst.getSource(0).operand.isNone();
 }
 
 bool sass::maySwitchLanes(Inst inst) {

@@ -145,6 +145,12 @@ ParseResult InstParser::parseSource(Operand &operand, RegisterFile usualFile) {
 
 ParseResult InstParser::parseSources() {
   unsigned slot = 0;
+  // A successor stands for a branch's first source, so most have none written.
+  if (info.opcode == Opcode::BRA) {
+    if (!accept("_") || parser.parseOptionalComma())
+      return success();
+    slot = 1;
+  }
   auto isAddress = [&] {
     return slot < info.sources.size() && info.sources[slot].isAddress;
   };

@@ -121,6 +121,8 @@ void InstPrinter::printSources() {
   while (count > 1 &&
          instruction.sources[count - 1] == defaults.sources[count - 1])
     --count;
+  if (count == 1 && inst.is(Opcode::BRA))
+    return;
   auto isAddress = [&](unsigned slot) {
     return slot < count && info.sources[slot].isAddress;
   };

@@ -72,7 +72,7 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
 
   switch (inst.getOpcode()) {
   case Opcode::ELECT:
-    return !isNegated && !inst.getSource(0);
+    return !isNegated && inst.getSource(0).operand.isNone();
   case Opcode::PLOP3: {
     uint32_t table = *getImmediate(inst.getSource(3)) ^ (isNegated ? 0xff : 0);
     for (auto [slot, input] : llvm::enumerate(std::array{lutA, lutB, lutC}))

@@ -39,7 +39,7 @@ static Inst findOperation(Inst sync) {
 
 static bool isFullMask(const Source &mask) {
   Inst move = getDefiningInst(mask.getValue(), Opcode::MOV);
-  return !mask ||
+  return mask.operand.isNone() ||
          (move && !move.isGuarded() && getImmediate(move.getSource(0)) == ~0u);
 }
 
@@ -214,7 +214,7 @@ static Inst createCollective(sass::Builder &builder, Inst operation,
 /// The branch that all lanes take if any of them lacks a partner.
 static InstSpec createAbsenceTest(sass::Builder &builder, const Source &mask,
                                   bool exactLanes) {
-  if (!mask) {
+  if (mask.operand.isNone()) {
     InstSpec branch(Opcode::BRA, {Mod::DIV});
     branch.sources[1] = builder.toRegister(imm(~0u), RegisterFile::Uniform);
     return branch.setGuard(truth(true));

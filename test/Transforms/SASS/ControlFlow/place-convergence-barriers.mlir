@@ -16,7 +16,7 @@ sass.func @divergent_if attributes {kernel} {
   sass.sts [%t], %t
   sass.bra ^join
 ^join:
-  sass.warpsync
+  sass.warpsync _
   sass.bar<sync> 0
   sass.exit
 }
@@ -30,7 +30,7 @@ sass.func @uniform_if attributes {kernel} {
   %p = sass.isetp<lt> %t, 5
   sass.bra if %p ^then, ^join
 ^then:
-  sass.warpsync
+  sass.warpsync _
   sass.bar<sync> 0
   sass.bra ^join
 ^join:
