@@ -1,3 +1,5 @@
+add_subdirectory(Simulator)
+add_subdirectory(Runtime)
 add_subdirectory(Dialect/PTX)
 add_subdirectory(Analysis)
 add_subdirectory(Transforms/Utils)

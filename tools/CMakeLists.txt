@@ -1,3 +1,5 @@
 add_subdirectory(ptxopt-tblgen)
+add_subdirectory(ptxopt-run)
+add_subdirectory(ptxopt-sim)
 add_subdirectory(ptxopt-opt)
 add_subdirectory(ptxopt-translate)

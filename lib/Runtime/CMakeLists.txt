@@ -1,0 +1,2 @@
+ptxopt_library(PtxOptRuntime Device.cpp LaunchSpec.cpp NO_MLIR
+  LINK PtxOptSimulator)

@@ -1,0 +1,256 @@
+//===- LaunchSpec.cpp - A launch, as a JSON file describes it -------------===//
+//
+// Buffers are filled bit for bit as the judge fills them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Runtime/LaunchSpec.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/Support/JSON.h"
+
+#include <cstring>
+
+using namespace ptxopt;
+using namespace ptxopt::runtime;
+namespace json = llvm::json;
+using Kind = ElementType::Kind;
+
+static constexpr std::array<ElementType, 12> elementTypes = {{
+    {"i8", Kind::Signed, 1},
+    {"u8", Kind::Unsigned, 1},
+    {"i16", Kind::Signed, 2},
+    {"u16", Kind::Unsigned, 2},
+    {"i32", Kind::Signed, 4},
+    {"u32", Kind::Unsigned, 4},
+    {"i64", Kind::Signed, 8},
+    {"u64", Kind::Unsigned, 8},
+    {"f16", Kind::Float, 2, sim::f16},
+    {"bf16", Kind::Float, 2, sim::bf16},
+    {"f32", Kind::Float, 4, sim::f32},
+    {"f64", Kind::Float, 8},
+}};
+
+uint64_t Value::operator[](size_t index) const {
+  uint64_t bits = 0;
+  std::memcpy(&bits, &bytes[index * type->size], type->size);
+  return bits;
+}
+
+static bool reject(json::Path path, llvm::StringLiteral message) {
+  path.report(message);
+  return false;
+}
+
+static uint64_t encode(double number, const ElementType &type) {
+  if (type.kind != Kind::Float)
+    return number < 0 ? uint64_t(int64_t(std::max(number, -0x1p63)))
+                      : uint64_t(std::min(number, 0x1.fffffffffffffp63));
+  if (type.format == sim::bf16)
+    return sim::narrow(number, sim::f32) >> 16;
+  return type.format ? sim::narrow(number, *type.format) : sim::getBits(number);
+}
+
+/// `number` must be one. Integers keep all 64 bits.
+static uint64_t encode(const json::Value &number, const ElementType &type) {
+  if (type.kind != Kind::Float) {
+    if (std::optional<uint64_t> bits = number.getAsUINT64())
+      return *bits;
+    if (std::optional<int64_t> bits = number.getAsInteger())
+      return *bits;
+  }
+  return encode(number.getAsNumber().value_or(0), type);
+}
+
+/// SplitMix64, repeating with a prime period.
+static uint64_t getRandomBits(uint64_t seed, uint64_t index) {
+  constexpr uint64_t period = 1'000'003;
+  uint64_t z = (index % period + 1 + (seed << 32)) * 0x9e3779b97f4a7c15;
+  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
+  z = (z ^ z >> 27) * 0x94d049bb133111eb;
+  return z ^ z >> 31;
+}
+
+static void generate(Value &value,
+                     llvm::function_ref<uint64_t(uint64_t)> getElement) {
+  for (size_t index = 0, size = value.size(); index < size; ++index) {
+    uint64_t bits = getElement(index);
+    std::memcpy(&value.bytes[index * value.type->size], &bits,
+                value.type->size);
+  }
+}
+
+static bool parseFill(const json::Value &source, uint64_t seed, Value &value,
+                      json::Path path) {
+  const json::Array *fill = source.getAsArray();
+  if (!fill || fill->empty())
+    return reject(path, "expected a name and its numbers");
+  std::vector<double> numbers;
+  for (unsigned index = 1; index < fill->size(); ++index)
+    if (!fromJSON((*fill)[index], numbers.emplace_back(), path.index(index)))
+      return false;
+
+  const ElementType &type = *value.type;
+  std::optional<llvm::StringRef> name = fill->front().getAsString();
+  if (name == "bits" && numbers.empty())
+    generate(value, [&](uint64_t i) { return getRandomBits(seed, i); });
+  else if (name == "iota" && numbers.size() == 2)
+    generate(value, [&](uint64_t i) {
+      if (type.kind != Kind::Float && (*fill)[1].getAsInteger() &&
+          (*fill)[2].getAsInteger())
+        return encode((*fill)[1], type) + encode((*fill)[2], type) * i;
+      return encode(numbers[0] + numbers[1] * double(i), type);
+    });
+  else if (name == "repeat" && !numbers.empty())
+    generate(value, [&](uint64_t i) {
+      return encode((*fill)[1 + i % numbers.size()], type);
+    });
+  else if (name == "uniform" && numbers.size() == 2)
+    generate(value, [&](uint64_t i) {
+      double unit = double(getRandomBits(seed, i) >> 11) * 0x1p-53;
+      double number = numbers[0] + (numbers[1] - numbers[0]) * unit;
+      return encode(type.kind == Kind::Float ? number : std::floor(number),
+                    type);
+    });
+  else if (name != "poison" || !numbers.empty())
+    return reject(path, R"(expected ["uniform", low, high], ["bits"], )"
+                        R"(["iota", start, step] or ["repeat", value, ...])");
+  return true;
+}
+
+static bool hasOnlyFields(const json::Value &source,
+                          llvm::ArrayRef<llvm::StringRef> known,
+                          json::Path path) {
+  const json::Object *object = source.getAsObject();
+  if (!object)
+    return reject(path, "expected object");
+  for (const auto &[key, unused] : *object)
+    if (!llvm::is_contained(known, llvm::StringRef(key)))
+      return reject(path.field(key), "unknown field");
+  return true;
+}
+
+static bool parseValue(const json::Value &source, uint64_t seed, Value &value,
+                       json::Path path) {
+  std::string typeName;
+  json::ObjectMapper mapper(source, path);
+  if (!hasOnlyFields(source, {"type", "value", "count", "fill", "output"},
+                     path) ||
+      !mapper.map("type", typeName) ||
+      !mapper.mapOptional("output", value.isOutput))
+    return false;
+  value.type = llvm::find_if(elementTypes, [&](const ElementType &type) {
+    return type.name == typeName;
+  });
+  if (value.type == elementTypes.end())
+    return reject(path.field("type"), "unknown type");
+
+  const json::Object &object = *source.getAsObject();
+  const json::Value *scalar = object.get("value");
+  value.isBuffer = object.get("count");
+  if (value.isBuffer == bool(scalar))
+    return reject(path, R"(expected either "value" or "count")");
+  if (scalar) {
+    if (!scalar->getAsNumber())
+      return reject(path.field("value"), "expected number");
+    if (value.isOutput || object.get("fill"))
+      return reject(path, R"("fill" and "output" need a "count")");
+    value.bytes.resize(value.type->size);
+    generate(value, [&](uint64_t) { return encode(*scalar, *value.type); });
+    return true;
+  }
+
+  constexpr int64_t maxBytes = int64_t(1) << 33;
+  int64_t count = object.getInteger("count").value_or(0);
+  if (count < 1 || count > maxBytes / value.type->size)
+    return reject(path.field("count"), "expected 1 element to 8 GiB");
+  value.bytes.assign(count * value.type->size, 0xff);
+  const json::Value *fill = object.get("fill");
+  return !fill || parseFill(*fill, seed, value, path.field("fill"));
+}
+
+static bool parseUnsigned(const json::Value &source, unsigned &result,
+                          json::Path path) {
+  int64_t number = source.getAsInteger().value_or(-1);
+  result = number;
+  return result == number || reject(path, "expected an unsigned integer");
+}
+
+static bool parseExtent(const json::Array *sizes,
+                        std::array<unsigned, 3> &extent, json::Path path) {
+  if (!sizes || sizes->empty() || sizes->size() > extent.size())
+    return reject(path, "expected one to three sizes");
+  for (auto [index, size] : llvm::enumerate(*sizes)) {
+    if (!parseUnsigned(size, extent[index], path.index(index)))
+      return false;
+    if (extent[index] == 0)
+      return reject(path.index(index), "expected a positive size");
+  }
+  return true;
+}
+
+static bool parseGlobals(const json::Object *globals, llvm::StringRef text,
+                         LaunchSpec &spec, json::Path path) {
+  if (!globals)
+    return reject(path, "expected object");
+  // A variable's seed is its place in the text, which the parser forgets.
+  std::vector<std::pair<size_t, llvm::StringRef>> names;
+  for (const auto &[key, unused] : *globals)
+    names.emplace_back(
+        text.find('"' + key.str() + '"', text.find(R"("globals")")), key);
+  llvm::sort(names);
+  constexpr uint64_t firstSeed = 1000;
+  for (auto [index, name] : llvm::enumerate(llvm::make_second_range(names)))
+    if (!parseValue(*globals->get(name), firstSeed + index,
+                    spec.globals.emplace_back(Value{name.str()}),
+                    path.field(name)))
+      return false;
+  return true;
+}
+
+static bool parseLaunch(const json::Value *source, llvm::StringRef text,
+                        LaunchSpec &spec, json::Path path) {
+  if (!source)
+    return reject(path, "missing value");
+  if (!hasOnlyFields(*source, {"grid", "block", "shared", "args", "globals"},
+                     path))
+    return false;
+  const json::Object &launch = *source->getAsObject();
+  const json::Value *shared = launch.get("shared");
+  if (!parseExtent(launch.getArray("grid"), spec.grid, path.field("grid")) ||
+      !parseExtent(launch.getArray("block"), spec.block, path.field("block")) ||
+      (shared &&
+       !parseUnsigned(*shared, spec.dynamicSharedBytes, path.field("shared"))))
+    return false;
+
+  json::Path argumentsPath = path.field("args");
+  const json::Array *arguments = launch.getArray("args");
+  if (!arguments)
+    return reject(argumentsPath, "expected array");
+  for (auto [index, argument] : llvm::enumerate(*arguments))
+    if (!parseValue(
+            argument, index,
+            spec.arguments.emplace_back(Value{"arg" + std::to_string(index)}),
+            argumentsPath.index(index)))
+      return false;
+  return !launch.get("globals") ||
+         parseGlobals(launch.getObject("globals"), text, spec,
+                      path.field("globals"));
+}
+
+llvm::Expected<LaunchSpec> runtime::parseLaunchSpec(llvm::StringRef text,
+                                                    llvm::StringRef launch) {
+  llvm::Expected<json::Value> document = json::parse(text);
+  if (!document)
+    return document.takeError();
+  LaunchSpec spec;
+  json::Path::Root root;
+  json::Path path(root);
+  json::ObjectMapper mapper(*document, path);
+  if (!mapper || !mapper.map("kernel", spec.kernel) ||
+      !parseLaunch(document->getAsObject()->get(launch),
+                   text.substr(text.find('"' + launch.str() + '"')), spec,
+                   path.field(launch)))
+    return root.getError();
+  return spec;
+}

@@ -1,0 +1,22 @@
+ptxopt_library(PtxOptSimulator
+  DeviceRuntime.cpp
+  Execution.cpp
+  Float.cpp
+  GlobalMemory.cpp
+  Hazards.cpp
+  Instructions/Async.cpp
+  Instructions/Control.cpp
+  Instructions/Conversion.cpp
+  Instructions/Float.cpp
+  Instructions/Integer.cpp
+  Instructions/Memory.cpp
+  Instructions/Tensor.cpp
+  Instructions/Warp.cpp
+  Machine.cpp
+  Module.cpp
+  Operands.cpp
+  Paths.cpp
+  Scheduler.cpp
+  Timing.cpp
+  NO_MLIR
+  LINK PtxOptCubin PtxOptSASSEncoding)

@@ -1,0 +1,281 @@
+//===- Warp.cpp - Lanes, special registers and barriers -------------------===//
+
+#include "../Execution.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sim;
+
+static uint64_t getSpecialRegister(Execution &e, Mod name, unsigned lane) {
+  const Launch &launch = e.grid.launch;
+  const Block &block = e.warp.block;
+  auto getThread = [&] {
+    return getPosition(e.warp.index * warpSize + lane, launch.block);
+  };
+  LaneMask self = LaneMask(1) << lane;
+  switch (name) {
+  case Mod::SR_LANEID:
+    return lane;
+  case Mod::SR_TID:
+    return getThread()[0] | getThread()[1] << 16 | getThread()[2] << 26;
+  case Mod::SR_TID_X:
+    return getThread()[0];
+  case Mod::SR_TID_Y:
+    return getThread()[1];
+  case Mod::SR_TID_Z:
+    return getThread()[2];
+  case Mod::SR_CTAID_X:
+    return block.position[0];
+  case Mod::SR_CTAID_Y:
+    return block.position[1];
+  case Mod::SR_CTAID_Z:
+    return block.position[2];
+  case Mod::SR_NTID:
+    return getVolume(launch.block);
+  case Mod::SR_VIRTID:
+    return e.warp.index << 8 | lane;
+  case Mod::SR_VIRTCFG:
+    return 64 << 8 | warpSize;
+  case Mod::SR_EQMASK:
+    return self;
+  case Mod::SR_LTMASK:
+    return self - 1;
+  case Mod::SR_LEMASK:
+    return self | (self - 1);
+  case Mod::SR_GTMASK:
+    return ~(self | (self - 1));
+  case Mod::SR_GEMASK:
+    return ~(self - 1);
+  case Mod::SR_SWINHI:
+    return sharedWindow >> 32;
+  case Mod::SR_LWINHI:
+    return localWindow >> 32;
+  case Mod::SR_LWINLO:
+    return uint32_t(localWindow);
+  case Mod::SR_LWINSZ:
+  case Mod::SR_SWINSZ:
+    return 1 << windowBits;
+  case Mod::SR_SMEMSZ:
+    return block.shared.size();
+  case Mod::SR_CGACTAID:
+    return block.rank;
+  case Mod::SR_CGASIZE:
+    return block.cluster.blocks.size();
+  case Mod::SR_CLOCKLO:
+  case Mod::SR_GLOBALTIMERLO:
+    return e.grid.numSteps;
+  case Mod::SR_CLOCKHI:
+  case Mod::SR_GLOBALTIMERHI:
+    return e.grid.numSteps >> 32;
+  default:
+    return 0;
+  }
+}
+
+static void readSpecialRegister(Execution &e) {
+  Mod name = e.get(Field::SpecialRegister);
+  e.writeWide(mapLanes<uint64_t>(
+      [&](unsigned lane) { return getSpecialRegister(e, name, lane); }));
+}
+
+//===----------------------------------------------------------------------===//
+// Exchanges between lanes
+//===----------------------------------------------------------------------===//
+
+/// Lanes that a WARPSYNC has gathered may leave the others out.
+static void requireGathered(Execution &e, LaneMask needed) {
+  if (!e.warp.paths.getCurrent().isSynchronized)
+    e.requireConverged(needed);
+}
+
+static void shuffle(Execution &e) {
+  Words value = e.read(0), offsets = e.read(1), bounds = e.read(2);
+  Words result = getPoison(e.instruction.dests[0].value);
+  Mod mode = e.get(Field::Mode);
+  LaneMask inRange = 0, sources = 0;
+  for (unsigned lane : EachLane{e.lanes}) {
+    int offset = offsets[lane] % warpSize,
+        segment = (bounds[lane] >> 8) % warpSize;
+    int start = lane & segment,
+        limit = start | (bounds[lane] % warpSize & ~segment);
+    int source = mode == Mod::UP     ? int(lane) - offset
+                 : mode == Mod::DOWN ? int(lane) + offset
+                 : mode == Mod::BFLY ? int(lane) ^ offset
+                                     : start | (offset & ~segment);
+    if (mode == Mod::UP ? source >= limit : source <= limit)
+      inRange |= LaneMask(1) << lane;
+    else
+      source = lane;
+    sources |= LaneMask(1) << source;
+    if (contains(e.lanes, source))
+      result[lane] = value[source];
+  }
+  requireGathered(e, sources);
+  e.write(result);
+  e.writePredicate(inRange, 1);
+}
+
+static void vote(Execution &e) {
+  // A vote on a constant asks which lanes are here.
+  if (e.instruction.opcode == Opcode::VOTE && e.getSource(0).isRegister())
+    requireGathered(e, allLanes);
+  LaneMask ayes = e.test(0) & e.lanes;
+  bool all = ayes == e.lanes, any = ayes;
+  bool holds = e.has(Mod::ALL) ? all : e.has(Mod::ANY) ? any : all || !any;
+  e.write(broadcast(ayes));
+  e.writePredicate(holds ? allLanes : 0, 1);
+}
+
+static void match(Execution &e) {
+  DoubleWords value = e.readWide(0);
+  Words peers = mapLanes([&](unsigned lane) {
+    return e.lanes & findLanes([&](unsigned other) {
+             return value[other] == value[lane];
+           });
+  });
+  bool allAgree = peers[getFirstLane(e.lanes)] == e.lanes;
+  e.write(e.has(Mod::ALL) && !allAgree ? Words{} : peers);
+  e.writePredicate(allAgree ? allLanes : 0, 1);
+}
+
+static void reduceLanes(Execution &e) {
+  Words value = e.read(0);
+  Mod operation = e.has(Mod::SUM) ? Mod::ADD : e.get(Field::Operation);
+  uint32_t result = value[getFirstLane(e.lanes)];
+  for (unsigned lane : EachLane{e.lanes & (e.lanes - 1)})
+    reduce(operation, e.get(Field::Type), reinterpret_cast<uint8_t *>(&result),
+           reinterpret_cast<uint8_t *>(&value[lane]));
+  e.write(broadcast(result));
+}
+
+static void elect(Execution &e) {
+  LaneMask candidates = e.lanes & e.test(1);
+  if (!e.getSource(0).isNone() && !e.getSource(0).isZero())
+    candidates &= e.read(0)[0];
+  e.writePredicate(candidates & -candidates);
+  e.write(broadcast<uint32_t>(getFirstLane(candidates)), 1);
+}
+
+static void copyToUniform(Execution &e) {
+  Words value = e.read(0);
+  uint32_t chosen = value[getFirstLane(e.lanes)];
+  LaneMask differs =
+      findLanes([&](unsigned lane) { return value[lane] != chosen; });
+  if (e.has(Mod::OR))
+    differs |= e.test(e.instruction.dests[1]);
+  e.write(value);
+  e.writePredicate(differs, 1);
+}
+
+//===----------------------------------------------------------------------===//
+// CTA and cluster barriers
+//===----------------------------------------------------------------------===//
+
+static void arriveAtBarrier(Execution &e) {
+  Warp &warp = e.warp;
+  unsigned lane = getFirstLane(e.lanes);
+  uint32_t operand = e.read(0)[lane], number = operand % Block::numBarriers;
+  uint32_t count =
+      e.getSource(1).isNone() ? operand >> 4 & 0xfff : e.read(1)[lane];
+  if (number >= e.grid.launch.kernel->numBarriers)
+    return e.fail(llvm::formatv("CTA barrier {0} is past the {1} declared",
+                                number, e.grid.launch.kernel->numBarriers));
+  if (count % warpSize)
+    return e.fail("a CTA barrier's count is no multiple of the warp size");
+
+  Block::Barrier &barrier = warp.block.barriers[number];
+  if (e.instruction.opcode == Opcode::BAR_RED) {
+    warp.barrierReduction = e.get(Field::Operation);
+    barrier.vote.numFor += std::popcount(e.lanes & e.test(2));
+    barrier.vote.numAgainst += std::popcount(e.lanes & ~e.test(2));
+  }
+  // A barrier counts warps. Only a collective one gathers a warp's paths first.
+  if (!warp.paths.getCurrent().isCollective)
+    e.requireConverged();
+  warp.paths.split(e.lanes).wait = Path::Wait::CTABarrier;
+  if (e.pathLanes != warp.paths.getLiveLanes() &&
+      warp.paths.getWaitingLanes(Path::Wait::CTABarrier) !=
+          warp.paths.getLiveLanes())
+    return;
+  if (e.has(Mod::ARV))
+    warp.paths.release(Path::Wait::CTABarrier);
+  else
+    barrier.waiting.push_back(&warp);
+  ++barrier.arrived;
+  barrier.expected = count / warpSize;
+  warp.block.updateBarriers();
+}
+
+static void readBarrierResult(Execution &e) {
+  auto [numFor, numAgainst] = e.warp.barrierVote;
+  bool holds = e.warp.barrierReduction == Mod::AND ? !numAgainst : numFor;
+  e.write(broadcast(numFor));
+  e.writePredicate(holds ? allLanes : 0, 1);
+}
+
+static void arriveAtClusterBarrier(Execution &e) {
+  e.requireConverged();
+  Cluster &cluster = e.warp.block.cluster;
+  if (e.warp.clusterPhase++ != cluster.phase)
+    return e.fail("the warp arrives twice at the cluster barrier");
+  cluster.updateBarrier();
+}
+
+static void waitAtClusterBarrier(Execution &e) {
+  if (e.warp.clusterPhase != e.warp.block.cluster.phase)
+    e.warp.paths.split(e.lanes).wait = Path::Wait::ClusterBarrier;
+}
+
+static void setRegisterCount(Execution &e) {
+  e.requireConverged();
+  Warp &warp = e.warp;
+  unsigned count = e.getImmediate(0);
+  if (!e.grid.launch.kernel->changesRegisterCount || count > maxRegisters)
+    return e.fail("the kernel cannot have this register count");
+  if (e.has(Mod::DEALLOC) ? count > warp.numRegisters
+                          : count < warp.numRegisters)
+    return e.fail("the register count changes in the wrong direction");
+  bool fits = warp.block.freeRegisters + warp.numRegisters >= count;
+  e.writePredicate(fits ? allLanes : 0);
+  if (!fits)
+    return;
+  warp.block.freeRegisters += warp.numRegisters - count;
+  for (unsigned number = count; number < warp.numRegisters; ++number)
+    warp.registers[number] = getPoison(number);
+  warp.numRegisters = count;
+}
+
+Semantics sim::findWarpSemantics(Opcode opcode) {
+  switch (opcode) {
+  case Opcode::S2R:
+  case Opcode::CS2R:
+    return readSpecialRegister;
+  case Opcode::SHFL:
+    return shuffle;
+  case Opcode::VOTE:
+  case Opcode::VOTEU:
+    return vote;
+  case Opcode::MATCH:
+    return match;
+  case Opcode::REDUX:
+    return reduceLanes;
+  case Opcode::ELECT:
+    return elect;
+  case Opcode::R2UR:
+    return copyToUniform;
+  case Opcode::BAR:
+  case Opcode::BAR_RED:
+    return arriveAtBarrier;
+  case Opcode::B2R:
+    return readBarrierResult;
+  case Opcode::UCGABAR_ARV:
+    return arriveAtClusterBarrier;
+  case Opcode::UCGABAR_WAIT:
+    return waitAtClusterBarrier;
+  case Opcode::USETMAXREG:
+    return setRegisterCount;
+  default:
+    return nullptr;
+  }
+}

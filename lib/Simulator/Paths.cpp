@@ -1,0 +1,113 @@
+//===- Paths.cpp - The divergent paths of a warp --------------------------===//
+
+#include "Paths.h"
+
+#include "llvm/ADT/STLExtras.h"
+
+using namespace ptxopt::sim;
+using Wait = Path::Wait;
+
+Path &Paths::split(LaneMask lanes) {
+  Path &current = getCurrent();
+  hasChanged = true;
+  if (lanes == current.lanes)
+    return current;
+  current.isSynchronized = false;
+  hasParted = true;
+  Path part = current;
+  part.lanes = lanes;
+  current.lanes &= ~lanes;
+  return *paths.insert(paths.end() - 1, part);
+}
+
+void Paths::exit(LaneMask lanes) {
+  live &= ~lanes;
+  getCurrent().lanes &= ~lanes;
+  hasChanged = true;
+}
+
+void Paths::leave(unsigned barrier, LaneMask lanes) {
+  for (LaneMask &mask : members[barrier])
+    mask &= ~lanes;
+  hasChanged = true;
+}
+
+void Paths::yield(bool letsWaitersGo) {
+  constexpr unsigned patience = 256;
+  hasChanged = hasYielded = true;
+  if (!letsWaitersGo || ++numYields < patience)
+    return;
+  numYields = 0;
+  for (Path &path : paths) {
+    if (path.wait != Wait::ConvergenceBarrier)
+      continue;
+    leave(path.awaited, path.lanes);
+    path.wait = Wait::None;
+  }
+}
+
+LaneMask Paths::getWaitingLanes(Wait wait) const {
+  LaneMask lanes = 0;
+  for (const Path &path : paths)
+    if (path.wait == wait)
+      lanes |= path.lanes;
+  return lanes;
+}
+
+void Paths::release(Wait wait) {
+  for (Path &path : paths)
+    if (path.wait == wait)
+      path.wait = Wait::None;
+  hasChanged = true;
+}
+
+bool Paths::hasMet(const Path &path) const {
+  LaneMask missing = 0;
+  if (path.wait == Wait::WarpSync)
+    missing = path.awaited;
+  else if (path.wait == Wait::ConvergenceBarrier)
+    for (unsigned lane : EachLane{path.lanes})
+      missing |= members[path.awaited][lane];
+  else
+    return false;
+  for (const Path &other : paths)
+    if (other.wait == path.wait && other.awaited == path.awaited)
+      missing &= ~other.lanes;
+  return !(missing & live);
+}
+
+void Paths::join() {
+  llvm::SmallVector<Path *> met;
+  for (Path &path : paths)
+    if (hasMet(path))
+      met.push_back(&path);
+  for (Path *path : met) {
+    Path *first = *llvm::find_if(met, [&](const Path *other) {
+      return other->pc == path->pc &&
+             (!path->isExclusive || other->awaited == path->awaited);
+    });
+    if (first != path)
+      first->lanes |= std::exchange(path->lanes, 0);
+    first->isSynchronized |= path->wait == Wait::WarpSync;
+    path->wait = Wait::None;
+    numYields = 0;
+  }
+}
+
+void Paths::update(bool coin) {
+  if (std::exchange(hasYielded, false))
+    std::rotate(paths.begin(), paths.end() - 1, paths.end());
+  else if (hasParted && coin)
+    std::swap(paths.end()[-1], paths.end()[-2]);
+  hasChanged = hasParted = false;
+
+  auto isEmpty = [](const Path &path) { return !path.lanes; };
+  llvm::erase_if(paths, isEmpty);
+  join();
+  llvm::erase_if(paths, isEmpty);
+  auto next = std::find_if(paths.rbegin(), paths.rend(), [](const Path &path) {
+    return path.wait == Wait::None;
+  });
+  if (next != paths.rend())
+    std::rotate(paths.rbegin(), next, next + 1);
+}

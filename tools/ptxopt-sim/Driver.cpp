@@ -1,0 +1,239 @@
+//===- Driver.cpp - The simulator as a CUDA driver ------------------------===//
+//
+// A launch runs to its end before the call returns. Its fault goes to standard
+// error and to the next `cuCtxSynchronize`; the context stays usable.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Runtime/DriverAPI.h"
+#include "PtxOpt/Simulator/Simulator.h"
+
+#include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+
+using namespace ptxopt;
+
+// NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
+struct CUctx_st {
+  sim::GlobalMemory memory;
+  CUresult status = CUDA_SUCCESS;
+};
+
+struct CUfunc_st {
+  sim::Module *module;
+  const cubin::Function *kernel;
+  uint32_t maxDynamicSharedBytes;
+};
+
+struct CUmod_st {
+  std::unique_ptr<sim::Module> module;
+  std::vector<CUfunc_st> kernels;
+};
+// NOLINTEND(readability-identifier-naming)
+
+/// The API leaves the context implicit.
+static CUctx_st &getContext() {
+  static CUctx_st context;
+  return context;
+}
+
+static CUresult report(llvm::Error error, CUresult failure) {
+  if (!error)
+    return CUDA_SUCCESS;
+  llvm::errs() << "ptxopt-sim: error: " << toString(std::move(error)) << '\n';
+  return failure;
+}
+
+static CUresult check(bool isValid) {
+  return isValid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+static llvm::Error readNumber(const char *variable, uint64_t &number) {
+  const char *text = std::getenv(variable);
+  if (!text || llvm::to_integer(text, number))
+    return llvm::Error::success();
+  return llvm::createStringError(llvm::Twine(variable) + " is not a number");
+}
+
+static llvm::Error readOptions(sim::Options &options) {
+  constexpr const char *traceVariable = "PTXOPT_SIM_TRACE";
+  if (const char *trace = std::getenv(traceVariable)) {
+    options.trace = &llvm::errs();
+    if (llvm::StringRef(trace) != "all")
+      if (llvm::Error error =
+              readNumber(traceVariable, options.tracedThread.emplace()))
+        return error;
+  }
+  return llvm::joinErrors(readNumber("PTXOPT_SIM_SEED", options.seed),
+                          readNumber("PTXOPT_SIM_PATIENCE", options.patience));
+}
+
+CUresult cuInit(unsigned flags) { return check(flags == 0); }
+
+CUresult cuGetErrorName(CUresult error, const char **name) {
+#define NAME(code)                                                             \
+  case code:                                                                   \
+    *name = #code;                                                             \
+    return CUDA_SUCCESS
+  switch (error) {
+    NAME(CUDA_SUCCESS);
+    NAME(CUDA_ERROR_INVALID_VALUE);
+    NAME(CUDA_ERROR_OUT_OF_MEMORY);
+    NAME(CUDA_ERROR_INVALID_DEVICE);
+    NAME(CUDA_ERROR_INVALID_IMAGE);
+    NAME(CUDA_ERROR_NOT_FOUND);
+    NAME(CUDA_ERROR_LAUNCH_FAILED);
+  }
+#undef NAME
+  *name = nullptr;
+  return CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuDeviceGet(CUdevice *device, int ordinal) {
+  *device = ordinal;
+  return ordinal == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+}
+
+CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
+  return check(size > 0 && std::snprintf(name, size, "PtxOpt simulator") > 0);
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
+  *context = &getContext();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+  return check(!context || context == &getContext());
+}
+
+CUresult cuCtxSynchronize() {
+  return std::exchange(getContext().status, CUDA_SUCCESS);
+}
+
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+  size_t size = cubin::getImageSize(image).value_or(0);
+  auto loaded = sim::Module::load({static_cast<const uint8_t *>(image), size},
+                                  getContext().memory);
+  if (!loaded)
+    return report(loaded.takeError(), CUDA_ERROR_INVALID_IMAGE);
+  *module = new CUmod_st{std::move(*loaded)};
+  constexpr uint32_t defaultLimit = 48 << 10;
+  for (const cubin::Function &function :
+       (*module)->module->getCubin().functions) {
+    uint32_t limit = function.sharedBytes > defaultLimit ? sim::maxSharedBytes
+                                                         : defaultLimit;
+    if (function.isKernel)
+      (*module)->kernels.push_back(
+          {(*module)->module.get(), &function, limit - function.sharedBytes});
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  delete module;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunction(CUfunction *function, CUmodule module,
+                             const char *name) {
+  for (CUfunc_st &candidate : module->kernels) {
+    if (candidate.kernel->name == name) {
+      *function = &candidate;
+      return CUDA_SUCCESS;
+    }
+  }
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size,
+                              CUmodule module, const char *name) {
+  for (const cubin::Variable &variable : module->module->getCubin().variables) {
+    if (variable.name != name)
+      continue;
+    if (address)
+      *address = module->module->getAddress(variable);
+    if (size)
+      *size = variable.size;
+    return CUDA_SUCCESS;
+  }
+  return CUDA_ERROR_NOT_FOUND;
+}
+
+CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset,
+                            size_t *size) {
+  if (index >= function->kernel->parameters.size())
+    return CUDA_ERROR_INVALID_VALUE;
+  *offset = function->kernel->parameters[index].offset;
+  if (size)
+    *size = function->kernel->parameters[index].size;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
+                            int value) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+      value < 0 ||
+      uint64_t(value) + function->kernel->sharedBytes > sim::maxSharedBytes)
+    return CUDA_ERROR_INVALID_VALUE;
+  function->maxDynamicSharedBytes = value;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size) {
+  if (size == 0)
+    return CUDA_ERROR_INVALID_VALUE;
+  *address = getContext().memory.allocate(size);
+  return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address) {
+  return check(getContext().memory.release(address));
+}
+
+CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void *source, size_t size) {
+  uint8_t *memory = getContext().memory.find(target, size);
+  return check(size == 0 || (memory && std::memcpy(memory, source, size)));
+}
+
+CUresult cuMemcpyDtoH_v2(void *target, CUdeviceptr source, size_t size) {
+  uint8_t *memory = getContext().memory.find(source, size);
+  return check(size == 0 || (memory && std::memcpy(target, memory, size)));
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
+                        unsigned gridZ, unsigned blockX, unsigned blockY,
+                        unsigned blockZ, unsigned sharedBytes, CUstream stream,
+                        void **parameters, void **extra) {
+  const cubin::Function &kernel = *function->kernel;
+  if (extra || (!parameters && !kernel.parameters.empty()))
+    return CUDA_ERROR_INVALID_VALUE;
+  if (sharedBytes > function->maxDynamicSharedBytes)
+    return report(llvm::createStringError(
+                      kernel.name + ": the launch asks for more than its " +
+                      llvm::Twine(function->maxDynamicSharedBytes) +
+                      " bytes of dynamic shared memory"),
+                  CUDA_ERROR_INVALID_VALUE);
+  sim::Launch launch = {
+      &kernel,
+      {gridX, gridY, gridZ},
+      {blockX, blockY, blockZ},
+      sharedBytes,
+      std::vector(kernel.getParameterBytes(), sim::poisonByte)};
+  for (auto [index, parameter] : llvm::enumerate(kernel.parameters))
+    std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
+                parameter.size);
+
+  sim::Options options;
+  if (llvm::Error error =
+          llvm::joinErrors(readOptions(options), validate(launch)))
+    return report(std::move(error), CUDA_ERROR_INVALID_VALUE);
+  if (llvm::Error fault = run(*function->module, launch, options))
+    getContext().status = report(std::move(fault), CUDA_ERROR_LAUNCH_FAILED);
+  return CUDA_SUCCESS;
+}
