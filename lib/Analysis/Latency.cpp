@@ -289,9 +289,10 @@ unsigned ptxopt::sass::getIssueInterval(const Instruction &instruction) {
   case Pipe::UniformMove:
     return 1;
   case Pipe::FMAWide:
-  case Pipe::Memory:
   case Pipe::Branch:
     return 4;
+  case Pipe::Memory:
+    return instruction.guard == Operand::truth(false) ? 1 : 4;
   case Pipe::Special:
     return 8;
   case Pipe::Tensor:

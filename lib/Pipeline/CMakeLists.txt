@@ -3,6 +3,7 @@ ptxopt_library(PtxOptPipeline
   Pipeline.cpp
   Registration.cpp
   LINK
+  PtxOptFinalize
   PtxOptPTXDialect
   PtxOptPTXToSASS
   PtxOptSASSControlFlow

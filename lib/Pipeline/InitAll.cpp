@@ -5,8 +5,9 @@
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
-#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 
 void ptxopt::registerAllDialects(DialectRegistry &registry) {
   registry.insert<ptx::PTXDialect, sass::SASSDialect>();
@@ -25,6 +26,7 @@ void ptxopt::registerAllPasses() {
   sass::registerRegistersPasses();
 
   // finalizing
+  sass::registerFinalizePasses();
 
   registerPipeline();
 }

@@ -7,6 +7,7 @@
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -57,13 +58,25 @@ void PipelineBuilder::allocateRegisters() {
   add(sass::createJoinTuples());
   addOptional(sass::createOrderForPressure());
   add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2)}));
+  if (options.checkAllocation)
+    add(sass::createRecordValues());
   add(sass::createSpill());
   add(sass::createAssignSpillSlots({.shared = isEnabled("shared-spills")}));
   addOptional(sass::createScheduleForLatency());
   add(sass::createAllocateRegisters());
+  if (options.checkAllocation)
+    add(sass::createCheckAllocation());
 }
 
-void PipelineBuilder::finalize() {}
+void PipelineBuilder::finalize() {
+  add(sass::createLowerCollectivesPass());
+  add(sass::createLowerCopies());
+  add(sass::createLowerCalls({options.relocatable}));
+  addOptional(sass::createBalancePipes());
+  add(sass::createLayOutBlocksPass());
+  addOptional(sass::createScheduleAllocated());
+  add(sass::createSetControlBits({options.optLevel == 0}));
+}
 
 void PipelineBuilder::add(std::unique_ptr<Pass> pass) {
   std::optional<StringRef> anchor = pass->getOpName();

@@ -14,6 +14,8 @@ struct Flags : PassPipelineOptions<Flags> {
                     cl::init(true)};
   Option<bool> relocatable{*this, "relocatable",
                            cl::desc("Make an object for nvlink")};
+  Option<bool> checkAllocation{*this, "check-allocation",
+                               cl::desc("Prove register allocation right")};
   ListOption<std::string> disable{*this, "disable",
                                   cl::desc("Optional passes to leave out")};
 
@@ -21,6 +23,7 @@ struct Flags : PassPipelineOptions<Flags> {
     return {.optLevel = optLevel,
             .fmad = fmad,
             .relocatable = relocatable,
+            .checkAllocation = checkAllocation,
             .disabledPasses = {disable.begin(), disable.end()}};
   }
 };

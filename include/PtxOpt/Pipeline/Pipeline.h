@@ -20,6 +20,8 @@ struct PipelineOptions {
   bool fmad = true;
   /// Whether the result is an object for nvlink.
   bool relocatable = false;
+  /// Whether to prove spilling and register allocation right.
+  bool checkAllocation = false;
 
   /// Optional passes to leave out, by their `ptxopt-opt` flags.
   std::vector<std::string> disabledPasses;

@@ -1,6 +1,7 @@
 ptxopt_library(PtxOptFinalize
   AssignScoreboards.cpp
   BalancePipes.cpp
+  CheckAllocation.cpp
   Hazards.cpp
   LowerCalls.cpp
   LowerCopies.cpp

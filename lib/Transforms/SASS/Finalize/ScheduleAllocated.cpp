@@ -57,7 +57,7 @@ private:
   Users &getUsers(unsigned index);
   void addEdge(unsigned from, unsigned to, int latency);
   void addRegisterEdges(ArrayRef<Step> steps, unsigned node);
-  static unsigned getChains(const InstructionInfo &info);
+  static unsigned getChains(const Instruction &instruction);
 
   std::array<Users, fenceIndex> users;
   std::vector<Edge> edges;
@@ -103,8 +103,9 @@ static bool isBoundary(const Step &step) {
           info.pipe != Pipe::Warpgroup);
 }
 
-unsigned DependenceGraph::getChains(const InstructionInfo &info) {
-  if (info.is(InstructionInfo::Ordered))
+unsigned DependenceGraph::getChains(const Instruction &instruction) {
+  const InstructionInfo &info = instruction.getInfo();
+  if (info.is(InstructionInfo::Ordered) || instruction.isVolatile())
     return (1 << NumChains) - 1;
   if (!info.is(InstructionInfo::Loads | InstructionInfo::Stores))
     return 0;
@@ -174,7 +175,7 @@ void DependenceGraph::build(ArrayRef<Step> steps) {
   for (auto [node, step] : llvm::enumerate(steps)) {
     addRegisterEdges(steps, node);
     const InstructionInfo &info = step.instruction->getInfo();
-    unsigned chains = getChains(info);
+    unsigned chains = getChains(*step.instruction);
     for (unsigned chain = 0; chains >> chain; ++chain)
       if (chains >> chain & 1)
         if (auto last = std::exchange(chainEnds[chain], node))

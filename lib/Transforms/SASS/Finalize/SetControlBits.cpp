@@ -165,10 +165,30 @@ static void encodeStall(Inst inst, Control &control) {
   encodeStall(nop, nop.getControl());
 }
 
+/// An asynchronous copy could overtake earlier accesses to the shared memory
+/// that it overwrites. ptxas puts three idle loads between them.
+static void separateAsyncCopies(Block &block) {
+  bool mayFollowAccess = true;
+  for (Inst inst : getInsts(block)) {
+    const InstructionInfo &info = inst.getInfo();
+    if (!inst.is(Opcode::LDGSTS)) {
+      mayFollowAccess |=
+          info.space == Space::Shared || info.space == Space::Generic;
+    } else if (std::exchange(mayFollowAccess, false)) {
+      OpBuilder builder(inst);
+      InstSpec idle(Opcode::LDS);
+      idle.dropDest(0).setGuard(Operand::truth(false));
+      for (unsigned i = 0; i != 3; ++i)
+        Inst::create(builder, inst.getLoc(), idle);
+    }
+  }
+}
+
 void SetControlBits::runOnOperation() {
   FuncOp function = getOperation();
   if (function.isExternal())
     return;
+  llvm::for_each(function.getBody(), separateAsyncCopies);
   ControlFlow flow(function.getBody());
   StepList steps(flow, /*keepPseudo=*/false);
   for (unsigned position = 0; position != steps.size(); ++position)

@@ -7,6 +7,14 @@ include "mlir/Pass/PassBase.td"
 
 class FinalizePass<string name> : Pass<name, "::ptxopt::sass::FuncOp">;
 
+def RecordValues : FinalizePass<"sass-record-values"> {
+  let summary = "Note the value that each operand reads, before spilling";
+}
+
+def CheckAllocation : FinalizePass<"sass-check-allocation"> {
+  let summary = "Prove that allocated code reads the values that were recorded";
+}
+
 def LowerCopies : FinalizePass<"sass-lower-copies"> {
   let summary = "Turn copies into moves and swaps";
 }

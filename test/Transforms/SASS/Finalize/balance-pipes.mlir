@@ -1,0 +1,42 @@
+// RUN: ptxopt-opt %s --sass-balance-pipes | FileCheck %s
+
+// CHECK-LABEL: @busy_alu
+// CHECK: sass.imad<u32> RZ, RZ, %{{.*}}:R0 -> R3
+// CHECK-NEXT: sass.viadd %{{.*}}:R0, 5 -> R4
+// CHECK-NEXT: sass.imad %{{.*}}:R2, 1, -%{{.*}}:R0 -> R5
+// CHECK-NEXT: sass.imad %{{.*}}:R0, 8 -> R6
+// CHECK-NEXT: sass.imad %{{.*}}:R0, 4, %{{.*}}:R2 -> R7
+// CHECK-NEXT: sass.iadd3 {{.*}} -> R8, P0
+// CHECK-NEXT: sass.imad<x> %{{.*}}:R0, 1, %{{.*}}:R2, %{{.*}}:P0 -> R9
+// CHECK-NEXT: sass.iadd3 {{.*}} -> R10
+// CHECK-NEXT: sass.shf<l, u32, hi>
+sass.func @busy_alu {
+^bb0(%a: !sass.R0, %b: !sass.R2):
+  %move = sass.mov %a:R0 -> R3
+  %add = sass.iadd3 %a:R0, 5 -> R4
+  %sub = sass.iadd3 -%a:R0, %b:R2 -> R5
+  %shift = sass.shf<l, u32> %a:R0, 3 -> R6
+  %lea = sass.lea %a:R0, %b:R2, RZ, 2 -> R7
+  %low, %carry = sass.iadd3 %a:R0, %b:R2 -> R8, P0
+  %high = sass.iadd3<x> %a:R0, %b:R2, RZ, %carry:P0 -> R9
+  %three = sass.iadd3 %a:R0, %b:R2, %b:R2 -> R10
+  %funnel = sass.shf<l, u32, hi> %a:R0, 3, %b:R2 -> R11
+  %0 = sass.iabs %a:R0 -> R12
+  %1 = sass.iabs %a:R0 -> R13
+  %2 = sass.iabs %a:R0 -> R14
+  %3 = sass.iabs %a:R0 -> R15
+  sass.exit
+}
+
+// CHECK-LABEL: @busy_fma
+// CHECK: sass.mov
+// CHECK-NEXT: sass.lea %{{.*}}:R0, %{{.*}}:R2, RZ, 4 -> R4
+// CHECK-NEXT: sass.imad %{{.*}}:R0, 3,
+sass.func @busy_fma {
+^bb0(%a: !sass.R0, %b: !sass.R2):
+  %move = sass.mov %a:R0 -> R3
+  %scaled = sass.imad %a:R0, 16, %b:R2 -> R4
+  %other = sass.imad %a:R0, 3, %b:R2 -> R5
+  %wide:2 = sass.imad.wide %a:R0, %b:R2 -> {R6, R7}
+  sass.exit
+}

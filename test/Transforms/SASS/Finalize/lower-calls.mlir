@@ -1,0 +1,69 @@
+// RUN: ptxopt-opt %s --sass-lower-calls | FileCheck %s
+// RUN: ptxopt-opt %s --sass-lower-calls=relocatable | FileCheck %s --check-prefix=OBJECT
+
+// CHECK-LABEL: @no_stack
+// CHECK-NEXT: sass.exit
+sass.func @no_stack attributes {kernel} {
+  sass.exit
+}
+
+// CHECK-LABEL: @frame
+// CHECK-SAME: frame_bytes = 32
+// CHECK-NEXT: sass.mov c[0][0x28] -> SP
+// CHECK-NEXT: sass.iadd3 SP, -32 -> SP
+sass.func @frame attributes {kernel, frame_bytes = 20 : i32} {
+  sass.exit
+}
+
+// A leaf keeps its return address where it is. Only ptxas's code expects R16 back.
+// CHECK-LABEL: @leaf
+// CHECK-NOT: SP
+// CHECK: sass.mov %{{.*}}:R4 -> R0
+// CHECK: sass.mov %{{.*}}:R16 -> R4
+// CHECK-NOT: SP
+// CHECK: sass.ret.abs {%{{.*}}:R20, %{{.*}}:R21}
+// OBJECT-LABEL: @leaf
+// OBJECT: sass.stl [SP], %{{.*}}:R16
+// OBJECT: sass.mov %{{.*}}:R16 -> R4
+// OBJECT-NEXT: sass.ldl [SP] -> R16
+sass.func @leaf {
+^bb0(%a: !sass.R0):
+  %b = sass.iadd3 %a:R0, 1 -> R16
+  sass.return %b:R16
+}
+
+// The result of one call is the argument of the next, and stays in place.
+// CHECK-LABEL: @caller
+// CHECK: sass.stl [SP], %{{.*}}:R20
+// CHECK: sass.stl [SP, _, 4], %{{.*}}:R21
+// CHECK: sass.lepc label [[BACK:[0-9]+]] -> {R20, R21}
+// CHECK-NEXT: sass.call.abs {{.*}}callee = @leaf
+// CHECK-NEXT: sass.label label [[BACK]]
+// CHECK: sass.mov %{{.*}}:R4 -> R8
+// CHECK: sass.mov %{{.*}}:R8 -> R4
+// CHECK: sass.call.abs
+// CHECK: sass.ldl [SP] -> R20
+// CHECK: sass.iadd3 SP, 16 -> SP
+// CHECK: sass.ret.abs
+sass.func @caller {
+^bb0(%a: !sass.R4):
+  %b = sass.invoke %a:R4 -> R8 attributes {callee = @leaf}
+  %c = sass.invoke %b:R8 -> R4 attributes {callee = @leaf}
+  sass.return %c:R4
+}
+
+// The thirteenth word goes on the stack, and the target out of the arguments' way.
+// CHECK-LABEL: @indirect
+// CHECK-SAME: frame_bytes = 16
+// CHECK: sass.iadd3 SP, -16 -> SP
+// CHECK-NEXT: sass.stl [SP], %{{.*}}:R4
+// CHECK-DAG: sass.mov %{{.*}}:R4 -> R16
+// CHECK-DAG: sass.mov %{{.*}}:R5 -> R17
+// CHECK: sass.call.abs {%{{.*}}:R16, %{{.*}}:R17}
+// CHECK: sass.iadd3 SP, 16 -> SP
+sass.func @indirect attributes {kernel} {
+  %u = sass.undef -> R0
+  %t:2 = sass.ldc<64> [c[4][0]] -> {R4, R5}
+  sass.invoke {%u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %t#0:R4}, {%t#0:R4, %t#1:R5} -> RZ
+  sass.exit
+}
