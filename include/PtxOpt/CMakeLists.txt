@@ -1,6 +1,7 @@
 add_subdirectory(Dialect/PTX)
 add_subdirectory(Dialect/SASS)
 add_subdirectory(Transforms/SASS/ControlFlow)
+add_subdirectory(Transforms/PTX)
 add_subdirectory(Transforms/SASS/Finalize)
 add_subdirectory(Conversion/PTXToSASS)
 add_subdirectory(Transforms/SASS/Registers)

@@ -5,3 +5,4 @@ ptxopt_library(PtxOptUniformity Joins.cpp Uniformity.cpp
 ptxopt_library(PtxOptOccupancy Occupancy.cpp NO_MLIR)
 ptxopt_library(PtxOptLiveness BlockFrequency.cpp Liveness.cpp
   LINK PtxOptControlFlow PtxOptSASSDialect)
+add_subdirectory(PTX)

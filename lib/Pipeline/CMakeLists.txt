@@ -5,6 +5,7 @@ ptxopt_library(PtxOptPipeline
   LINK
   PtxOptFinalize
   PtxOptPTXDialect
+  PtxOptPTXTransforms
   PtxOptPTXToSASS
   PtxOptSASSControlFlow
   PtxOptRegisters

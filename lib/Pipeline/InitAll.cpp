@@ -5,6 +5,7 @@
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
@@ -14,7 +15,7 @@ void ptxopt::registerAllDialects(DialectRegistry &registry) {
 }
 
 void ptxopt::registerAllPasses() {
-  // ptx passes
+  ptx::registerPTXPasses();
 
   // selection
   sass::registerPTXToSASSPasses();

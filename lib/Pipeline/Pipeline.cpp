@@ -6,6 +6,7 @@
 
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
+#include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
@@ -43,7 +44,24 @@ private:
 };
 } // namespace
 
-void PipelineBuilder::optimizePTX() {}
+void PipelineBuilder::optimizePTX() {
+  addOptional(ptx::createInline({.keepVisible = options.relocatable}));
+  addOptional(ptx::createSimplify());
+  addOptional(ptx::createInferAddressSpaces());
+  // Hoisting shows which bounds are invariant, and what a loop really costs.
+  addOptional(ptx::createHoistInvariants());
+  // Unrolling makes indices constant, which the next four passes live on.
+  addOptional(ptx::createUnrollLoops(), 2);
+  addOptional(ptx::createFoldAddresses());
+  addOptional(ptx::createPromoteLocals());
+  addOptional(ptx::createLocalsToShared(), 2);
+  addOptional(ptx::createMergeAccesses());
+  addOptional(ptx::createFormCarryChains());
+  addOptional(ptx::createAggregateAtomics(), 2);
+  addOptional(ptx::createPrefetchLoads(), 2);
+  addOptional(ptx::createHoistInvariants());
+  addOptional(ptx::createFuseMultiplyAdd({.fmad = options.fmad}));
+}
 
 void PipelineBuilder::select() { add(sass::createConvertPTXToSASS()); }
 

@@ -1,0 +1,74 @@
+//===- Passes.td - The optimizer of the ptx dialect --------*- tablegen -*-===//
+
+include "mlir/Pass/PassBase.td"
+
+class FunctionPass<string flag> : Pass<flag, "::ptxopt::ptx::FuncOp">;
+class ModulePass<string flag> : Pass<flag, "::mlir::ModuleOp">;
+
+def Inline : ModulePass<"ptx-inline"> {
+  let summary = "Inline calls and drop unused functions";
+  let options = [
+    Option<"keepVisible", "keep-visible", "bool", "false",
+           "Keep the functions that other modules may call">,
+    Option<"maxGrowth", "max-growth", "unsigned", "8000",
+           "The most instructions that the copies of one function may add">];
+}
+
+def Simplify : FunctionPass<"ptx-simplify"> {
+  let summary = "Fold, simplify and share instructions; drop dead code";
+}
+
+def InferAddressSpaces : FunctionPass<"ptx-infer-address-spaces"> {
+  let summary = "Give generic accesses the state space of their pointer";
+}
+
+def UnrollLoops : FunctionPass<"ptx-unroll-loops"> {
+  let summary = "Unroll counted loops, fully or with a remainder";
+  let options = [
+    Option<"maxFullSize", "max-full-size", "unsigned", "512",
+           "The most instructions that a fully unrolled loop may have">,
+    Option<"maxPartialSize", "max-partial-size", "unsigned", "128",
+           "The most instructions that a partly unrolled loop may have">];
+}
+
+def FoldAddresses : FunctionPass<"ptx-fold-addresses"> {
+  let summary = "Take constants and variables out of addresses, to share the rest";
+}
+
+def PromoteLocals : FunctionPass<"ptx-promote-locals"> {
+  let summary = "Keep local variables in registers";
+}
+
+def MergeAccesses : ModulePass<"ptx-merge-accesses"> {
+  let summary = "Drop repeated loads, and join adjacent accesses into vectors";
+}
+
+def HoistInvariants : FunctionPass<"ptx-hoist-invariants"> {
+  let summary = "Move loop-invariant instructions out of their loops";
+}
+
+def PrefetchLoads : FunctionPass<"ptx-prefetch-loads"> {
+  let summary = "Start global loads an iteration early, across CTA barriers";
+  let options = [
+    Option<"maxWords", "max-words", "unsigned", "16",
+           "The most registers that one loop's prefetched values may take">];
+}
+
+def LocalsToShared : ModulePass<"ptx-locals-to-shared"> {
+  let summary = "Keep dynamically indexed local arrays in shared memory";
+}
+
+def FormCarryChains : FunctionPass<"ptx-form-carry-chains"> {
+  let summary = "Turn carries written as compares or wide sums into carry flags";
+}
+
+def AggregateAtomics : FunctionPass<"ptx-aggregate-atomics"> {
+  let summary = "Let one lane do a warp's atomic additions to one address";
+}
+
+def FuseMultiplyAdd : FunctionPass<"ptx-fuse-multiply-add"> {
+  let summary = "Fuse products into the sums that use them";
+  let options = [
+    Option<"fmad", "fmad", "bool", "true",
+           "Fuse floating-point ones too, where the PTX allows it">];
+}

@@ -1,0 +1,72 @@
+//===- Match.cpp - Common shapes of integer expressions -------------------===//
+
+#include "PtxOpt/Analysis/PTX/Match.h"
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+bool ptx::isIntegerInst(Inst inst) {
+  bool hasType = false;
+  for (Mod mod : inst.getModifiers()) {
+    if (mod == Mod::Sat || isFloat(mod) || isPacked(mod) ||
+        getBitWidth(mod) > 64)
+      return false;
+    hasType |= getInfo(mod).kind != TypeKind::None;
+  }
+  return hasType;
+}
+
+Inst ptx::getIntegerInst(Value value, Opcode opcode) {
+  Inst inst = getDefiningInst(value, opcode);
+  return inst && isIntegerInst(inst) ? inst : Inst();
+}
+
+std::optional<int64_t> ptx::getSignedConstant(Value value) {
+  std::optional<uint64_t> bits = getConstant(value);
+  if (!bits || getWidth(value) > 64)
+    return std::nullopt;
+  return llvm::SignExtend64(*bits, getWidth(value));
+}
+
+Sum ptx::matchSum(Value value) {
+  if (std::optional<int64_t> constant = getSignedConstant(value))
+    return {nullptr, *constant};
+  if (Inst add = getIntegerInst(value, Opcode::Add))
+    if (std::optional<int64_t> addend = getSignedConstant(add.getSource(1)))
+      return {add.getSource(0), *addend};
+  return {value, 0};
+}
+
+Product ptx::matchProduct(Value value) {
+  if (Inst mul = getIntegerInst(value, Opcode::Mul); mul && mul.has(Mod::Lo))
+    if (std::optional<int64_t> factor = getSignedConstant(mul.getSource(1)))
+      return {mul.getSource(0), *factor};
+  if (Inst shl = getIntegerInst(value, Opcode::Shl))
+    if (auto amount = getConstant(shl.getSource(1));
+        amount && *amount < getWidth(value) - 1)
+      return {shl.getSource(0), int64_t(1) << *amount};
+  return {value, 1};
+}
+
+std::optional<Resize> ptx::matchResize(Value value) {
+  Inst cvt = getIntegerInst(value, Opcode::Cvt);
+  if (!cvt || getBitWidth(cvt.getType(0)) < 16 ||
+      getBitWidth(cvt.getType(1)) < 16)
+    return std::nullopt;
+  return Resize{cvt.getSource(0), isSigned(cvt.getType(1))};
+}
+
+Mod ptx::getSwappedCompare(Mod compare) {
+  switch (compare) {
+  case Mod::Lt:
+    return Mod::Gt;
+  case Mod::Le:
+    return Mod::Ge;
+  case Mod::Gt:
+    return Mod::Lt;
+  case Mod::Ge:
+    return Mod::Le;
+  default:
+    return compare;
+  }
+}

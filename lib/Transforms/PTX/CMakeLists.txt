@@ -1,0 +1,21 @@
+ptxopt_library(PtxOptPTXTransforms
+  AggregateAtomics.cpp
+  Cleanup.cpp
+  DivideByConstant.cpp
+  FoldAddresses.cpp
+  FoldFloats.cpp
+  FormCarryChains.cpp
+  FuseMultiplyAdd.cpp
+  HoistInvariants.cpp
+  InferAddressSpaces.cpp
+  Inline.cpp
+  LocalsToShared.cpp
+  Loops.cpp
+  MergeAccesses.cpp
+  NarrowIntegers.cpp
+  PrefetchLoads.cpp
+  PromoteLocals.cpp
+  Simplify.cpp
+  SimplifyIntegers.cpp
+  UnrollLoops.cpp
+  LINK PtxOptPTXAnalysis PtxOptTransformUtils)

@@ -1,0 +1,78 @@
+//===- FoldFloats.cpp - Floating-point instructions on constants ----------===//
+//
+// Only normal numbers and zeros are folded, and only to such, so that neither
+// flushing nor the GPU's choice of NaN can make a difference.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Analysis/PTX/Match.h"
+#include "Simplify.h"
+#include "llvm/ADT/APFloat.h"
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+static const llvm::fltSemantics &getSemantics(unsigned width) {
+  return width == 32 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
+}
+
+static bool isOrdinary(const APFloat &number) {
+  return number.isZero() ||
+         (number.isNormal() && !number.isSmallestNormalized());
+}
+
+static std::optional<APFloat> evaluate(Inst inst) {
+  constexpr auto rounding = APFloat::rmNearestTiesToEven;
+  SmallVector<APFloat, 3> operands;
+  for (Value operand : inst->getOperands()) {
+    APInt bits(getWidth(operand), *getConstant(operand));
+    if (inst.is(Opcode::Cvt) && !isFloat(inst.getType(1))) {
+      APFloat number(getSemantics(getBitWidth(inst.getType())));
+      number.convertFromAPInt(bits.trunc(getBitWidth(inst.getType(1))),
+                              isSigned(inst.getType(1)), rounding);
+      return number;
+    }
+    operands.emplace_back(getSemantics(bits.getBitWidth()), bits);
+    if (!isOrdinary(operands.back()))
+      return std::nullopt;
+  }
+  switch (inst.getOpcode()) {
+  case Opcode::Add:
+    return operands[0] + operands[1];
+  case Opcode::Sub:
+    return operands[0] - operands[1];
+  case Opcode::Mul:
+    return operands[0] * operands[1];
+  case Opcode::Div:
+    return operands[0] / operands[1];
+  case Opcode::Fma:
+    operands[0].fusedMultiplyAdd(operands[1], operands[2], rounding);
+    return operands[0];
+  case Opcode::Neg:
+    return -operands[0];
+  case Opcode::Abs:
+    return abs(operands[0]);
+  default:
+    return std::nullopt;
+  }
+}
+
+Value ptx::foldFloat(Inst inst) {
+  auto isUnderstood = [&](Mod mod) {
+    TypeKind kind = getInfo(mod).kind;
+    return mod == Mod::F32 || mod == Mod::F64 || mod == Mod::Rn ||
+           mod == Mod::Ftz || kind == TypeKind::Signed ||
+           kind == TypeKind::Unsigned;
+  };
+  if (inst->getNumOperands() == 0 ||
+      !llvm::all_of(inst->getOperands(),
+                    [](Value operand) { return bool(getConstant(operand)); }) ||
+      !isFloat(inst.getType()) ||
+      !llvm::all_of(inst.getModifiers(), isUnderstood))
+    return nullptr;
+  std::optional<APFloat> result = evaluate(inst);
+  if (!result || !isOrdinary(*result))
+    return nullptr;
+  return IntegerBuilder(inst).like(inst.getResult(),
+                                   result->bitcastToAPInt().getZExtValue());
+}

@@ -1,0 +1,181 @@
+//===- HoistInvariants.cpp - Invariant instructions out of loops ----------===//
+//
+// Takes a simplified function. An instruction leaves a loop if it runs in every
+// iteration, its operands come from outside, and it is pure or loads what the
+// loop cannot change. `(x + a) + b` with invariant `a` and `b` is regrouped
+// first. What is free where it stands stays, to spare the register; where
+// registers run short all the same, rematerialization undoes the rest.
+//
+// Loops are taken from the inside out, and each instruction is looked at by the
+// few innermost loops around it, so the time is linear.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Loops.h"
+#include "PtxOpt/Analysis/PTX/Access.h"
+#include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Transforms/PTX/Passes.h"
+#include "Simplify.h"
+
+namespace ptxopt::ptx {
+#define GEN_PASS_DEF_HOISTINVARIANTS
+#include "PtxOpt/Transforms/PTX/Passes.h.inc"
+} // namespace ptxopt::ptx
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+namespace {
+class Hoister {
+public:
+  Hoister(const ControlFlow &flow, const Loop &loop, Inst target);
+  void run();
+
+private:
+  bool isInvariant(Value value) { return !isDefinedIn(value, flow, loop); }
+  bool isSafe(Inst inst);
+  bool isWorthwhile(Inst inst);
+  void regroup(Inst inst);
+
+  const ControlFlow &flow;
+  const Loop &loop;
+  /// The jump into the loop.
+  Inst target;
+  bool ordersMemory = false, writesGlobal = false, writesShared = false;
+  /// The header always runs, as far as its first effect.
+  bool isCertain = true;
+  unsigned numPredicates = 0;
+};
+} // namespace
+
+Hoister::Hoister(const ControlFlow &flow, const Loop &loop, Inst target)
+    : flow(flow), loop(loop), target(target) {
+  for (unsigned block = loop.header; block < loop.end; ++block)
+    for (Inst inst : getInsts(*flow.getBlock(block))) {
+      uint16_t traits = inst.getTraits();
+      // A volatile access may be a spin that waits for another thread's store.
+      ordersMemory |= traits & InstructionInfo::Orders ||
+                      (traits & InstructionInfo::Volatile &&
+                       traits & InstructionInfo::Reads);
+      if (traits & InstructionInfo::Writes) {
+        writesGlobal |= mayTouch(inst, Mod::Global);
+        writesShared |= mayTouch(inst, Mod::Shared);
+      }
+    }
+}
+
+bool Hoister::isSafe(Inst inst) {
+  if (inst.isPure())
+    // A warpgroup's product must be waited for, which no operand shows.
+    return llvm::none_of(inst->getOperands(), [](Value operand) {
+      return getDefiningInst(operand, Opcode::WgmmaMmaAsync) ||
+             getDefiningInst(operand, Opcode::WgmmaMmaAsyncSp);
+    });
+  if (!inst.is(Opcode::Ld) || !isPlainAccess(inst))
+    return false;
+  if (inst.has(Mod::Const) || inst.has(Mod::Param))
+    return isCertain || isVariable(inst.getSource(0));
+  if (!isCertain || ordersMemory)
+    return false;
+  return inst.has(Mod::Nc) || (inst.has(Mod::Global) && !writesGlobal) ||
+         (inst.has(Mod::Shared) && !writesShared);
+}
+
+bool Hoister::isWorthwhile(Inst inst) {
+  // There are only seven predicate registers.
+  constexpr unsigned maxPredicates = 2;
+  if (getWidth(inst.getResult()) == 1 && !inst.is(Opcode::Not))
+    return numPredicates++ < maxPredicates;
+  if (!inst.is(Opcode::Mul) || inst.has(Mod::Hi) ||
+      inst.getRounding() != Mod::None)
+    return true;
+  // It would fuse into a sum that has to stay.
+  return !llvm::all_of(inst->getUsers(), [&](Operation *user) {
+    return Inst(user).is(Opcode::Add) &&
+           llvm::any_of(user->getOperands(), [&](Value operand) {
+             Operation *other = operand.getDefiningOp();
+             return !isInvariant(operand) &&
+                    (!other ||
+                     !llvm::all_of(other->getOperands(),
+                                   [&](Value v) { return isInvariant(v); }));
+           });
+  });
+}
+
+void Hoister::regroup(Inst inst) {
+  // Constants and variables fold into addresses from where they are.
+  auto isTerm = [&](Value value) {
+    return isInvariant(value) && !getConstant(value) && !isVariable(value);
+  };
+  for (unsigned side : {0, 1}) {
+    Value sum = inst.getSource(side), b = inst.getSource(1 - side);
+    Inst inner = getIntegerInst(sum, Opcode::Add);
+    if (!inner || !sum.hasOneUse() || isInvariant(sum) || !isTerm(b))
+      continue;
+    for (unsigned innerSide : {0, 1}) {
+      Value a = inner.getSource(innerSide), x = inner.getSource(1 - innerSide);
+      if (!isTerm(a))
+        continue;
+      inst->setOperands({x, IntegerBuilder(target).add(a, b)});
+      inner->erase();
+      return;
+    }
+  }
+}
+
+void Hoister::run() {
+  unsigned latch = flow.getPredecessors(loop.header).back();
+  for (unsigned block = loop.header; block < loop.end; ++block) {
+    if (!flow.dominates(block, latch))
+      continue;
+    for (Inst inst :
+         llvm::make_early_inc_range(getInsts(*flow.getBlock(block)))) {
+      if (!llvm::all_of(inst->getOperands(),
+                        [&](Value operand) { return isInvariant(operand); })) {
+        if (inst.is(Opcode::Add) && isIntegerInst(inst))
+          regroup(inst);
+      } else if (isSafe(inst) && isWorthwhile(inst)) {
+        inst->moveBefore(target);
+      }
+      isCertain &= !inst.is(Opcode::Trap) && !inst.is(Opcode::Call);
+    }
+    isCertain = false;
+  }
+}
+
+namespace {
+struct HoistInvariantsPass
+    : ptx::impl::HoistInvariantsBase<HoistInvariantsPass> {
+  void runOnOperation() override;
+};
+} // namespace
+
+void HoistInvariantsPass::runOnOperation() {
+  constexpr unsigned maxHeight = 3;
+  Region &body = getOperation().getBody();
+  if (body.empty() || body.hasOneBlock())
+    return;
+  {
+    ControlFlow flow(body);
+    if (flow.getLoops().empty())
+      return;
+    for (const Loop &loop : flow.getLoops())
+      if (BlockOperand *entry = getEntryEdge(flow, loop))
+        getJumpOn(*entry);
+  }
+
+  ControlFlow flow(body);
+  ArrayRef<Loop> loops = flow.getLoops();
+  SmallVector<unsigned> heights(loops.size());
+  for (const Loop &loop : llvm::reverse(loops)) {
+    unsigned height = heights[&loop - loops.data()];
+    if (loop.parent) {
+      unsigned &outer = heights[loop.parent - loops.data()];
+      outer = std::max(outer, height + 1);
+    }
+    if (BlockOperand *entry = getEntryEdge(flow, loop);
+        entry && height < maxHeight)
+      Hoister(flow, loop, Inst(entry->getOwner())).run();
+  }
+  simplifyBranches(body);
+}

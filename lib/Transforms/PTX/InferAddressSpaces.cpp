@@ -1,0 +1,205 @@
+//===- InferAddressSpaces.cpp - Generic accesses to specific ones ---------===//
+//
+// Takes a simplified function. Leaves an access generic only if its pointer may
+// come from outside the function or from two state spaces.
+//
+// The space of each `cvta` flows forward through sums, selections and block
+// arguments; a value changes its state at most twice. Each pointer with one
+// space then gets a twin that is computed in that space. The time is linear.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Transforms/PTX/Passes.h"
+#include "Simplify.h"
+
+namespace ptxopt::ptx {
+#define GEN_PASS_DEF_INFERADDRESSSPACES
+#include "PtxOpt/Transforms/PTX/Passes.h.inc"
+} // namespace ptxopt::ptx
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+namespace {
+class SpaceInference {
+public:
+  explicit SpaceInference(Region &body) : body(body) {}
+
+  /// Returns whether anything changed.
+  bool run();
+
+private:
+  void findPointers();
+  void findSpaces();
+  SmallVector<Value, 2> getOrigins(Value pointer);
+  void createTwins();
+  bool specialize(Inst inst);
+
+  /// `Mod::None` if it is not known.
+  Mod getSpace(Value value) { return spaces.lookup(value).value_or(Mod::None); }
+
+  Region &body;
+  /// Has each value that is computed from a `cvta`. The space is empty until an
+  /// origin has been seen.
+  llvm::MapVector<Value, std::optional<Mod>> spaces;
+  DenseMap<Value, Value> twins;
+};
+} // namespace
+
+/// The pointer that `use` is an ingredient of, if any.
+static Value getDerived(OpOperand &use) {
+  Inst user(use.getOwner());
+  if (user.is(Opcode::Bra))
+    return *cast<BranchOpInterface>(*user).getSuccessorBlockArgument(
+        use.getOperandNumber());
+  bool isSum = user.is(Opcode::Add) || user.is(Opcode::Sub);
+  return user.is(Opcode::Selp) || (isSum && isIntegerInst(user))
+             ? user.getResult()
+             : nullptr;
+}
+
+void SpaceInference::findPointers() {
+  for (Inst inst : body.getOps<Inst>())
+    if (inst.is(Opcode::Cvta))
+      spaces[inst.getResult()] = inst.getSpace();
+  for (size_t next = 0; next < spaces.size(); ++next)
+    for (OpOperand &use : spaces.begin()[next].first.getUses())
+      if (Value derived = getDerived(use))
+        spaces.try_emplace(derived);
+}
+
+/// The values whose space `pointer` has. A null one stands for any space.
+SmallVector<Value, 2> SpaceInference::getOrigins(Value pointer) {
+  SmallVector<Value, 2> origins;
+  if (auto argument = dyn_cast<BlockArgument>(pointer)) {
+    for (BlockOperand &edge : argument.getOwner()->getUses())
+      origins.push_back(getPassedValue(edge, argument));
+  } else if (Inst inst(pointer.getDefiningOp()); inst.is(Opcode::Selp)) {
+    origins = {inst.getSource(0), inst.getSource(1)};
+  } else {
+    // Adding a difference of pointers may lead anywhere.
+    Value a = inst.getSource(0), b = inst.getSource(1);
+    origins = {!spaces.contains(b)                           ? a
+               : !spaces.contains(a) && inst.is(Opcode::Add) ? b
+                                                             : nullptr};
+  }
+  return origins;
+}
+
+void SpaceInference::findSpaces() {
+  llvm::SetVector<Value> pending;
+  for (Value pointer : llvm::reverse(llvm::make_first_range(spaces)))
+    if (!getDefiningInst(pointer, Opcode::Cvta))
+      pending.insert(pointer);
+  while (!pending.empty()) {
+    Value pointer = pending.pop_back_val();
+    std::optional<Mod> space;
+    for (Value origin : getOrigins(pointer)) {
+      if (getDefiningInst(origin, Opcode::Undef))
+        continue;
+      std::optional<Mod> other =
+          spaces.contains(origin) ? spaces.lookup(origin) : Mod::None;
+      if (other)
+        space = !space || space == other ? *other : Mod::None;
+    }
+    if (std::exchange(spaces[pointer], space) != space)
+      for (OpOperand &use : pointer.getUses())
+        if (Value derived = getDerived(use))
+          pending.insert(derived);
+  }
+}
+
+void SpaceInference::createTwins() {
+  SmallVector<Value> pointers;
+  for (Value pointer : llvm::make_first_range(spaces)) {
+    Mod space = getSpace(pointer);
+    if (space == Mod::None || space == Mod::Global)
+      continue;
+    if (Inst cvta = getDefiningInst(pointer, Opcode::Cvta)) {
+      twins[pointer] = cvta.getSource(0);
+      continue;
+    }
+    pointers.push_back(pointer);
+    if (Operation *op = pointer.getDefiningOp())
+      twins[pointer] = OpBuilder(op).clone(*op)->getResult(0);
+    else
+      twins[pointer] = pointer.getParentBlock()->addArgument(pointer.getType(),
+                                                             pointer.getLoc());
+  }
+  auto getTwin = [&](Value value) { return twins.lookup_or(value, value); };
+  for (Value pointer : pointers) {
+    if (Operation *op = twins[pointer].getDefiningOp()) {
+      for (OpOperand &operand : op->getOpOperands())
+        operand.set(getTwin(operand.get()));
+      continue;
+    }
+    for (BlockOperand &edge : pointer.getParentBlock()->getUses())
+      Inst(edge.getOwner())
+          .addSuccessorArgument(
+              edge.getOperandNumber(),
+              getTwin(getPassedValue(edge, cast<BlockArgument>(pointer))));
+  }
+}
+
+/// Whether `inst`, whose first source is a generic address, exists for `space`.
+static bool canAccess(Inst inst, Mod space) {
+  bool isData = inst.is(Opcode::Ld) || inst.is(Opcode::St);
+  if (space == Mod::Global)
+    return isData || inst.is(Opcode::Atom) || inst.is(Opcode::Red) ||
+           inst.is(Opcode::WmmaLoad) || inst.is(Opcode::WmmaStore);
+  if (inst.has(Mod::L2CacheHint))
+    return false;
+  if (space == Mod::Shared || space == Mod::SharedCluster)
+    return isData || inst.getVectorSize() == 1;
+  return inst.get(Field::Semantics) == Mod::None &&
+         (inst.is(Opcode::Ld) || (isData && space == Mod::Local));
+}
+
+bool SpaceInference::specialize(Inst inst) {
+  Value pointer = inst.getNumSources() ? inst.getSource(0) : nullptr;
+  Mod space = pointer ? getSpace(pointer) : Mod::None;
+  if (space == Mod::None)
+    return false;
+  Value twin = twins.lookup_or(pointer, pointer);
+  if (inst.is(Opcode::CvtaTo) && inst.getSpace() == space) {
+    inst.getResult().replaceAllUsesWith(twin);
+    return true;
+  }
+  if (inst.is(Opcode::Isspacep) && inst.getSpace() == space) {
+    inst.getResult().replaceAllUsesWith(InstBuilder(inst).constant(1, true));
+    return true;
+  }
+  if (!inst.getInfo().sources[0].is(SlotInfo::Address) ||
+      inst.getSpace() != Mod::None || !canAccess(inst, space))
+    return false;
+  Modifiers modifiers = inst.getModifiers();
+  modifiers.add(space);
+  if (!inst.getInfo().match(modifiers))
+    return false;
+  inst.setModifiers(modifiers);
+  inst.setAddress(0, twin, inst.getOffset());
+  return true;
+}
+
+bool SpaceInference::run() {
+  findPointers();
+  if (spaces.empty())
+    return false;
+  findSpaces();
+  createTwins();
+  bool changed = !twins.empty();
+  for (Inst inst : body.getOps<Inst>())
+    changed |= specialize(inst);
+  return changed;
+}
+
+namespace {
+struct InferAddressSpacesPass
+    : ptx::impl::InferAddressSpacesBase<InferAddressSpacesPass> {
+  void runOnOperation() override {
+    if (SpaceInference(getOperation().getBody()).run())
+      simplifyFunction(getOperation());
+  }
+};
+} // namespace

@@ -1,0 +1,311 @@
+//===- Simplify.cpp - Fold, simplify and share instructions ---------------===//
+//
+// Takes any function. Leaves one with no unreachable or dead code, no integer
+// `mad`, constants in the entry block and on the right of what commutes, and
+// no pure instruction that repeats one which dominates it.
+//
+// One walk down the dominator tree does it all. An instruction is replaced by a
+// constant if its bits are known, by what a rule makes of it, or by an earlier
+// twin. What a rule creates is walked next, so rules need not call each other.
+// The time is linear.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Simplify.h"
+#include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/Utils/Edges.h"
+
+namespace ptxopt::ptx {
+#define GEN_PASS_DEF_SIMPLIFY
+#include "PtxOpt/Transforms/PTX/Passes.h.inc"
+} // namespace ptxopt::ptx
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+namespace {
+/// Makes instructions that compute the same thing equal as keys.
+struct SameResults : DenseMapInfo<Operation *> {
+  static unsigned getHashValue(Operation *op) {
+    InstProperties &properties = Inst(op).getProperties();
+    // A sum does not depend on the order of operands that commute.
+    uint64_t hash = properties.immediate + properties.offsets[0] +
+                    uintptr_t(properties.symbol.getAsOpaquePointer()) +
+                    (uint64_t(Inst(op).getOpcode()) << 20);
+    for (Value operand : op->getOperands())
+      hash += llvm::densemap::detail::mix(uintptr_t(operand.getImpl()));
+    return DenseMapInfo<uint64_t>::getHashValue(hash);
+  }
+
+  static bool isEqual(Operation *a, Operation *b) {
+    auto isMarker = [](Operation *op) {
+      return op == getEmptyKey() || op == getTombstoneKey();
+    };
+    if (a == b || isMarker(a) || isMarker(b))
+      return a == b;
+    if (a->getName() != b->getName() ||
+        Inst(a).getProperties() != Inst(b).getProperties() ||
+        !llvm::equal(a->getResultTypes(), b->getResultTypes()))
+      return false;
+    OperandRange x = a->getOperands(), y = b->getOperands();
+    return llvm::equal(x, y) ||
+           (Inst(a).is(InstructionInfo::Commutative) && x[0] == y[1] &&
+            x[1] == y[0] && llvm::equal(x.drop_front(2), y.drop_front(2)));
+  }
+};
+
+class Simplifier {
+public:
+  explicit Simplifier(FuncOp function)
+      : flow(function.getBody()), facts(function), isDead(flow.size()) {}
+  ~Simplifier() {
+    for (Operation *op : retired)
+      op->destroy();
+  }
+
+  void run();
+
+private:
+  void visitBlock();
+  Value findOnlyValue(BlockArgument argument, ArrayRef<BlockOperand *> edges);
+  std::optional<bool> getKnownCondition(Value condition);
+  bool visit(Inst inst);
+  bool foldCondition(Inst inst);
+  bool foldParts(Inst inst);
+  bool share(Inst inst);
+  bool replace(Inst inst, ValueRange values);
+
+  ControlFlow flow;
+  ValueFacts facts;
+  unsigned current = 0;
+  BitVector isDead;
+  DenseSet<Operation *, SameResults> available;
+  /// For a branch's condition, a block that is only entered with that value.
+  DenseMap<Value, std::pair<unsigned, bool>> decided;
+  /// Freed last, since the tables are keyed by address.
+  SmallVector<Operation *> retired;
+};
+} // namespace
+
+bool Simplifier::replace(Inst inst, ValueRange values) {
+  inst->replaceAllUsesWith(values);
+  inst->dropAllReferences();
+  inst->remove();
+  retired.push_back(inst);
+  return true;
+}
+
+std::optional<bool> Simplifier::getKnownCondition(Value condition) {
+  if (std::optional<uint64_t> constant = getConstant(condition))
+    return *constant != 0;
+  auto found = decided.find(condition);
+  if (found == decided.end() || !flow.dominates(found->second.first, current))
+    return std::nullopt;
+  return found->second.second;
+}
+
+bool Simplifier::foldCondition(Inst inst) {
+  IntegerBuilder builder(inst);
+  auto jump = [&](unsigned index) {
+    builder.branch(inst.getSpec().successors[index]);
+    return replace(inst, {});
+  };
+  if (inst.is(Opcode::Bra) && inst.getSource(0)) {
+    std::optional<bool> isTaken = getKnownCondition(inst.getSource(0));
+    return isTaken && jump(!*isTaken);
+  }
+  if (inst.is(Opcode::Brx)) {
+    std::optional<uint64_t> index = getConstant(inst.getSource(0));
+    return index && *index < inst->getNumSuccessors() && jump(*index);
+  }
+  if (inst.is(Opcode::Selp)) {
+    std::optional<bool> isFirst = getKnownCondition(inst.getSource(2));
+    return isFirst && replace(inst, inst.getSource(!*isFirst));
+  }
+
+  Value guard = inst.getGuard();
+  std::optional<bool> runs = guard ? getKnownCondition(guard) : std::nullopt;
+  if (runs == true)
+    inst.setGuard(nullptr);
+  if (runs != false)
+    return false;
+  return replace(inst, llvm::map_to_vector(inst->getResults(), [&](Value old) {
+                   return builder.undef(getWidth(old));
+                 }));
+}
+
+bool Simplifier::foldParts(Inst inst) {
+  if (inst.is(Opcode::Pack)) {
+    Inst unpack = getDefiningInst(inst.getSource(0), Opcode::Unpack);
+    return unpack && llvm::equal(unpack->getResults(), inst.getSources(0)) &&
+           replace(inst, unpack.getSource(0));
+  }
+  unsigned count = inst->getNumResults(), width = getWidth(inst.getResult());
+  if (Inst pack = getDefiningInst(inst.getSource(0), Opcode::Pack))
+    return pack->getNumOperands() == count && replace(inst, pack.getSources(0));
+  std::optional<uint64_t> whole = getConstant(inst.getSource(0));
+  if (!whole)
+    return false;
+  SmallVector<Value> parts;
+  for (unsigned index = 0; index < count; ++index)
+    parts.push_back(
+        IntegerBuilder(inst).constant(width, *whole >> index * width));
+  return replace(inst, parts);
+}
+
+bool Simplifier::share(Inst inst) {
+  bool readsConstantBank = inst.is(Opcode::Ld) && inst.isInvariantLoad() &&
+                           !inst.has(Mod::Nc) && !inst.getGuard();
+  if (inst.is(Opcode::Undef) || (!readsConstantBank && !inst.isPure()))
+    return false;
+  auto [place, isNew] = available.insert(inst);
+  if (isNew)
+    return false;
+  Operation *twin = *place;
+  if (twin->getBlock() == inst->getBlock() ||
+      flow.dominates(flow.getIndex(twin->getBlock()), current))
+    return replace(inst, twin->getResults());
+  // The walk has left the twin's subtree for good.
+  *place = inst;
+  return false;
+}
+
+/// Where signedness makes no difference, gives `inst` one spelling.
+static void normalize(Inst inst) {
+  bool isCompare = inst.is(Opcode::Setp);
+  if (!isCompare && !inst.is(InstructionInfo::Commutative) &&
+      !inst.is(Opcode::Sub) && !inst.is(Opcode::Shr))
+    return;
+  if (!isIntegerInst(inst))
+    return;
+  Modifiers modifiers = inst.getModifiers();
+  if ((isCompare || inst.is(InstructionInfo::Commutative)) &&
+      getConstant(inst.getSource(0)) && !getConstant(inst.getSource(1))) {
+    Value constant = inst.getSource(0);
+    inst->setOperand(0, inst.getSource(1));
+    inst->setOperand(1, constant);
+    if (Mod compare = inst.get(Field::Compare); isCompare)
+      modifiers.replace(compare, getSwappedCompare(compare));
+  }
+  Mod type = inst.getType();
+  if (inst.is(Opcode::Add) || inst.is(Opcode::Sub) ||
+      (inst.is(Opcode::Mul) && inst.has(Mod::Lo)) || inst.has(Mod::Eq) ||
+      inst.has(Mod::Ne))
+    modifiers.replace(type, getIntegerType(getBitWidth(type), true));
+  else if (inst.is(Opcode::Shr) && !isSigned(type))
+    modifiers.replace(type, getIntegerType(getBitWidth(type), false));
+  if (modifiers != inst.getModifiers())
+    inst.setModifiers(modifiers);
+}
+
+/// Returns whether `inst` is gone.
+bool Simplifier::visit(Inst inst) {
+  if (inst.is(Opcode::Const))
+    return share(inst);
+  if (foldCondition(inst))
+    return true;
+  if ((inst.is(Opcode::Pack) || inst.is(Opcode::Unpack)) && foldParts(inst))
+    return true;
+  normalize(inst);
+  if (std::optional<uint64_t> bits = facts.visit(inst))
+    return replace(
+        inst, IntegerBuilder(inst).constant(getWidth(inst.getResult()), *bits));
+  if (inst->getNumResults() == 1 && inst.isPure()) {
+    Value simpler = inst.is(Opcode::Selp) || isIntegerInst(inst)
+                        ? simplifyInteger(inst, facts)
+                        : foldFloat(inst);
+    if (simpler)
+      return replace(inst, simpler);
+  }
+  return share(inst);
+}
+
+Value Simplifier::findOnlyValue(BlockArgument argument,
+                                ArrayRef<BlockOperand *> edges) {
+  Value only;
+  bool skippedUndef = false;
+  for (BlockOperand *edge : edges) {
+    Value passed = getPassedValue(*edge, argument);
+    if (passed == argument || passed == only)
+      continue;
+    if (getDefiningInst(passed, Opcode::Undef) && edges.size() > 1)
+      skippedUndef = true;
+    else if (std::exchange(only, passed))
+      return nullptr;
+  }
+  if (!only || !skippedUndef)
+    return only;
+  unsigned home = flow.getIndex(only.getParentBlock());
+  return home != current && flow.dominates(home, current) ? only : nullptr;
+}
+
+void Simplifier::visitBlock() {
+  Block *block = flow.getBlock(current);
+  SmallVector<BlockOperand *> edges;
+  bool isEntered = current == 0;
+  for (BlockOperand &edge : block->getUses()) {
+    unsigned from = flow.getIndex(edge.getOwner()->getBlock());
+    if (isDead[from])
+      continue;
+    edges.push_back(&edge);
+    isEntered |= !flow.dominates(current, from);
+  }
+  if (!isEntered || isDead[flow.getImmediateDominator(current)]) {
+    isDead.set(current);
+    return;
+  }
+
+  if (edges.size() == 1)
+    if (Inst branch(edges[0]->getOwner());
+        branch.is(Opcode::Bra) && branch.getSource(0))
+      decided[branch.getSource(0)] = {current,
+                                      edges[0]->getOperandNumber() == 0};
+  for (BlockArgument argument : block->getArguments()) {
+    if (Value only = findOnlyValue(argument, edges))
+      argument.replaceAllUsesWith(only);
+    else
+      facts.visit(argument);
+  }
+
+  Block *entry = flow.getBlock(0);
+  for (Operation *last = nullptr; last != &block->back();) {
+    Inst inst(last ? last->getNextNode() : &block->front());
+    if (visit(inst))
+      continue;
+    if (inst.is(Opcode::Const) && block != entry)
+      inst->moveBefore(&entry->back());
+    else
+      last = inst;
+  }
+}
+
+void Simplifier::run() {
+  std::vector<SmallVector<unsigned, 2>> children(flow.size());
+  for (unsigned block = flow.size() - 1; block > 0; --block)
+    children[flow.getImmediateDominator(block)].push_back(block);
+  // Children are taken in reverse post-order, so that a block comes after all
+  // its predecessors but those on back edges.
+  for (SmallVector<unsigned> pending = {0}; !pending.empty();) {
+    current = pending.pop_back_val();
+    visitBlock();
+    pending.append(children[current]);
+  }
+}
+
+void ptx::simplifyFunction(FuncOp function) {
+  if (function.isExternal())
+    return;
+  Region &body = function.getBody();
+  removeUnreachableBlocks(body);
+  Simplifier(function).run();
+  removeUnreachableBlocks(body);
+  removeDeadCode(body);
+  simplifyBranches(body);
+}
+
+namespace {
+struct SimplifyPass : ptx::impl::SimplifyBase<SimplifyPass> {
+  void runOnOperation() override { simplifyFunction(getOperation()); }
+};
+} // namespace
