@@ -1,0 +1,13 @@
+ptxopt_library(PtxOptPTXImport
+  Declarations.cpp
+  Expression.cpp
+  Instructions.cpp
+  Lexer.cpp
+  ModuleImporter.cpp
+  Operands.cpp
+  Parameters.cpp
+  SSABuilder.cpp
+  Spellings.cpp
+  Statements.cpp
+  Symbols.cpp
+  LINK PtxOptPTXDialect PtxOptTransformUtils)

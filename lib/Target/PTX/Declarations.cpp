@@ -1,0 +1,294 @@
+//===- Declarations.cpp - Parsing variables and signatures ----------------===//
+
+#include "Declarations.h"
+#include "Expression.h"
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+static constexpr uint64_t maxAlignment = 1 << 24;
+static constexpr uint64_t maxInitializedBytes = 1 << 30;
+static constexpr unsigned maxDimensions = 64;
+
+static uint64_t getSizeLimit(Mod space) {
+  switch (space) {
+  case Mod::Shared:
+    return 227 << 10;
+  case Mod::Const:
+    return 64 << 10;
+  case Mod::Local:
+    return 512 << 10;
+  case Mod::Global:
+    return uint64_t(1) << 40;
+  default:
+    return maxParameterBytes;
+  }
+}
+
+static ParseResult checkSize(Lexer &lexer, const Declaration &declaration,
+                             uint64_t limit) {
+  if (declaration.getSize() <= limit)
+    return success();
+  return lexer.error(declaration.name, "'" + declaration.name.text +
+                                           "' is larger than the limit of " +
+                                           Twine(limit) + " bytes");
+}
+
+std::optional<Mod> ptx::getDeclaredSpace(const Token &token) {
+  if (token.kind != Token::Directive)
+    return std::nullopt;
+  if (token.text == ".reg")
+    return Mod::None;
+  Mod space = lookUpMod(token.text.drop_front());
+  return isIn(space, Field::Space) ? std::optional(space) : std::nullopt;
+}
+
+static ParseResult parseAlignment(Lexer &lexer, uint64_t &alignment) {
+  Token place = lexer.peek();
+  if (parseIntegerLiteral(lexer, alignment))
+    return failure();
+  if (!llvm::isPowerOf2_64(alignment) || alignment > maxAlignment)
+    return lexer.error(place, "Alignment must be a power of two, at most " +
+                                  Twine(maxAlignment));
+  return success();
+}
+
+static ParseResult parseAttributes(Lexer &lexer, Declaration &declaration) {
+  declaration.isManaged = true;
+  return failure(lexer.expect("(") || lexer.expect(".managed") ||
+                 lexer.expect(")"));
+}
+
+ParseResult ptx::parseQualifiers(Lexer &lexer, Declaration &declaration) {
+  std::optional<Mod> space = getDeclaredSpace(lexer.peek());
+  if (!space)
+    return lexer.unexpected("a state space");
+  lexer.take();
+  declaration.space = *space;
+
+  // After `.ptr`, a space and an alignment describe what is pointed to.
+  uint64_t pointeeAlignment, *alignment = &declaration.alignment;
+  while (lexer.at(Token::Directive)) {
+    Token token = lexer.take();
+    Mod mod = lookUpMod(token.text.drop_front());
+    if (token.text == ".align") {
+      if (parseAlignment(lexer, *alignment))
+        return failure();
+    } else if (token.text == ".attribute") {
+      if (parseAttributes(lexer, declaration))
+        return failure();
+    } else if (token.text == ".ptr") {
+      alignment = &pointeeAlignment;
+      if (getDeclaredSpace(lexer.peek()))
+        lexer.take();
+    } else if (isIn(mod, Field::Vector)) {
+      declaration.vectorSize = Modifiers{mod}.getVectorSize();
+    } else if (isIn(mod, Field::Type) && declaration.type == Mod::None &&
+               (mod == Mod::Pred ? *space == Mod::None
+                                 : getBitWidth(mod) % 8 == 0 &&
+                                       getBitWidth(mod) <= 128)) {
+      declaration.type = mod;
+    } else {
+      return lexer.error(token, "'" + token.text +
+                                    "' is not supported in this declaration");
+    }
+  }
+  return declaration.type == Mod::None ? lexer.unexpected("a type") : success();
+}
+
+ParseResult ptx::parseDeclarator(Lexer &lexer, Declaration &declaration) {
+  if (lexer.expect(Token::Word, declaration.name))
+    return failure();
+  if (declaration.name.text.contains('.'))
+    return lexer.error(declaration.name, "A name cannot hold a dot");
+  if (declaration.space == Mod::None)
+    return failure(lexer.consume("<") &&
+                   (parseIntegerLiteral(lexer, declaration.count.emplace()) ||
+                    lexer.expect(">")));
+  while (declaration.dimensions.size() < maxDimensions && lexer.consume("[")) {
+    bool isOpen = declaration.dimensions.empty() && lexer.at("]");
+    uint64_t &dimension = declaration.dimensions.emplace_back();
+    if ((!isOpen && parseInteger(lexer, dimension)) || lexer.expect("]"))
+      return failure();
+  }
+  return checkSize(lexer, declaration, getSizeLimit(declaration.space));
+}
+
+/// Parses a list whose `(` has been taken, and appends the types of its pieces.
+static ParseResult parseParameters(Lexer &lexer,
+                                   SmallVectorImpl<Declaration> &list,
+                                   SmallVectorImpl<Type> &pieces) {
+  uint64_t bytes = 0;
+  return lexer.parseListUntil(")", [&]() -> ParseResult {
+    Declaration &parameter = list.emplace_back();
+    if (parseQualifiers(lexer, parameter) || parseDeclarator(lexer, parameter))
+      return failure();
+    bool isPlainRegister = parameter.space == Mod::None && !parameter.count &&
+                           parameter.vectorSize == 1 && parameter.getSize() <= 8;
+    if (parameter.space != Mod::Param && !isPlainRegister)
+      return lexer.error(parameter.name, "A parameter must be a .param, or a "
+                                         ".reg of at most 64 bits");
+    if ((bytes += parameter.getSize()) > maxParameterBytes)
+      return lexer.error(parameter.name, "Parameters take more than " +
+                                             Twine(maxParameterBytes) + " bytes");
+    pieces.append(parameter.getNumPieces(),
+                  IntegerType::get(lexer.getContext(), parameter.getPieceWidth()));
+    return success();
+  });
+}
+
+ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
+                                bool isKernel) {
+  SmallVector<Type> inputs, results;
+  if ((!isKernel && lexer.consume("(") &&
+       parseParameters(lexer, signature.results, results)) ||
+      lexer.expect(Token::Word, name) ||
+      (lexer.consume("(") && parseParameters(lexer, signature.parameters, inputs)))
+    return failure();
+  if (isKernel)
+    inputs.clear();
+  signature.type = FunctionType::get(lexer.getContext(), inputs, results);
+  return success();
+}
+
+namespace {
+class InitializerParser {
+public:
+  InitializerParser(Lexer &lexer, const Scopes &scopes, Declaration &declaration)
+      : lexer(lexer), scopes(scopes), declaration(declaration),
+        builder(lexer.getContext()) {}
+
+  ParseResult parse(GlobalOp global);
+
+private:
+  ParseResult parseLevel(ArrayRef<uint64_t> extents, uint64_t offset,
+                         uint64_t &count);
+  ParseResult parseScalar(uint64_t offset);
+  ParseResult parseAddress(uint64_t offset, DictionaryAttr &relocation);
+  ParseResult parseAddressByte(uint64_t offset, uint64_t mask);
+  unsigned getScalarSize() const { return getBitWidth(declaration.type) / 8; }
+
+  Lexer &lexer;
+  const Scopes &scopes;
+  Declaration &declaration;
+  Builder builder;
+  std::vector<int8_t> data;
+  SmallVector<Attribute> relocations;
+  /// How many bytes of the last relocation have been written one by one.
+  unsigned numAddressBytes = 0;
+};
+} // namespace
+
+ParseResult InitializerParser::parseAddress(uint64_t offset,
+                                            DictionaryAttr &relocation) {
+  bool isGeneric = lexer.consume("generic");
+  Token name;
+  int64_t addend = 0;
+  if ((isGeneric && lexer.expect("(")) || lexer.expect(Token::Word, name) ||
+      (isGeneric && lexer.expect(")")) || parseOffset(lexer, addend))
+    return failure();
+  const Symbol *symbol = scopes.find(name.text);
+  if (!symbol || !symbol->op || symbol->declaration.space == Mod::Shared)
+    return lexer.error(name, "'" + name.text + "' has no constant address");
+  NamedAttrList entries;
+  entries.append("addend", builder.getI64IntegerAttr(addend));
+  entries.append("at", builder.getI64IntegerAttr(offset));
+  if (isGeneric && symbol->kind == Symbol::Global)
+    entries.append("generic", builder.getUnitAttr());
+  entries.append("symbol", SymbolRefAttr::get(symbol->op));
+  relocation = entries.getDictionary(lexer.getContext());
+  return success();
+}
+
+/// `0xFF00(name)` is one byte of an address. All eight must come in order.
+ParseResult InitializerParser::parseAddressByte(uint64_t offset, uint64_t mask) {
+  DictionaryAttr relocation;
+  if (parseAddress(offset - numAddressBytes, relocation) || lexer.expect(")"))
+    return failure();
+  if (numAddressBytes == 0)
+    relocations.push_back(relocation);
+  if (mask != uint64_t(0xFF) << 8 * numAddressBytes ||
+      relocations.back() != relocation)
+    return lexer.error(lexer.peek(), "The bytes of an address must be in order");
+  numAddressBytes = (numAddressBytes + 1) % 8;
+  return success();
+}
+
+ParseResult InitializerParser::parseScalar(uint64_t offset) {
+  Token place = lexer.peek();
+  unsigned size = getScalarSize();
+  if (lexer.at(Token::Word) && !lexer.at("WARP_SZ")) {
+    DictionaryAttr relocation;
+    if (size != 8)
+      return lexer.error(place, "An address needs a 64-bit element");
+    if (parseAddress(offset, relocation))
+      return failure();
+    relocations.push_back(relocation);
+    data.resize(offset + size);
+    return success();
+  }
+
+  Literal literal;
+  if (parseExpression(lexer, literal))
+    return failure();
+  data.resize(offset + size);
+  if (size == 1 && lexer.consume("(")) {
+    uint64_t mask = literal.bits;
+    if (lexer.at(Token::Word))
+      return parseAddressByte(offset, mask);
+    if (parseInteger(lexer, literal.bits) || lexer.expect(")"))
+      return failure();
+    literal.bits = (literal.bits & mask) >> llvm::countr_zero(mask) % 64;
+  }
+  std::optional<uint64_t> bits =
+      literal.convert(getInfo(declaration.type).kind, size * 8);
+  if (!bits)
+    return lexer.error(place, "Initial value type mismatch");
+  for (unsigned byte = 0; byte < std::min(size, 8u); ++byte)
+    data[offset + byte] = *bits >> 8 * byte;
+  return success();
+}
+
+/// Parses the elements of the outermost of `extents`, and counts them.
+ParseResult InitializerParser::parseLevel(ArrayRef<uint64_t> extents,
+                                          uint64_t offset, uint64_t &count) {
+  if (extents.empty())
+    return parseScalar(offset);
+  uint64_t stride = getScalarSize();
+  for (uint64_t extent : extents.drop_front())
+    stride = llvm::SaturatingMultiply(stride, extent);
+  auto parseElement = [&]() -> ParseResult {
+    uint64_t at = offset + count * stride, inner = 0;
+    if (count++ == extents[0] || stride > maxInitializedBytes - at)
+      return lexer.error(lexer.peek(), "Too many initial values");
+    return parseLevel(extents.drop_front(), at, inner);
+  };
+  return failure(lexer.expect("{") || lexer.parseListUntil("}", parseElement));
+}
+
+ParseResult InitializerParser::parse(GlobalOp global) {
+  SmallVector<uint64_t> extents(declaration.dimensions);
+  bool isOpen = !extents.empty() && extents[0] == 0;
+  if (isOpen)
+    extents[0] = maxInitializedBytes;
+  if (declaration.vectorSize > 1)
+    extents.push_back(declaration.vectorSize);
+  uint64_t count = 0;
+  if (checkSize(lexer, declaration, maxInitializedBytes) ||
+      parseLevel(extents, 0, count))
+    return failure();
+  if (numAddressBytes)
+    return lexer.error(declaration.name, "An address lacks some of its bytes");
+  if (isOpen)
+    declaration.dimensions[0] = count;
+  global.setSize(declaration.getSize());
+  global.setData(data);
+  if (!relocations.empty())
+    global.setRelocationsAttr(builder.getArrayAttr(relocations));
+  return checkSize(lexer, declaration, getSizeLimit(declaration.space));
+}
+
+ParseResult ptx::parseInitializer(Lexer &lexer, const Scopes &scopes,
+                                  Declaration &declaration, GlobalOp global) {
+  return InitializerParser(lexer, scopes, declaration).parse(global);
+}

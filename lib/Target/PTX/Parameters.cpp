@@ -1,0 +1,257 @@
+//===- Parameters.cpp - Parameters, calls and returns ---------------------===//
+//
+// A `.param` of a device function or of a call is a row of registers, one for
+// each piece that the call passes. Loads and stores at constant offsets become
+// reads and writes of those, and no memory is involved.
+//
+//===----------------------------------------------------------------------===//
+
+#include "FunctionImporter.h"
+#include "PtxOpt/Target/Cubin/Cubin.h"
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+using cubin::parameterBase;
+
+ParseResult FunctionImporter::declareKernelParameters() {
+  SmallVector<int32_t> layout;
+  uint64_t end = parameterBase;
+  for (const Declaration &parameter : signature.parameters) {
+    Symbol *symbol = parent.declare(Symbol::KernelParameter, parameter);
+    if (!symbol)
+      return failure();
+    // It is the place in the constant bank that is aligned, as with ptxas.
+    uint64_t start = llvm::alignTo(end, parameter.getAlignment());
+    end = start + parameter.getSize();
+    if (parameter.space != Mod::Param || end - parameterBase > maxParameterBytes)
+      return lexer.error(parameter.name, "A kernel takes only .param parameters, "
+                                         "of " + Twine(maxParameterBytes) +
+                                             " bytes in all");
+    symbol->index = start - parameterBase;
+    layout.append({int32_t(symbol->index), int32_t(parameter.getSize())});
+  }
+  function.setParameters(layout);
+  return success();
+}
+
+ParseResult FunctionImporter::declareFunctionParameters() {
+  auto declareOperand = [&](const Declaration &formal, Operand &operand) {
+    operand.token = formal.name;
+    operand.kind = formal.space == Mod::Param ? Operand::Variable
+                                              : Operand::Register;
+    if ((operand.symbol = declare(formal)))
+      operand.index = operand.symbol->index;
+    return operand.symbol;
+  };
+  for (const Declaration &formal : signature.results)
+    if (!declareOperand(formal, results.emplace_back()))
+      return failure();
+  ValueRange pieces = function.getBody().getArguments();
+  for (const Declaration &formal : signature.parameters) {
+    Operand operand;
+    ValueRange own = pieces.take_front(formal.getNumPieces());
+    pieces = pieces.drop_front(own.size());
+    if (!declareOperand(formal, operand) || writePieces(operand, formal, own))
+      return failure();
+    operand.symbol->inputs = own;
+  }
+  return success();
+}
+
+/// A byte is given in the low half of an i16. `offset` is a multiple of 2, unless
+/// `width` is 8.
+Value FunctionImporter::readBytes(Symbol &parameter, unsigned offset,
+                                  unsigned width) {
+  unsigned pieceWidth = parameter.declaration.getPieceWidth(), size = width / 8;
+  if (width > pieceWidth || offset % size)
+    return builder.pack({readBytes(parameter, offset, width / 2),
+                         readBytes(parameter, offset + size / 2, width / 2)});
+  if (width == pieceWidth)
+    return offset / size < parameter.declaration.getNumPieces()
+               ? builder.read(parameter.index + offset / size)
+               : builder.getUndefined(width);
+  Value pair = readBytes(parameter, offset & ~size, 2 * width);
+  bool isHigh = offset & size;
+  return width == 8 ? builder.getByte(pair, isHigh)
+                    : Value(builder.unpack(pair, 2)[isHigh]);
+}
+
+void FunctionImporter::writeBytes(Symbol &parameter, unsigned offset,
+                                  unsigned width, Value value) {
+  unsigned pieceWidth = parameter.declaration.getPieceWidth(), size = width / 8;
+  if (width > pieceWidth || offset % size) {
+    ResultRange halves = builder.unpack(value, 2);
+    writeBytes(parameter, offset, width / 2, halves[0]);
+    return writeBytes(parameter, offset + size / 2, width / 2, halves[1]);
+  }
+  if (width == pieceWidth) {
+    if (offset / size < parameter.declaration.getNumPieces())
+      assign(parameter.index + offset / size, value);
+    return;
+  }
+  Value low = value, high = readBytes(parameter, offset ^ size, width);
+  if (offset & size)
+    std::swap(low, high);
+  writeBytes(parameter, offset & ~size, 2 * width,
+             width == 8 ? builder.joinBytes(low, high) : builder.pack({low, high}));
+}
+
+Value FunctionImporter::spillParameter(Symbol &parameter) {
+  if (parameter.address)
+    return parameter.address;
+  InstBuilder entry = builder.atEntry();
+  unsigned width = parameter.declaration.getPieceWidth(), size = width / 8;
+  parameter.address = entry.local(
+      parameter.inputs.size() * size,
+      std::max<unsigned>(size, parameter.declaration.getAlignment()));
+  for (auto [index, piece] : llvm::enumerate(parameter.inputs))
+    entry.inst({Opcode::St,
+                {Mod::Local, getScalarType(TypeKind::Bits, width)},
+                {{parameter.address, int32_t(index * size)}, piece}});
+  return parameter.address;
+}
+
+ParseResult FunctionImporter::buildParameterAccess(const Spelling &spelling,
+                                                   const Operand &address,
+                                                   const Argument &data) {
+  Symbol &parameter = *address.symbol;
+  Mod typeMod = spelling.modifiers.get(Field::Type);
+  OperandType type = OperandType::get(typeMod, /*isRelaxed=*/true);
+  unsigned size = type.width / 8;
+  if (data.kind > Argument::Vector ||
+      data.operands.size() != spelling.modifiers.getVectorSize())
+    return mismatch(data.operands[0]);
+  if (uint64_t(address.offset) >= parameter.declaration.getSize() ||
+      (size > 1 && address.offset % 2))
+    return error("Access is misaligned, or outside '" + address.token.text + "'");
+
+  for (auto [index, operand] : llvm::enumerate(data.operands)) {
+    unsigned offset = address.offset + index * size;
+    if (spelling.opcode == Opcode::St) {
+      Value value = operand.kind == Operand::Sink
+                        ? builder.getUndefined(type.getValueWidth())
+                        : read(operand, type);
+      if (!value)
+        return failure();
+      writeBytes(parameter, offset, type.width, value);
+      continue;
+    }
+    Value value = readBytes(parameter, offset, type.width);
+    if (size == 1)
+      value = builder.value(Opcode::Cvt,
+                            isSigned(typeMod) ? Modifiers{Mod::S16, Mod::S8}
+                                              : Modifiers{Mod::U16, Mod::U8},
+                            {value});
+    if (write(operand, type, value))
+      return failure();
+  }
+  return success();
+}
+
+/// The `.param` that `operand` names, if it is one that lives in registers.
+static Symbol *getParameter(const Operand &operand) {
+  return operand.kind == Operand::Variable &&
+                 operand.symbol->kind == Symbol::Parameter
+             ? operand.symbol
+             : nullptr;
+}
+
+ParseResult FunctionImporter::readPieces(const Operand &operand,
+                                         const Declaration &formal,
+                                         SmallVectorImpl<Value> &pieces) {
+  unsigned width = formal.getPieceWidth();
+  if (Symbol *parameter = getParameter(operand)) {
+    for (unsigned piece = 0; piece < formal.getNumPieces(); ++piece)
+      pieces.push_back(readBytes(*parameter, piece * width / 8, width));
+    return success();
+  }
+  if (formal.getNumPieces() != 1 || !formal.dimensions.empty())
+    return mismatch(operand);
+  Value value = read(operand, OperandType::get(formal.type, /*isRelaxed=*/true));
+  if (!value)
+    return failure();
+  pieces.push_back(formal.type == Mod::Pred
+                       ? builder.select(value, builder.getConstant(32, 1),
+                                        builder.getConstant(32, 0))
+                       : builder.resize(value, width, isSigned(formal.type)));
+  return success();
+}
+
+ParseResult FunctionImporter::writePieces(const Operand &operand,
+                                          const Declaration &formal,
+                                          ValueRange pieces) {
+  unsigned width = formal.getPieceWidth();
+  if (Symbol *parameter = getParameter(operand)) {
+    for (auto [index, piece] : llvm::enumerate(pieces))
+      writeBytes(*parameter, index * width / 8, width, piece);
+    return success();
+  }
+  if (pieces.size() != 1 || !formal.dimensions.empty())
+    return mismatch(operand);
+  return write(operand, OperandType::get(formal.type),
+               formal.type == Mod::Pred
+                   ? builder.value(Opcode::Setp, {Mod::Ne, Mod::B32},
+                                   {pieces[0], builder.getConstant(32, 0)})
+                   : pieces[0]);
+}
+
+/// call (results), callee, (arguments), prototype
+ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
+  SmallVector<Operand, 0> outputs, inputs;
+  auto parseOperands = [&](SmallVectorImpl<Operand> &list) {
+    return lexer.parseListUntil(")",
+                                [&] { return parseOperand(list.emplace_back()); });
+  };
+  Operand callee, prototype;
+  if ((lexer.consume("(") && (parseOperands(outputs) || lexer.expect(","))) ||
+      parseOperand(callee))
+    return failure();
+  bool hasMore = lexer.consume(",");
+  if (hasMore && lexer.consume("(")) {
+    if (parseOperands(inputs))
+      return failure();
+    hasMore = lexer.consume(",");
+  }
+  if (hasMore && parseOperand(prototype))
+    return failure();
+
+  InstSpec spec(Opcode::Call, spelling.modifiers, {Source(), Source()});
+  const Symbol *described = hasMore ? prototype.symbol : callee.symbol;
+  const Signature *called = described ? described->signature : nullptr;
+  auto direct = dyn_cast_or_null<FuncOp>(callee.symbol ? callee.symbol->op : nullptr);
+  if (!called || (direct && (hasMore || direct.getKernel())) ||
+      (!direct && !hasMore))
+    return error("A call needs a device function, or an address and a prototype");
+  if (direct)
+    spec.symbol = SymbolRefAttr::get(direct);
+  else if (!spec.sources[0].values.emplace_back(read(callee, {64})))
+    return failure();
+  if (inputs.size() != called->parameters.size() ||
+      outputs.size() != called->results.size())
+    return error("The call does not match the signature of '" +
+                 described->declaration.name.text + "'");
+
+  for (auto [operand, formal] : llvm::zip(inputs, called->parameters))
+    if (readPieces(operand, formal, spec.sources[1].values))
+      return failure();
+  llvm::append_range(spec.resultTypes, called->type.getResults());
+  ValueRange pieces = builder.inst(spec)->getResults();
+  for (auto [operand, formal] : llvm::zip(outputs, called->results)) {
+    if (writePieces(operand, formal, pieces.take_front(formal.getNumPieces())))
+      return failure();
+    pieces = pieces.drop_front(formal.getNumPieces());
+  }
+  return success();
+}
+
+ParseResult FunctionImporter::buildReturn(Modifiers modifiers) {
+  if (function.getKernel())
+    return terminate(Opcode::Exit), success();
+  InstSpec spec(Opcode::Ret, modifiers, Source());
+  for (auto [operand, formal] : llvm::zip(results, signature.results))
+    if (readPieces(operand, formal, spec.sources[0].values))
+      return failure();
+  terminate(spec);
+  return success();
+}

@@ -1,0 +1,263 @@
+//===- Statements.cpp - Scopes, declarations, labels and branches ---------===//
+
+#include "Declarations.h"
+#include "FunctionImporter.h"
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+static constexpr unsigned maxScopeDepth = 1000;
+
+ParseResult FunctionImporter::run() {
+  name = lexer.peek();
+  parent.scopes.push();
+  if ((function.getKernel() ? declareKernelParameters()
+                            : declareFunctionParameters()) ||
+      openScope())
+    return failure();
+  while (!labels.empty())
+    if (parseStatement())
+      return failure();
+  guard = nullptr;
+  setLocation(name);
+  if (buildReturn({}))
+    return failure();
+  builder.inst(Opcode::Exit);
+  builder.finish();
+  parent.scopes.pop();
+  return success();
+}
+
+ParseResult FunctionImporter::openScope() {
+  if (labels.size() == maxScopeDepth)
+    return lexer.error(lexer.peek(), "Braces are nested more than " +
+                                         Twine(maxScopeDepth) + " deep");
+  parent.scopes.push();
+  labels.emplace_back();
+  return lexer.expect("{");
+}
+
+/// The labels that a scope uses but does not define belong to the one around it.
+ParseResult FunctionImporter::closeScope() {
+  name = lexer.take();
+  parent.scopes.pop();
+  for (auto &[text, label] : labels.pop_back_val()) {
+    if (label.isDefined)
+      continue;
+    if (labels.empty())
+      return lexer.error(label.firstUse, "Unknown label '" + text + "'");
+    auto [outer, isNew] = labels.back().try_emplace(text, label);
+    if (!isNew) {
+      label.block->replaceAllUsesWith(outer->second.block);
+      label.block->erase();
+    }
+  }
+  return success();
+}
+
+ParseResult FunctionImporter::parseStatement() {
+  if (lexer.at("{"))
+    return openScope();
+  if (lexer.at("}"))
+    return closeScope();
+  if (lexer.at(Token::Directive))
+    return parseDirective();
+  if (lexer.consume(";"))
+    return success();
+  if (parseGuard())
+    return failure();
+  if (!lexer.at(Token::Word))
+    return lexer.unexpected("an instruction");
+  name = lexer.take();
+  if (!guard && lexer.consume(":"))
+    return parseLabeled();
+  return failure(parseInstruction() || lexer.expect(";"));
+}
+
+ParseResult FunctionImporter::parseDirective() {
+  if (lexer.consume(".loc"))
+    return parent.parseSourceLocation(sourceLocation);
+  if (lexer.consume(".file"))
+    return parent.skipFile();
+  if (!lexer.consume(".pragma"))
+    return parseVariables(parent.parseLinkage());
+  bool isNounroll = false;
+  if (parent.parsePragma(function, isNounroll))
+    return failure();
+  if (isNounroll)
+    builder.inst(Opcode::Nounroll);
+  return success();
+}
+
+Symbol *FunctionImporter::declare(const Declaration &declaration) {
+  Symbol *symbol =
+      parent.declare(declaration.space == Mod::Param   ? Symbol::Parameter
+                     : declaration.space == Mod::Local ? Symbol::Local
+                     : declaration.count               ? Symbol::RegisterRange
+                                                       : Symbol::Register,
+                     declaration);
+  if (symbol && symbol->kind == Symbol::Register)
+    symbol->index = builder.addRegisters(declaration.vectorSize,
+                                         getValueWidth(declaration.type));
+  if (symbol && symbol->kind == Symbol::Parameter) {
+    unsigned width = declaration.getPieceWidth();
+    symbol->index = builder.addRegisters(declaration.getNumPieces(), width);
+    // Otherwise what a partial write keeps would seem to live around loops.
+    for (unsigned piece = 0; piece < declaration.getNumPieces(); ++piece)
+      builder.write(symbol->index + piece, builder.getUndefined(width));
+  }
+  return symbol;
+}
+
+ParseResult FunctionImporter::parseVariables(StringRef linkage) {
+  Declaration qualifiers;
+  auto parseVariable = [&]() -> ParseResult {
+    Declaration declaration = qualifiers;
+    if (parseDeclarator(lexer, declaration))
+      return failure();
+    if (llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
+                           declaration.space))
+      return parent.parseGlobal(declaration, linkage);
+    return success(declare(declaration));
+  };
+  return failure(parseQualifiers(lexer, qualifiers) ||
+                 lexer.parseList(parseVariable) || lexer.expect(";"));
+}
+
+Block *FunctionImporter::getLabel(const Token &token) {
+  Label &label = labels.back()[token.text];
+  if (!label.block)
+    label = {builder.addBlock(), token};
+  return label.block;
+}
+
+/// Parses what follows `name:`.
+ParseResult FunctionImporter::parseLabeled() {
+  if (lexer.at(".branchtargets") || lexer.at(".calltargets")) {
+    bool isBranch = lexer.take().text == ".branchtargets";
+    SmallVector<Token, 0> targets;
+    if (lexer.parseList(
+            [&] { return lexer.expect(Token::Word, targets.emplace_back()); }))
+      return failure();
+    Symbol *list = parent.declare(
+        isBranch ? Symbol::BranchTargets : Symbol::Prototype, {name});
+    if (!list)
+      return failure();
+    if (const Symbol *callee = parent.scopes.find(targets[0].text))
+      list->signature = callee->signature;
+    list->labels = std::move(targets);
+    return lexer.expect(";");
+  }
+  if (lexer.consume(".callprototype")) {
+    Token sink;
+    Symbol *prototype = parent.declare(Symbol::Prototype, {name});
+    Signature &parsed = parent.signatures.emplace_back();
+    if (!prototype || parseSignature(lexer, sink, parsed, /*isKernel=*/false))
+      return failure();
+    prototype->signature = &parsed;
+    // What follows, such as `.noreturn`, only promises more.
+    while (lexer.at(Token::Directive) || lexer.at(Token::Number))
+      lexer.take();
+    return lexer.expect(";");
+  }
+
+  Block *block = getLabel(name);
+  if (std::exchange(labels.back()[name.text].isDefined, true))
+    return error("Duplicate definition of label '" + name.text + "'");
+  builder.branch({block});
+  builder.startBlock(block);
+  return success();
+}
+
+void FunctionImporter::setLocation(const Token &place) {
+  Location location = lexer.getLocation(place);
+  if (sourceLocation)
+    location = FusedLoc::get(lexer.getContext(), location, sourceLocation);
+  builder.setLoc(location);
+}
+
+ParseResult FunctionImporter::parseGuard() {
+  guard = nullptr;
+  name = lexer.peek();
+  if (!lexer.consume("@"))
+    return success();
+  isGuardInverted = lexer.consume("!");
+  Operand predicate;
+  if (parseOperand(predicate))
+    return failure();
+  guard = read(predicate, OperandType::get(Mod::Pred));
+  return success(bool(guard));
+}
+
+Value FunctionImporter::getGuard() {
+  if (guard && std::exchange(isGuardInverted, false))
+    guard = builder.value(Opcode::Not, {Mod::Pred}, {guard});
+  return guard;
+}
+
+void FunctionImporter::branchIfGuard(Block *target, Modifiers modifiers) {
+  Block *next = builder.addBlock();
+  if (!guard)
+    builder.branch({target});
+  else if (isGuardInverted)
+    builder.branch(guard, {next}, {target}, modifiers);
+  else
+    builder.branch(guard, {target}, {next}, modifiers);
+  builder.startBlock(next);
+}
+
+ParseResult FunctionImporter::branchAround(function_ref<ParseResult()> body) {
+  if (!guard)
+    return body();
+  Block *join = builder.addBlock();
+  isGuardInverted = !isGuardInverted;
+  branchIfGuard(join);
+  guard = nullptr;
+  if (body())
+    return failure();
+  builder.branch({join});
+  builder.startBlock(join);
+  return success();
+}
+
+void FunctionImporter::terminate(const InstSpec &terminator) {
+  builder.inst(terminator);
+  builder.startBlock(builder.addBlock());
+}
+
+ParseResult FunctionImporter::parseBranch(const Spelling &spelling) {
+  Token label;
+  if (lexer.expect(Token::Word, label))
+    return failure();
+  branchIfGuard(getLabel(label), spelling.modifiers);
+  return success();
+}
+
+ParseResult FunctionImporter::parseIndexedBranch(const Spelling &spelling) {
+  Operand operand;
+  Token table;
+  if (parseOperand(operand) || lexer.expect(",") ||
+      lexer.expect(Token::Word, table))
+    return failure();
+  const Symbol *targets = parent.scopes.find(table.text);
+  if (!targets || targets->kind != Symbol::BranchTargets)
+    return error("'" + table.text + "' is not a list of .branchtargets");
+  Value index = read(operand, OperandType::get(Mod::U32));
+  if (!index)
+    return failure();
+
+  // Each target gets a block of its own to pass arguments from.
+  InstSpec spec(Opcode::Brx, spelling.modifiers, {index});
+  DenseMap<Block *, Block *> landings;
+  for (const Token &label : targets->labels) {
+    Block *target = getLabel(label), *&landing = landings[target];
+    if (!landing) {
+      OpBuilder::InsertionGuard restore(builder);
+      builder.setInsertionPointToEnd(landing = builder.addBlock());
+      builder.branch({target});
+    }
+    spec.successors.push_back({landing});
+  }
+  terminate(spec);
+  return success();
+}

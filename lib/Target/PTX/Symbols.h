@@ -1,0 +1,111 @@
+//===- Symbols.h - What the names in a PTX file mean ------------*- C++ -*-===//
+
+#ifndef PTXOPT_LIB_TARGET_PTX_SYMBOLS_H
+#define PTXOPT_LIB_TARGET_PTX_SYMBOLS_H
+
+#include "Lexer.h"
+#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include <deque>
+
+namespace ptxopt::ptx {
+
+inline constexpr uint64_t maxParameterBytes = 32764;
+
+/// A variable, a register or a parameter as it is written.
+struct Declaration {
+  Token name;
+  /// `Mod::None` for `.reg`.
+  Mod space = Mod::None;
+  Mod type = Mod::None;
+  unsigned vectorSize = 1;
+  uint64_t alignment = 0;
+  /// The first is 0 for `name[]`.
+  SmallVector<uint64_t, 1> dimensions;
+  /// The count in `name<count>`.
+  std::optional<uint64_t> count;
+  bool isManaged = false;
+
+  uint64_t getElementSize() const {
+    return llvm::divideCeil(getBitWidth(type), 8) * vectorSize;
+  }
+  /// In bytes; saturates.
+  uint64_t getSize() const;
+  uint64_t getAlignment() const {
+    return std::max(alignment, getElementSize());
+  }
+  /// A parameter of a device function is passed as pieces of this many bits.
+  unsigned getPieceWidth() const {
+    return getSize() > 4 && getAlignment() >= 8 ? 64 : 32;
+  }
+  unsigned getNumPieces() const {
+    return llvm::divideCeil(getSize(), getPieceWidth() / 8);
+  }
+};
+
+struct Signature {
+  SmallVector<Declaration, 0> results, parameters;
+  FunctionType type;
+};
+
+struct Symbol {
+  enum Kind : uint8_t {
+    Register,
+    /// The registers `name0`, `name1` and on.
+    RegisterRange,
+    /// A `.param` of a device function or a call, which lives in registers.
+    Parameter,
+    KernelParameter,
+    Local,
+    Global,
+    Function,
+    Prototype,
+    BranchTargets,
+  };
+
+  Kind kind;
+  Declaration declaration;
+  /// The first of its registers or pieces, or a kernel parameter's offset.
+  unsigned index = 0;
+  /// Of a `Parameter` that the function was called with: its pieces.
+  ValueRange inputs;
+  /// Where a `Local` is, or a `Parameter` once its address is taken.
+  Value address;
+  /// Of a `Global` or a `Function`.
+  Operation *op = nullptr;
+  /// Of a `Function` or a `Prototype`.
+  const Signature *signature = nullptr;
+  /// Of `BranchTargets`.
+  SmallVector<Token, 0> labels;
+  /// Of a `RegisterRange`: the first register of each member that is in use.
+  DenseMap<unsigned, unsigned> members;
+
+  unsigned depth = 0;
+  Symbol *shadowed = nullptr;
+};
+
+/// The names that are visible, with those of inner scopes hiding the others.
+class Scopes {
+public:
+  unsigned getDepth() const { return marks.size(); }
+  void push() { marks.push_back(symbols.size()); }
+  void pop();
+
+  /// Null if the innermost scope has that name already.
+  Symbol *declare(Symbol::Kind kind, const Declaration &declaration);
+  /// For a member of a range, gives the range and sets `member`.
+  Symbol *find(StringRef name, unsigned &member) const;
+  Symbol *find(StringRef name) const { return names.lookup(name); }
+
+private:
+  DenseMap<StringRef, Symbol *> &getTable(Symbol::Kind kind) {
+    return kind == Symbol::RegisterRange ? ranges : names;
+  }
+
+  std::deque<Symbol> symbols;
+  SmallVector<size_t> marks;
+  DenseMap<StringRef, Symbol *> names, ranges;
+};
+
+} // namespace ptxopt::ptx
+
+#endif // PTXOPT_LIB_TARGET_PTX_SYMBOLS_H
