@@ -1,3 +1,3 @@
 ptxopt_tool(ptxopt-translate ptxopt-translate.cpp
-  LINK PtxOptCubinMLIR PtxOptPipeline
+  LINK PtxOptCubinMLIR PtxOptPTXImport PtxOptPipeline
   UPSTREAM MLIRTranslateLib MLIRTransforms)

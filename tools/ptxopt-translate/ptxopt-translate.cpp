@@ -2,12 +2,21 @@
 
 #include "PtxOpt/InitAll.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
+#include "PtxOpt/Target/PTX/Import.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
 #include "mlir/Tools/mlir-translate/Translation.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
+
+static OwningOpRef<Operation *> importPTX(llvm::SourceMgr &sources,
+                                          MLIRContext *context) {
+  const auto *file = sources.getMemoryBuffer(sources.getMainFileID());
+  return ptxopt::ptx::importPTX(file->getBuffer(), file->getBufferIdentifier(),
+                                context);
+}
 
 static LogicalResult emitCubin(ModuleOp module, raw_ostream &output) {
   FailureOr<ptxopt::cubin::Cubin> cubin =
@@ -19,6 +28,7 @@ static LogicalResult emitCubin(ModuleOp module, raw_ostream &output) {
 }
 
 int main(int argc, char **argv) {
+  TranslateToMLIRRegistration fromPTX("import-ptx", "Read PTX text", importPTX);
   TranslateFromMLIRRegistration emit("emit-cubin",
                                      "Encode allocated sass as a cubin",
                                      emitCubin, ptxopt::registerAllDialects);

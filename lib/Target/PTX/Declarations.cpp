@@ -267,7 +267,7 @@ ParseResult InitializerParser::parseLevel(ArrayRef<uint64_t> extents,
 }
 
 ParseResult InitializerParser::parse(GlobalOp global) {
-  SmallVector<uint64_t> extents(declaration.dimensions);
+  auto extents = declaration.dimensions;
   bool isOpen = !extents.empty() && extents[0] == 0;
   if (isOpen)
     extents[0] = maxInitializedBytes;

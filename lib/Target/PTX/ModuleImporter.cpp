@@ -1,4 +1,4 @@
-//===- ModuleImporter.cpp - What is outside the bodies of functions -------===//
+//===- ModuleImporter.cpp - The top level of a file -----------------------===//
 
 #include "ModuleImporter.h"
 #include "Declarations.h"

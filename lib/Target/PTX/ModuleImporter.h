@@ -1,4 +1,4 @@
-//===- ModuleImporter.h - What is outside the bodies of functions -*- C++ -*-===//
+//===- ModuleImporter.h - The top level of a file ---------------*- C++ -*-===//
 
 #ifndef PTXOPT_LIB_TARGET_PTX_MODULEIMPORTER_H
 #define PTXOPT_LIB_TARGET_PTX_MODULEIMPORTER_H

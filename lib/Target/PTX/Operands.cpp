@@ -101,7 +101,7 @@ ParseResult FunctionImporter::parseArgument() {
     }
     return success();
   };
-  auto parseElements = [&](Argument::Kind scalar, Argument::Kind vector) {
+  auto parseElements = [&](Argument::Kind scalar, Argument::Kind vector) -> ParseResult {
     bool isBraced = lexer.consume("{");
     arguments.emplace_back().kind = isBraced ? vector : scalar;
     return failure(isBraced ? lexer.parseList(parseElement) || lexer.expect("}")

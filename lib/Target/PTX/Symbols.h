@@ -77,7 +77,7 @@ struct Symbol {
   /// Of `BranchTargets`.
   SmallVector<Token, 0> labels;
   /// Of a `RegisterRange`: the first register of each member that is in use.
-  DenseMap<unsigned, unsigned> members;
+  DenseMap<unsigned, unsigned> members{};
 
   unsigned depth = 0;
   Symbol *shadowed = nullptr;
