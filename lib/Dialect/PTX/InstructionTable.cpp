@@ -149,20 +149,25 @@ removeMnemonic(StringRef mnemonic, ArrayRef<StringRef> keywords) {
 
 std::optional<Mnemonic> ptx::lookUpMnemonic(ArrayRef<StringRef> keywords,
                                             std::string &error) {
-  // The row that accounts for the most words is the one meant.
+  // The row meant accounts for the most words, and then for the earliest.
+  auto getRank = [&](ArrayRef<StringRef> left) {
+    return std::pair(-int(left.size()),
+                     !left.empty() && left[0] != keywords[1]);
+  };
   const InstructionInfo *best = nullptr;
   SmallVector<StringRef> rest;
   for (const InstructionInfo &row : instructionTable) {
     if (!keywords[0].starts_with(row.mnemonic[0]))
       continue;
     auto left = removeMnemonic(row.mnemonic, keywords);
-    if (left && (!best || left->size() < rest.size())) {
+    if (left && (!best || getRank(*left) > getRank(rest))) {
       best = &row;
       rest = *left;
     }
   }
   if (!best) {
-    error = ("Not a name of any known instruction: '" + keywords[0] + "'").str();
+    error =
+        ("Not a name of any known instruction: '" + keywords[0] + "'").str();
     return std::nullopt;
   }
 

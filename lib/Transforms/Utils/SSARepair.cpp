@@ -70,35 +70,35 @@ void VariableRepair::markLiveIn(unsigned block) {
 
 void VariableRepair::resolveEntries(Value variable) {
   llvm::sort(liveInBlocks);
+  auto disagrees = [&](unsigned block) {
+    BlockState &state = states[block];
+    return !state.needsArgument &&
+           llvm::any_of(flow.getPredecessors(block), [&](unsigned from) {
+             Value incoming = getAtExit(from);
+             if (!state.atEntry)
+               state.atEntry = incoming;
+             return incoming && incoming != state.atEntry;
+           });
+  };
+  auto addArgument = [&](unsigned block) {
+    Type type = getType ? getType(variable, block) : variable.getType();
+    states[block].atEntry =
+        flow.getBlock(block)->addArgument(type, variable.getLoc());
+    states[block].needsArgument = true;
+  };
   // A value that changed upstream must not be taken for a disagreement, so all
   // are worked out afresh whenever a back edge forces a new argument.
-  for (bool settled = false; !settled;) {
+  SmallVector<unsigned> forced;
+  do {
     for (unsigned block : liveInBlocks)
       if (!states[block].needsArgument)
         states[block].atEntry = nullptr;
-    auto meet = [&](unsigned block) {
-      BlockState &state = states[block];
-      if (state.needsArgument)
-        return false;
-      for (unsigned from : flow.getPredecessors(block)) {
-        Value incoming = getAtExit(from);
-        if (!state.atEntry)
-          state.atEntry = incoming;
-        if (!incoming || incoming == state.atEntry)
-          continue;
-        Type type = getType ? getType(variable, block) : variable.getType();
-        state.atEntry =
-            flow.getBlock(block)->addArgument(type, variable.getLoc());
-        return state.needsArgument = true;
-      }
-      return false;
-    };
     for (unsigned block : liveInBlocks)
-      meet(block);
-    settled = true;
-    for (unsigned block : liveInBlocks)
-      settled &= !meet(block);
-  }
+      if (disagrees(block))
+        addArgument(block);
+    forced = llvm::filter_to_vector(liveInBlocks, disagrees);
+    llvm::for_each(forced, addArgument);
+  } while (!forced.empty());
 }
 
 void VariableRepair::passArguments(unsigned block) {
