@@ -175,7 +175,6 @@ Uniformity::Spread Uniformity::getOwnSpread(Inst inst, bool converged) const {
   case Mod::SR_CTAID_Y:
   case Mod::SR_CTAID_Z:
   case Mod::SR_CGACTAID:
-  case Mod::SR_CGASIZE:
   case Mod::SR_SWINHI:
   case Mod::SR_SMEMSZ:
   case Mod::SRZ:

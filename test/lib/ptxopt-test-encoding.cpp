@@ -45,10 +45,10 @@ public:
     for (auto [operand, place, slot] :
          zip(instruction.sources, form.sources, row.sources))
       operand = drawOperand(instruction, place, slot);
+    avoidWhatIsShownOddly(instruction, form);
     if (below(2))
       instruction.guard = Operand::reg(form.guard.file, below(7));
-    instruction.control = {.stall = uint8_t(1 + below(11)),
-                           .waitMask = uint8_t(below(64))};
+    drawControl(instruction);
     return instruction;
   }
 
@@ -57,6 +57,36 @@ private:
   template <typename T>
   const T &pick(ArrayRef<T> items) {
     return items[below(items.size())];
+  }
+
+  /// nvdisasm shows the other parts of an address differently after RZ, and
+  /// some operands only in part of their range.
+  static void avoidWhatIsShownOddly(Instruction &instruction,
+                                    const Form &form) {
+    for (auto [operand, slot, place] :
+         zip(instruction.sources, instruction.getInfo().sources, form.sources))
+      if (operand.isZero() &&
+          (slot.name.ends_with_insensitive("address") || slot.name == "handle"))
+        operand = Operand::reg(
+            place.file, 0,
+            instruction.getSourceWidth(&operand - instruction.sources.data()));
+    if (instruction.opcode == Opcode::DEPBAR)
+      instruction.sources[0].value %= Control::numScoreboards;
+    if (instruction.has(Mod::TNSP_A) &&
+        instruction.sources[0].kind != Operand::Kind::None)
+      instruction.set(Field::TNSP_A, Mod::None);
+  }
+
+  void drawControl(Instruction &instruction) {
+    const InstructionInfo &info = instruction.getInfo();
+    Control &control = instruction.control;
+    control.stall = 1 + below(11);
+    if (!info.is(InstructionInfo::NoScoreboards))
+      control.waitMask = below(1 << Control::numScoreboards);
+    if (info.is(InstructionInfo::WritesLate))
+      control.writeScoreboard = below(Control::numScoreboards);
+    if (info.is(InstructionInfo::ReadsLate))
+      control.readScoreboard = below(Control::numScoreboards);
   }
 
   Operand drawOperand(const Instruction &instruction, const Place &place,

@@ -39,13 +39,13 @@ Row::Row(const Record *record)
       variants(record->getValueAsListOfDefs("variants")),
       forms(record->getValueAsListOfDefs("forms")) {}
 
-static void addFlags(Place &place, const Record *slot) {
+static void addFlags(Place &place, const Record *slot, bool hasCollector) {
   StringRef flags = slot->getValueAsString("flags");
   if (flags.find_first_of("-~x") != StringRef::npos)
     place.negateBit = place.record->getValueAsInt("negateBit");
   if (flags.contains('|'))
     place.absoluteBit = place.record->getValueAsInt("absoluteBit");
-  int port = slot->getValueAsInt("reusePort");
+  int port = hasCollector ? slot->getValueAsInt("reusePort") : -1;
   if (port >= 0 && place.kind == "General")
     place.reuseBit = firstReuseBit + port;
 
@@ -79,7 +79,9 @@ Place Row::getPlace(const Record *slot, const Record *form) const {
     } else if (twinOf && place.kind == "Predicate") {
       place.kind = "UniformPredicate";
     }
-    addFlags(place, slot);
+    addFlags(place, slot,
+             !is_contained({"Special", "Memory", "Branch"},
+                           record->getValueAsString("pipe")));
     return place;
   }
   return {};

@@ -159,7 +159,8 @@ std::string TableEmitter::getSlotEncodings(const Row &row,
               getConditions(row, rule, "when"),
               enumerators("Swizzle", rule->getValueAsListOfStrings("byCode")));
         });
-    return braced(getDefaultOperand(row, slot), onlyIf, widths, swizzles);
+    return braced(getDefaultOperand(row, slot), onlyIf,
+                  getConditions(row, slot, "readOnlyIf"), widths, swizzles);
   });
 }
 
@@ -177,8 +178,9 @@ std::string TableEmitter::getForm(const Row &row, const Record *form) {
         record->getValueAsInt("highStart"), record->getValueAsInt("highSize"),
         record->getValueAsInt("shift"), record->getValueAsBit("isSigned"),
         record->getValueAsBit("isComplemented"),
-        joinFlags("Operand", place.flags), place.negateBit, place.absoluteBit,
-        place.reuseBit, place.swizzleBit, place.swizzleSize);
+        record->getValueAsBit("rejectsZero"), joinFlags("Operand", place.flags),
+        place.negateBit, place.absoluteBit, place.reuseBit, place.swizzleBit,
+        place.swizzleSize);
   };
   return braced(
       getWord(form->getValueAsInt("selector") << 9, {row.record, form}),

@@ -51,7 +51,8 @@ static bool fits(const Operand &operand, const Place &place) {
   case Kind::Register:
   case Kind::Zero:
   case Kind::StackPointer:
-    return place.kind == Kind::Register && place.file == operand.file;
+    return place.kind == Kind::Register && place.file == operand.file &&
+           !(operand.isZero() && place.rejectsZero);
   case Kind::Immediate:
     return place.kind == Kind::Immediate &&
            place.holds(place.isSigned ? int64_t(int32_t(operand.value))
@@ -77,6 +78,9 @@ static bool suits(const Instruction &instruction, const Operand &operand,
                   const SlotInfo &info, const SlotEncoding &slot) {
   if (!slot.onlyIf.empty() && !meets(instruction, slot.onlyIf))
     return operand == slot.defaultOperand;
+  if (operand.flags & (Operand::Absolute | Operand::Reuse) &&
+      !meets(instruction, slot.readOnlyIf))
+    return false;
   if (operand.isRegister()) {
     unsigned width = slot.getWidth(instruction);
     if (width && operand.width != width)

@@ -60,8 +60,6 @@ static uint64_t getSpecialRegister(Execution &e, Mod name, unsigned lane) {
     return block.shared.size();
   case Mod::SR_CGACTAID:
     return block.rank;
-  case Mod::SR_CGASIZE:
-    return block.cluster.blocks.size();
   case Mod::SR_CLOCKLO:
   case Mod::SR_GLOBALTIMERLO:
     return e.grid.numSteps;

@@ -80,8 +80,7 @@ const char *putOperand(Bits &bits, const Operand &operand, const Place &place,
       number = getZeroNumber(place);
     else if (number + operand.width > getZeroNumber(place))
       return "a register number is out of range";
-    else if (operand.width > 1 &&
-             number % std::min(getTupleAlignment(operand.width), 4u))
+    else if (number % getTupleAlignment(operand.width))
       return "a tuple is misaligned";
     break;
   case Kind::Label:
@@ -160,6 +159,10 @@ const char *putInstruction(Bits &bits, const Instruction &instruction,
   if (const char *fault =
           putOperand(bits, instruction.guard, form.guard, address))
     return fault;
+  if (const Control &control = instruction.control;
+      instruction.getInfo().is(InstructionInfo::NoScoreboards) &&
+      control != Control{control.stall, control.yield})
+    return "it cannot use scoreboards";
   return putControl(bits, instruction.control);
 }
 

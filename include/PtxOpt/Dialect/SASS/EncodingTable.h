@@ -37,7 +37,7 @@ struct Place {
   Operand::Kind kind;
   RegisterFile file;
   uint8_t start, size, highStart, highSize, shift;
-  bool isSigned, isComplemented;
+  bool isSigned, isComplemented, rejectsZero;
   /// The `Operand::Flag`s that it has, and their bits. `Not` is in `negateBit`.
   uint8_t flags, negateBit, absoluteBit, reuseBit;
   uint8_t swizzleBit, swizzleSize;
@@ -59,7 +59,7 @@ struct SwizzleRule {
 
 struct SlotEncoding {
   Operand defaultOperand;
-  Conditions onlyIf;
+  Conditions onlyIf, readOnlyIf;
   llvm::ArrayRef<WidthRule> widths;
   llvm::ArrayRef<SwizzleRule> swizzles;
 

@@ -166,7 +166,7 @@ std::string toString(const Instruction &instruction);
 
 /// The multiple at which `width` consecutive registers must start.
 inline unsigned getTupleAlignment(unsigned width) {
-  return width <= 2 ? width : width < 8 ? 4 : 8;
+  return width <= 2 ? width : width <= 4 ? 4 : 8;
 }
 
 } // namespace ptxopt::sass

@@ -102,6 +102,8 @@ struct alignas(8) InstructionInfo {
     Commutative = 1 << 8,
     /// Its results differ between lanes even if its sources do not.
     Divergent = 1 << 9,
+    /// Its word can neither wait for a scoreboard nor set one.
+    NoScoreboards = 1 << 10,
   };
 
   /// As in the dialect: "iadd3", "imad.wide".

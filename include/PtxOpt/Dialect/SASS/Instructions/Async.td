@@ -3,18 +3,28 @@
 defvar copies = ["Loads", "Stores", "Ordered", "ReadsLate"];
 defvar commits = ["Loads", "Stores", "Ordered"];
 
+defvar wordsSize = Field<"Size", [73, 74, 75], ["B32=4", "B64", "B128"], "B32">;
+defvar copyTarget = [AddressPart<"sharedAddress", [R<16>]>,
+                     AddressPart<"sharedOffset", [SignedImm<44, 20>]>];
+defvar offset12 = AddressPart<"offset", [SignedImm<32, 12>]>;
+defvar copyFields = [Field<"BYPASS", [81], ["BYPASS", "None"]>, Eviction,
+                     Prefetch<71>, wordsSize, Switch<"ZFILL", 82>];
+
 let pipe = "Memory", space = "Generic" in {
   def LDGSTS : Inst<"Start a copy from global to shared memory, of zeros if the "
-                    "predicate is false", 0x1ae, GlobalForms<-1, 70, 76, 7>.all,
-                    [],
-                    [AddressPart<"sharedAddress", [R<16>]>,
-                     AddressPart<"sharedOffset", [SignedImm<44, 20>]>] #
-                    GlobalAddress<64, AddressPart<"offset", [SignedImm<32, 12>]>>.all #
-                    [Predicate<>],
-                    [Field<"BYPASS", [81], ["BYPASS", "None"]>, Eviction,
-                     Prefetch<71>,
-                     Field<"Size", [73, 74, 75], ["B32=4", "B64", "B128"], "B32">,
-                     Switch<"ZFILL", 82>, LoadOrder, AddressWidth], copies>;
+                    "predicate is false", 0x1ae,
+                    !tail(GlobalForms<0, 70, 76, 7>.all), [],
+                    copyTarget # GlobalAddress<64, offset12>.all # [Predicate<>],
+                    copyFields # [AddressWidth], copies>;
+  def LDGSTS_BASED : Inst<"`ldgsts` with a uniform base for its shared address; "
+                          "with `.desc` a descriptor follows that", 0x1ae,
+                          [Only<6, [70, 91]>], [],
+                          copyTarget #
+                          [AddressPart<"sharedBase", [UR<64>],
+                                       [Width<3, [Has<"DESC">]>]>,
+                           AddressPart<"address", [NonZeroR<24>], pair>, offset12,
+                           Predicate<>],
+                          copyFields # [Switch<"DESC", 76>], copies>;
   def LDGDEPBAR : Inst<"Close a group of `ldgsts`, counted on a scoreboard", 0x1af,
                        [Only<4>], [], [], [], commits>;
 }
@@ -55,14 +65,12 @@ let pipe = "Memory", space = "Generic" in {
                          AddressPart<"base", [UR<24>]>, offset24,
                          UniformRegister<"data", 32, pair>], [], copies # ["WritesLate"]>;
 
-  defvar remoteAddress = [AddressPart<"address", [R<24>], pair>,
+  defvar remoteAddress = [AddressPart<"address", [NonZeroR<24>], pair>,
                           AddressPart<"base", [UR<64>]>, offset24];
   def STAS : Inst<"Store to the cluster's shared memory; the address's high word "
                   "names an mbarrier to signal", 0x1bd, [Only<6, [90, 91]>], [],
-                  remoteAddress # [Data<>],
-                  [Field<"Size", [73, 74, 75], ["B32=4", "B64", "B128"], "B32">],
-                  copies>;
-  def REDAS : Inst<"`stas` that updates an integer", 0x1be, [Only<6, [90, 91]>], [],
+                  remoteAddress # [Data<>], [wordsSize], copies>;
+  def REDAS : Inst<"`stas` that updates an integer", 0x1be, [Only<6, [72, 91]>], [],
                    remoteAddress # [Data<[Width<2, [Is<"Type", ["U64"]>]>]>],
                    [Reduction,
                     Field<"Type", [73, 74], ["U32", "S32", "U64"], "U32">], copies>;
@@ -86,12 +94,14 @@ class Coordinates<int leading>
                  Width<!add(n, leading), [Is<"Dimensions", ["DIM" # n # "D"]>]>)>;
 defvar tensorMap = UniformRegister<"tensorMap", 24, pair>;
 defvar policy = Slot<"policy", [UR<40, ["hinted", "extraHinted"]>], pair>;
-class Hinted<int selector> {
-  list<Form> all = [Form<"plain", selector, [91]>,
-                    Form<"hinted", selector, [76, 91]>];
+class Hinted<int selector, list<Is> when = []> {
+  list<Form> all = [Form<"plain", selector, [91], when>,
+                    Form<"hinted", selector, [76, 91], when>];
 }
-defvar hintedWithExtra = Hinted<2>.all # [Form<"extra", 1, [91]>,
-                                          Form<"extraHinted", 1, [76, 91]>];
+class WithExtra<Is when> {
+  list<Form> all = [Form<"extra", 1, [91], [when]>,
+                    Form<"extraHinted", 1, [76, 91], [when]>];
+}
 /// The multicast mask and the offsets of `.im2col`.
 defvar extra = Slot<"extra", [UR<64, ["extra", "extraHinted"]>]>;
 
@@ -105,7 +115,9 @@ defvar bulkWindows = [Window<"DestWindow", 73>, Window<"SourceWindow", 74>];
 let pipe = "Memory", space = "Generic", guard = UniformGuard, flags = copies in {
   def UTMALDG : Inst<"Start loading a tensor's tile; `operands` are the shared "
                      "address, the mbarrier and the coordinates", 0x1b4,
-                     hintedWithExtra, [],
+                     Hinted<2, [Lacks<"IM2COL">, Lacks<"MULTICAST">]>.all #
+                     WithExtra<Has<"IM2COL">>.all #
+                     WithExtra<Has<"MULTICAST">>.all, [],
                      [Coordinates<2>, tensorMap, extra, policy],
                      [rank, im2col, multicast]>;
   def UTMASTG : Inst<"Start storing a tensor's tile; `operands` are the shared "
@@ -114,8 +126,9 @@ let pipe = "Memory", space = "Generic", guard = UniformGuard, flags = copies in 
   def UTMAREDG : Inst<"`utmastg` that updates the tensor", 0x1b6, Hinted<1>.all,
                       [], [Coordinates<1>, tensorMap, policy],
                       [rank, im2col, Reduction]>;
-  def UTMAPF : Inst<"Prefetch a tensor's tile into L2", 0x1b8, hintedWithExtra,
-                    [], [Coordinates<2>, tensorMap, extra, policy],
+  def UTMAPF : Inst<"Prefetch a tensor's tile into L2", 0x1b8,
+                    Hinted<2, [Lacks<"IM2COL">]>.all # WithExtra<Has<"IM2COL">>.all,
+                    [], [Coordinates<0>, tensorMap, extra, policy],
                     [rank, im2col]>;
   def UTMACCTL : Inst<"Invalidate or prefetch a cached tensor map", 0x1b9,
                       [Only<4, [91]>], [], [tensorMap],
@@ -128,7 +141,9 @@ let pipe = "Memory", space = "Generic", guard = UniformGuard, flags = copies in 
                      bulkWindows # [Reduction,
                        Field<"Type", Bits<81, 84>.all,
                              ["U32", "S32", "U64", "S64", "F16", "F32", "F32_FTZ",
-                              "F64", "BF16"], "U32">]>;
+                              "F64", "BF16"], "U32">]> {
+    let variants = [Variant<0x1bb, [Is<"SourceWindow", ["S"]>]>];
+  }
   def UBLKPF : Inst<"Prefetch `size` times 16 bytes into L2", 0x1bc,
                     Hinted<1>.all, [],
                     [UniformRegister<"from", 24, pair>,

@@ -69,8 +69,7 @@ let ones = alwaysTrue in {
                            [Only<4>], [], [], [], converges>;
 
   def NANOSLEEP : Inst<"Sleep for up to `b` nanoseconds", 0x15d, anyB, [],
-                       [SourceB<>], [Switch<"SYNCS", 84>],
-                       ["Ordered", "ReadsLate"]>;
+                       [SourceB<>], [Switch<"SYNCS", 84>], ["Ordered"]>;
 }
 
 // Bit 86 leaves the hardware's call depth alone: `.noinc` and `.nodec`.
@@ -110,7 +109,7 @@ let pipe = "Memory" in {
   def BMOV_SAVE : Inst<"Read a convergence barrier's lanes", 0x155, [Only<1>],
                        [Dest<>], [Immediate<"barrier", 24, 4>],
                        [Switch<"CLEAR", 84>], converges # ["WritesLate"]>;
-  def BMOV_RESTORE : Inst<"Set a convergence barrier's lanes", 0x156, anyB, [],
+  def BMOV_RESTORE : Inst<"Set a convergence barrier's lanes", 0x156, [RRR], [],
                           [Immediate<"barrier", 24, 4>, SourceB<>], [],
                           converges # ["ReadsLate"]>;
 }
@@ -121,9 +120,12 @@ def PMTRIG : Inst<"Trigger performance monitor events", 0x001,
                   [Only<4, alwaysTrue>], [], [Immediate<"events", 32, 16>], [],
                   ["Ordered"]>;
 
+class WithLE<string name, int start, int size> : Immediate<name, start, size> {
+  let onlyIf = [Has<"LE">];
+}
 let pipe = "Branch", space = "Generic" in
 def DEPBAR : Inst<"Wait until `scoreboard` is at most `count`, with `.le`, and "
                   "those in the mask are zero", 0x11a, [Only<4>], [],
-                  [Immediate<"scoreboard", 44, 3>, Immediate<"count", 38, 6>,
+                  [WithLE<"scoreboard", 44, 3>, WithLE<"count", 38, 6>,
                    Immediate<"mask", 32, 6>], [Switch<"LE", 47>],
                   ["Loads", "Stores", "Ordered"]>;

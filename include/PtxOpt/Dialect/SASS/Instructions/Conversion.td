@@ -43,7 +43,10 @@ let pipe = "Special" in {
                     Variant<0x111, [To<["U64", "S64"]>]>,
                     Variant<0x111, [From<["F64"]>]>];
   }
-  def I2F : Inst<"Convert an integer to a float", 0, [RRR, RCR, RUR], [floatDest],
+  def I2F : Inst<"Convert an integer to a float", 0,
+                 [RRR, RCR, RUR,
+                  Form<"RIR", 4, [], [From<["U32", "S32", "U64", "S64"]>]>],
+                 [floatDest],
                  [IntegerSource],
                  [FloatDestType<"F32">,
                   Field<"SourceType", [74, 84, 85], integerTypes, "S32">,
@@ -91,14 +94,19 @@ def F2FP : Inst<"Convert and pack narrow floats: `a` above `b`, and `c` on top",
                        ["PACK_AB", "MERGE_C", "UNPACK_B", "PACK_B",
                         "UNPACK_B_MERGE_C", "PACK_AB_MERGE_C"]>,
                  Field<"Rounding", [79, 80], ["RN", "RZ=3"], "RN">]> {
+  defvar nearest = Is<"Rounding", ["RN"]>;
   defvar bytes = ["E5M2", "E4M3"];
   let variants = [
     Variant<0x03e, [To<["F16", "BF16"]>, From<["F32"]>,
                     Packing<["PACK_AB", "MERGE_C"]>]>,
-    Variant<0x03e, [To<["TF32"]>, From<["F32"]>, Packing<["PACK_B"]>]>,
-    Variant<0x03e, [To<["F16"]>, From<bytes>, Packing<["UNPACK_B"]>]>,
-    Variant<0x03e, [To<bytes>, From<["F16"]>, Packing<["UNPACK_B_MERGE_C"]>]>,
-    Variant<0x03e, [To<bytes>, From<["F32"]>, Packing<["PACK_AB_MERGE_C"]>]>];
+    Variant<0x03e, [To<["TF32"]>, From<["F32"]>, Packing<["PACK_B"]>,
+                    Lacks<"SATFINITE">]>,
+    Variant<0x03e, [To<["F16"]>, From<bytes>, Packing<["UNPACK_B"]>, nearest,
+                    Lacks<"SATFINITE">]>,
+    Variant<0x03e, [To<bytes>, From<["F16"]>, Packing<["UNPACK_B_MERGE_C"]>,
+                    nearest]>,
+    Variant<0x03e, [To<bytes>, From<["F32"]>, Packing<["PACK_AB_MERGE_C"]>,
+                    nearest]>];
 }
 
 def F2IP : Inst<"Convert two f32 to bytes, and pack them below `c`", 0x043,

@@ -48,7 +48,10 @@ let pipe = "Special" in {
                   [Field<"Function", Bits<74, 77>.all,
                          ["COS", "SIN", "EX2", "LG2", "RCP", "RSQ", "RCP64H",
                           "RSQ64H", "SQRT", "TANH"]>,
-                   Field<"Type", [72, 73], ["F32", "F16", "BF16"], "F32">], late>;
+                   Field<"Type", [72, 73], ["F32", "F16", "BF16"], "F32">], late> {
+    let variants = [Variant<0x108, [Is<"Type", ["F32"]>]>,
+                    Variant<0x108, [Is<"Function", ["EX2", "TANH"]>]>];
+  }
   def FCHK : Inst<"Whether `a / b` is outside the range of the quick division",
                   0x102, anyB, [PredicateDest<"result">],
                   [SourceA<signs>, SourceB<signs>], [], late>;
@@ -85,29 +88,37 @@ let swizzles = halves in {
   def HalfA : SourceA<signs>;
   def HalfB : SourceB<signs, [], 60, movedHalfB>;
   def HalfC : SourceC<signs, [], [], plainHalfC>;
+  let readOnlyIf = [Is<"Format", ["None", "BF16_V2"]>] in
+  def HalfAddend : SourceA<signs>;
+  def ThirdHalf : SourceC<signs, [], [], R<64, [], 84, 83, 76>>;
   def HalfBAsC : SourceBAsC<signs>;
 }
 class HalfFormat<int position> : Field<"Format", [position], ["None", "BF16_V2"]>;
 
-class HalfMultiplyAdd<string summary, int opcode, list<Slot> sources>
+class HalfMultiplyAdd<string summary, int opcode, list<Slot> sources,
+                      Field flush = Flush>
     : Inst<summary, opcode, anyBOrC, [Dest<>], sources,
-           [HalfFormat<85>, Flush, Saturate, Switch<"RELU", 79>],
+           [HalfFormat<85>, flush, Saturate, Switch<"RELU", 79>],
            ["Commutative"]> {
   let variants = [Variant<opcode, [Lacks<"RELU">]>,
                   Variant<opcode, [Has<"RELU">, Lacks<"SAT">], alwaysTrue>];
 }
 
 let pipe = "Half" in {
-  def HADD2 : Inst<"`a + b`; with `.f32`, of the low halves as one f32", 0x030,
-                   anyC, [Dest<>], [HalfA, HalfBAsC],
+  def HADD2 : Inst<"`a + b`; with `.f32` and `a` -RZ, `b`'s low half as f32", 0x030,
+                   anyC, [Dest<>], [HalfAddend, HalfBAsC],
                    [Field<"Format", [78, 85], ["None", "F32", "BF16_V2"]>,
                     FlushToZero, Saturate], ["Commutative"]>;
   def HMUL2 : Inst<"`a * b`", 0x032, anyB, [Dest<>], [HalfA, HalfB],
                    [HalfFormat<85>, Flush, Saturate], ["Commutative"]>;
-  def HFMA2 : HalfMultiplyAdd<FFMA.summary, 0x031, [HalfA, HalfB, HalfC]>;
+  def HFMA2 : HalfMultiplyAdd<FFMA.summary, 0x031, [HalfA, HalfB, HalfC],
+                              Field<"FTZ", [76, 80], Flush.choices # ["OOB"]>>;
   def HMNMX2 : Inst<FMNMX.summary, 0x040, anyB, [Dest<>],
                     [HalfA, HalfB, takeMinimum],
                     !listconcat([HalfFormat<85>], floatMinMaxFields),
+                    ["Commutative"]>;
+  def VHMNMX : Inst<"The minimum or maximum of three", 0x047, anyB, [Dest<>],
+                    [HalfA, HalfB, ThirdHalf, takeMinimum], HMNMX2.fields,
                     ["Commutative"]>;
   def HSET2 : Inst<"Compare each half, giving a mask or, with `.bf`, 1.0", 0x033,
                    anyC, [Dest<>], [HalfA, HalfBAsC, Predicate<>],

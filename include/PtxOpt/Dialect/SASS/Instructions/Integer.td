@@ -32,11 +32,15 @@ def IADD3 : Inst<"`a + b + c`, plus the carries with `.x`", 0x010, anyB,
   let negatesOneOfTwo = true;
 }
 def UIADD3 : UniformTwin<IADD3, 0x090>;
+class Negatable<string name, list<Place> places> : Slot<name, places, pair> {
+  let flags = "-";
+}
 def UIADD3_64 : Inst<"`a + b + c` on 64 bits, once for the warp", 0x097,
                      [RRR, RIR], [UniformDest<pair>],
-                     [Slot<"a", [UR<24>], pair>,
-                      Slot<"b", [UR<32, ["RRR"]>, Imm<32, 32, ["RIR"]>], pair>,
-                      Slot<"c", [UR<64>], pair>]> {
+                     [Negatable<"a", [UR<24, [], 72>]>,
+                      Negatable<"b", [UR<32, ["RRR"], 63>, Imm<32, 32>]>,
+                      Negatable<"c", [UR<64, [], 75>]>]> {
+  let negatesOneOfTwo = true;
   let ones = Bits<77, 91>.all;
   let guard = UniformGuard;
   let pipe = "Uniform";

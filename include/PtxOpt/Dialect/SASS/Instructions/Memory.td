@@ -2,7 +2,8 @@
 //
 // An address is the sum of its register, uniform register and offset. A global
 // or generic one is 64 bits wide and has a uniform base or a descriptor or
-// neither; with `.offset32` its register is an unsigned 32-bit offset.
+// neither; with `.offset32` its register is an unsigned 32-bit offset. Only
+// then may the register be RZ beside a base.
 //
 //===----------------------------------------------------------------------===//
 
@@ -24,18 +25,20 @@ class WindowForms<int plain, int based = 4> {
 
 class GlobalAddress<int uniformStart, Slot offset = offset24> {
   list<Slot> all = [
-    AddressPart<"address", [R<24>], [Width<2, [Lacks<"AddressWidth">]>]>,
-    AddressPart<"base", [UR<uniformStart, ["based"]>], pair>, offset,
+    AddressPart<"address", [R<24, ["plain", "offset32"]>, NonZeroR<24>],
+                [Width<2, [Lacks<"AddressWidth">]>]>,
+    AddressPart<"base", [UR<uniformStart, ["based", "offset32"]>], pair>, offset,
     AddressPart<"descriptor", [UR<uniformStart, ["described"]>], pair>];
 }
 def AddressWidth : Field<"AddressWidth", [], ["None", "OFFSET32=0"]>;
+defvar offset32 = [Is<"AddressWidth", ["OFFSET32"]>];
 /// `wide` marks a 64-bit address register, `described` a descriptor.
 class GlobalForms<int plain, int wide, int described, int other = 4> {
   defvar full = [Lacks<"AddressWidth">];
-  list<Form> all = !if(!lt(plain, 0), []<Form>, [Form<"plain", plain, [], full>]) # [
-    Form<"described", other, [91, wide, described], full>,
-    Form<"based", other, [91, wide], full>,
-    Form<"based", other, [91], [Is<"AddressWidth", ["OFFSET32"]>]>];
+  list<Form> all = [Form<"plain", plain, [], full>,
+                    Form<"based", other, [91, wide], full>,
+                    Form<"offset32", other, [91], offset32>,
+                    Form<"described", other, [91, wide, described], full>];
 }
 /// Says that the address has 64 bits.
 defvar extendedAddress = [72];
@@ -81,7 +84,7 @@ let space = "Global" in {
 }
 
 defvar genericOffset = AddressPart<"offset",
-  [SignedImm<32, 32, ["plain"]>, SignedImm<40, 24, ["based", "described"]>]>;
+  [SignedImm<32, 32, ["plain"]>, SignedImm<40, 24>]>;
 let space = "Generic", ones = extendedAddress in {
   def LD : Inst<"Load through a generic address", 0x180,
                 GlobalForms<4, 90, 76>.all, [Dest<sized>],
@@ -91,7 +94,7 @@ let space = "Generic", ones = extendedAddress in {
   def ST : Inst<"Store through a generic address", 0x185,
                 GlobalForms<1, 90, 76>.all, [],
                 GlobalAddress<64, genericOffset>.all #
-                [Slot<"data", [R<64, ["plain"]>, R<32, ["based", "described"]>],
+                [Slot<"data", [R<64, ["plain"]>, R<32>],
                       sized>],
                 [Eviction, Size, Order, AddressWidth], stores>;
 }
@@ -137,6 +140,9 @@ def Reduction : Field<"Operation", [87, 88, 89], reductions>;
 def AtomicOperation : Field<"Operation", Bits<87, 90>.all, reductions # ["EXCH"]>;
 def AtomicType : Field<"Type", [73, 74, 75],
                        ["U32", "S32", "U64", "S64", "B128"], "U32">;
+def ExchangeType : Field<"Type", [73, 74, 75],
+                          ["U32", "S32", "U64", "B128=4"], "U32">;
+def ReductionType : Field<"Type", [73, 74], ["U32", "S32", "U64", "S64"], "U32">;
 defvar atomicWidths = [Width<2, [Is<"Type", ["U64", "S64"]>]>,
                        Width<4, [Is<"Type", ["B128"]>]>];
 defvar integerAtomicFields = [AtomicOperation, Eviction, AtomicType, Order,
@@ -156,8 +162,6 @@ defvar floatAtomicWidths = [
 def CompareMode : Field<"Mode", [87, 88], ["None", "CAST", "CAST_SPIN=3"]>;
 defvar compareOperands = [Register<"expected", 32, atomicWidths>,
                           Register<"data", 64, atomicWidths>];
-defvar compareDest = Dest<[Width<1, [Is<"Mode", ["CAST", "CAST_SPIN"]>]>] #
-                          atomicWidths>;
 defvar plainAddress = [AddressPart<"address", [R<24>], pair>,
                        AddressPart<"base", []>, offset24,
                        AddressPart<"descriptor", []>];
@@ -185,10 +189,10 @@ let space = "Global", ones = extendedAddress in {
   def ATOMG_CAS : Inst<"Compare and swap in global memory", 0x1a9, [Only<1>],
                        [Dest<atomicWidths>, PredicateDest<>],
                        plainAddress # compareOperands,
-                       [Eviction, AtomicType, Order], atomic>;
+                       [Eviction, ExchangeType, Order], atomic>;
   def REDG : GlobalReduction<"Update an integer in global memory", 0x18e,
-                             [Reduction] # !tail(integerAtomicFields),
-                             atomicWidths>;
+                             [Reduction, Eviction, ReductionType, Order,
+                              AddressWidth], atomicWidths>;
   def REDG_FLOAT : GlobalReduction<"Update floats in global memory", 0x1a6,
                                    floatAtomicFields, floatAtomicWidths>;
 }
@@ -200,20 +204,20 @@ let space = "Generic", ones = extendedAddress in {
   def ATOM_FLOAT : GlobalAtomic<"`atomg.float` through a generic address", 0x1a2,
                                 floatAtomicFields, floatAtomicWidths>;
   def ATOM_CAS : Inst<"Compare and swap through a generic address", 0x18b,
-                      [Only<1>], [compareDest, PredicateDest<>],
+                      [Only<1>], [Dest<atomicWidths>, PredicateDest<>],
                       plainAddress # compareOperands,
-                      [CompareMode, Eviction, AtomicType, Order], atomic>;
+                      [CompareMode, Eviction, ExchangeType, Order], atomic>;
 }
 
 let space = "Shared" in {
   def ATOMS : Inst<"Update an integer in shared memory; give the old one", 0x18c,
                    WindowForms<1>.all, [Dest<atomicWidths>],
                    WindowAddress<64>.all # [Data<atomicWidths>],
-                   [AtomicOperation, AtomicType, Stride], atomic>;
+                   [AtomicOperation, ExchangeType, Stride], atomic>;
   def ATOMS_CAS : Inst<"Compare and swap in shared memory", 0x18d, [Only<1>],
-                       [compareDest],
+                       [Dest<atomicWidths>],
                        [addressRegister, AddressPart<"base", []>, offset24] #
-                       compareOperands, [CompareMode, AtomicType, Stride], atomic>;
+                       compareOperands, [CompareMode, ExchangeType, Stride], atomic>;
   def ATOMS_POPC : Inst<"Add one to a word in shared memory", 0x18c,
                         [Form<"based", 7, [87, 88, 90, 91]>], [Dest<>],
                         WindowAddress<64>.all, [Stride], atomic>;
@@ -224,10 +228,15 @@ let space = "Shared" in {
 //===----------------------------------------------------------------------===//
 
 def QSPC : Inst<"Whether a generic address is global, local, shared or in the "
-                "cluster's shared memory", 0x1aa, [Only<1, extendedAddress>],
+                "cluster's shared memory", 0x1aa,
+                [Form<"plain", 1, extendedAddress, [Lacks<"AddressWidth">]>,
+                 Form<"based", 4, extendedAddress # [91], offset32>],
                 [PredicateDest<"result">, Slot<"mask", [R<16>]>],
-                [Register<"address", 24, pair>, Slot<"offset", [SignedImm<40, 24>]>],
-                [Field<"Window", [73, 74], ["G", "L", "S", "D"]>], late>;
+                [Register<"address", 24, [Width<2, [Lacks<"AddressWidth">]>]>,
+                 Slot<"offset", [SignedImm<40, 24>]>,
+                 Slot<"base", [UR<32, ["based"]>], pair>],
+                [Field<"Window", [73, 74], ["G", "L", "S", "D"]>, AddressWidth],
+                late>;
 
 let space = "Generic", flags = ["Loads", "Stores", "Ordered"] in {
   def MEMBAR : Inst<"Order this thread's accesses within a scope", 0x192,

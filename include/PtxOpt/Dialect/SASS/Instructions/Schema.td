@@ -79,6 +79,7 @@ class Place<string kind_, int start_, int size_, list<string> forms_> {
   bit isSigned = false;
   /// The word holds the complement of the register's number.
   bit isComplemented = false;
+  bit rejectsZero = false;
   /// The bits of the flags, and the first of the swizzle; 0 if there is none.
   int negateBit = 0;
   int absoluteBit = 0;
@@ -95,6 +96,9 @@ class UR<int start, list<string> forms = [], int negate = 0, int absolute = 0,
          int swizzle = 0> : R<start, forms, negate, absolute, swizzle> {
   let kind = "Uniform";
   let size = 6;
+}
+class NonZeroR<int start, list<string> forms = []> : R<start, forms> {
+  let rejectsZero = true;
 }
 class P<int start, list<string> forms = []>
     : Place<"Predicate", start, 3, forms> {
@@ -149,6 +153,8 @@ class Slot<string name_, list<Place> places_, list<Width> widths_ = []> {
   string flags = "";
   /// Unless all of these hold, it keeps its default.
   list<Is> onlyIf = [];
+  /// Unless all of these hold, it takes no `|x|` and no reuse flag.
+  list<Is> readOnlyIf = [];
   /// The operand collector whose reuse flag it has, or -1.
   int reusePort = -1;
   bit isAddress = false;

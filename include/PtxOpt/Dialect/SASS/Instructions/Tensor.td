@@ -6,8 +6,11 @@ foreach shape = ["1684", "1688", "16816", "16832", "16864", "8816", "88128",
   def : Keyword<"M" # shape, shape>;
 
 class MatrixOperands<list<Width> a, list<Width> b, list<Width> c> {
-  list<Slot> all = [SourceA<"", a>, SourceB<"", b>, SourceC<"", c>];
+  list<Slot> all = [SourceA<"", a>, SourceB<"", b>, Register<"c", 64, c>];
 }
+defvar quad = Wide<4>.all;
+/// Which elements of A are present, and which lanes' metadata says so.
+defvar sparsity = [Register<"metadata", 40>, Immediate<"selector", 48, 2>];
 defvar wholeWarp = ["Convergent", "Divergent"];
 defvar floatAccumulator = Is<"DestType", ["F32"]>;
 defvar tf32Inputs = Is<"SourceType", ["TF32"]>;
@@ -43,6 +46,25 @@ let pipe = "Tensor" in {
                    Field<"TypeA", [76], ["U8", "S8"]>,
                    Field<"TypeB", [78], ["U8", "S8"]>, Switch<"SAT", 82>],
                   wholeWarp>;
+
+  defvar deepSparse = [[Shape<["M16832"]>], [Shape<["M16816"]>, tf32Inputs]];
+  defvar sparseHalves = !foreach(when, deepSparse, Width<4, when>) # [Width<2>];
+  let ones = [73] in
+  def HMMA_SP : Inst<"`hmma` with half of `a` left out", 0, [RRR], HMMA.dests,
+                     MatrixOperands<sparseHalves, sparseHalves, accumulator>.all #
+                     sparsity,
+                     [Field<"Shape", [75, 78], ["M1688", "M16816", "M16832=3"]>] #
+                     !tail(HMMA.fields), wholeWarp> {
+    let variants = [Variant<0x03c, [Shape<["M16816", "M16832"]>, halfInputs]>,
+                    Variant<0x03c, [Shape<["M1688", "M16816"]>, tf32Inputs]>];
+  }
+  defvar sparseBytes = [Width<4, [Shape<["M16864"]>]>, Width<2>];
+  let ones = [72, 74, 86] in
+  def IMMA_SP : Inst<"`imma` with half of `a` left out", 0x037, [RRR],
+                     [Dest<quad>],
+                     MatrixOperands<sparseBytes, sparseBytes, quad>.all # sparsity,
+                     [Field<"Shape", [75, 85], ["M16832=1", "M16864"]>] #
+                     !tail(IMMA.fields), wholeWarp>;
 
   defvar bitAccumulator = [Width<2, [Shape<["M88128"]>]>, Width<4>];
   let ones = [74, 78, 80] in
@@ -91,9 +113,10 @@ let pipe = "Memory" in {
 
 defvar everyColumnCount = !range(8, 264, 8);
 defvar integerColumnCounts = [8, 16, 24] # !range(32, 272, 16);
-class Columns<list<int> counts, list<int> positions, int step = 1>
+class Columns<list<int> counts, list<int> positions, int step = 1, int first = 0>
     : Field<"Columns", positions,
-            !foreach(i, !range(counts), "N" # counts[i] # "=" # !mul(i, step))>;
+            !foreach(i, !range(counts),
+                     "N" # counts[i] # "=" # !add(first, !mul(i, step)))>;
 class Accumulators<list<int> counts, int perRegister, list<Is> when = []> {
   list<Width> all = !foreach(n, counts, Width<!div(n, perRegister),
                                               [Is<"Columns", ["N" # n]>] # when>);
@@ -113,9 +136,9 @@ class WarpgroupMultiply<string summary, int opcode, list<Width> accumulators,
                         list<Field> fields>
     : Inst<summary, opcode, [Form<"shared", 4, [91]>, Form<"registers", 6, [91]>],
            [Dest<accumulators>],
-           [Slot<"a", [R<24, ["registers"]>], Wide<4>.all>,
+           [Slot<"a", [R<24, ["registers"]>], quad>,
             Slot<"descriptors", [UR<24, ["shared"]>, UR<32, ["registers"]>],
-                 Wide<4>.all>,
+                 quad>,
             Register<"c", 64, accumulators>, Accumulate],
            fields # [GroupEnd], ["Loads", "Ordered"] # wholeWarp> {
   let pipe = "Warpgroup";
@@ -143,17 +166,46 @@ def IGMMA : WarpgroupMultiply<
      Field<"TypeA", [76], ["U8", "S8"]>, Field<"TypeB", [82], ["U8", "S8"]>,
      Switch<"SAT", 75>]>;
 
+let ones = [78, 80] in
+def BGMMA : WarpgroupMultiply<
+    "Start counting the ones of `a & b` on 64 rows of bits, plus `c`", 0x1f2,
+    Accumulators<integerColumnCounts, 2>.all,
+    [Columns<integerColumnCounts, Bits<53, 57>.all>]>;
+
+class Sparse<WarpgroupMultiply dense, list<int> extraOnes>
+    : WarpgroupMultiply<"`" # dense.mnemonic # "` with half of `a` left out",
+                        dense.variants[0].opcode, dense.dests[0].widths, []> {
+  let sources = dense.sources # sparsity;
+  let fields = dense.fields;
+  let ones = [73] # extraOnes;
+}
+def HGMMA_SP : Sparse<HGMMA, []> {
+  // Bit 59 is part of the depth, which follows from the type.
+  let fields = HGMMA.fields[0, 1] #
+               [Field<"SourceType", [76, 77, 59], ["F16=4", "BF16", "TF32=2"], "F16">] #
+               HGMMA.fields[3...7];
+}
+def QGMMA_SP : Sparse<QGMMA, [58]>;
+def IGMMA_SP : Sparse<IGMMA, []> {
+  let fields = [Columns<integerColumnCounts, Bits<53, 58>.all, 3, 1>] #
+               !tail(IGMMA.fields);
+}
+
 let pipe = "Warpgroup", space = "Shared", flags = synchronizes in {
   def WARPGROUP_ARRIVE : Inst<"Order register writes before the next multiplications",
                               0x1c5, [Only<4>], [], []>;
+  let flags = synchronizes # ["NoScoreboards"] in
   def WARPGROUP_DEPBAR : Inst<"Wait until at most `count` groups are in flight",
                               0x1c5, [Only<4, [47, 80]>], [],
                               [Immediate<"count", 72, 3>]>;
 }
 
+def Succeeded : Slot<"succeeded", [UP<81>]> {
+  let onlyIf = [Is<"Mode", ["TRY_ALLOC"]>];
+}
 let pipe = "Memory", guard = UniformGuard in
 def USETMAXREG : Inst<"Give registers back to the CTA's pool, or try to take more",
                       0x1c8, [Only<4, [74, 91]>],
-                      [Slot<"succeeded", [UP<81>]>], [Immediate<"count", 32, 10>],
+                      [Succeeded], [Immediate<"count", 32, 10>],
                       [Field<"Mode", [72, 73], ["DEALLOC=1", "TRY_ALLOC"]>],
                       converges # ["WritesLate"]>;

@@ -11,13 +11,14 @@ def Channels : Field<"Channels", Bits<72, 75>.all,
 defvar texels = [
   Dest<[Width<1, [Is<"Channels", ["R", "G", "B", "A"]>]>, Width<2>]>,
   Slot<"result2", [R<64>], [Width<2, [Is<"Channels", ["RGBA"]>]>]>];
+defvar sampled = texels # [PredicateDest<"missing">];
 
 class Geometry<list<string> anyOf> : Is<"Dimensions", anyOf>;
-def TextureGeometry : Field<"Dimensions", [61, 62, 63],
-                            ["DIM1D", "DIM2D", "DIM3D", "CUBE", "ARRAY_1D",
-                             "ARRAY_2D", "ARRAY_CUBE=7"]>;
+class Geometries<list<string> choices> : Field<"Dimensions", [61, 62, 63], choices>;
+defvar flat = ["DIM1D=0", "DIM2D", "ARRAY_1D=4", "ARRAY_2D"];
+defvar cubes = ["CUBE=3", "ARRAY_CUBE=7"];
 /// The layer, if there is one, and then the coordinates.
-defvar textureCoordinates = Register<"coordinates", 24, [
+defvar textureCoordinates = Slot<"coordinates", [NonZeroR<24>], [
   Width<2, [Geometry<["DIM2D", "ARRAY_1D"]>]>,
   Width<3, [Geometry<["DIM3D", "CUBE", "ARRAY_2D"]>]>,
   Width<4, [Geometry<["ARRAY_CUBE"]>]>]>;
@@ -34,28 +35,31 @@ class Options<Is first, Is second, Is third>
 
 let pipe = "Memory", space = "Global" in {
 
-let ones = noPredicateResult # [84, 91], flags = loads in {
-  def TEX : Inst<"Sample a texture", 0x160, [Only<7>], texels,
+let ones = [84, 91], flags = loads in {
+  def TEX : Inst<"Sample a texture", 0x160, [Only<7>], sampled,
                  [textureCoordinates,
                   Options<explicitLevel, Has<"AOFFI">, Has<"DC">>, textureHandle],
                  [Field<"Level", [87, 88, 89], ["None", "LZ", "LL=3"]>,
-                  texelOffsets, depthCompare, TextureGeometry, Channels]>;
-  def TLD : Inst<"Read a texel", 0x166, [Only<7>], texels,
+                  texelOffsets, depthCompare,
+                  Geometries<flat # cubes # ["DIM3D=2"]>, Channels]>;
+  def TLD : Inst<"Read a texel", 0x166, [Only<7>], sampled,
                  [textureCoordinates,
                   Options<explicitLevel, Has<"AOFFI">, Has<"MS">>, textureHandle],
                  [Field<"Level", [87, 88, 89], ["LZ=1", "LL=3"]>, texelOffsets,
-                  Switch<"MS", 78>, TextureGeometry, Channels]>;
-  def TLD4 : Inst<"Gather one channel of four texels", 0x163, [Only<7>], texels,
+                  Switch<"CL", 77>, Switch<"MS", 78>,
+                  Geometries<flat # ["DIM3D=2"]>, Channels]>;
+  def TLD4 : Inst<"Gather one channel of four texels", 0x163, [Only<7>], sampled,
                   [textureCoordinates,
                    Register<"options", 32, [Width<2, [Has<"AOFFI">, Has<"DC">]>]>,
                    textureHandle],
                   [Field<"Component", [87, 88], ["R", "G", "B", "A"]>, texelOffsets,
-                   depthCompare, TextureGeometry, Channels]>;
-  def TXD : Inst<"Sample a texture with given gradients", 0x16c, [Only<7>], texels,
+                   depthCompare, Geometries<["DIM2D=1", "ARRAY_2D=5"] # cubes>,
+                   Channels]>;
+  def TXD : Inst<"Sample a texture with given gradients", 0x16c, [Only<7>], sampled,
                  [textureCoordinates,
                   Register<"gradients", 32,
                            [Width<2, [Geometry<["DIM1D", "ARRAY_1D"]>]>, Width<4>]>,
-                   textureHandle], [TextureGeometry, Channels]>;
+                   textureHandle], [Geometries<flat>, Channels]>;
 }
 def TXQ : Inst<"A texture's size at a level, or its type", 0x16f, [Only<7, [91]>],
                texels, [Register<"level", 24>, textureHandle],
@@ -67,7 +71,7 @@ defvar surfaceFields = [
         ["DIM1D", "BUFFER_1D", "ARRAY_1D", "DIM2D", "ARRAY_2D", "DIM3D"]>,
   Order, Field<"Clamp", [59, 60], ["IGN", "None", "TRAP"]>];
 /// The first coordinate counts bytes.
-defvar surfaceCoordinates = Register<"coordinates", 24, [
+defvar surfaceCoordinates = Slot<"coordinates", [NonZeroR<24>], [
   Width<2, [Geometry<["DIM2D", "ARRAY_1D"]>]>,
   Width<3, [Geometry<["DIM3D", "ARRAY_2D"]>]>]>;
 defvar surfaceHandle = UniformRegister<"handle", 40>;
@@ -81,7 +85,9 @@ let ones = [72, 91] in {
                   surfaceFields # [Eviction, Size], stores>;
   def SURED : Inst<"Update an integer in a surface", 0x19f, [Only<7>], [],
                    [surfaceCoordinates, Data<atomicWidths>, surfaceHandle],
-                   surfaceFields # [Reduction, Eviction, AtomicType], reduces>;
+                   surfaceFields # [Reduction, Eviction,
+                     Field<"Type", [73, 74, 75], ["U32", "S32", "U64", "S64=5"],
+                           "U32">], reduces>;
 }
 
 } // pipe

@@ -4,10 +4,10 @@ def SpecialRegister : Field<"SpecialRegister", Bits<72, 79>.all, [
   "SR_LANEID", "SR_VIRTCFG=2", "SR_VIRTID", "SR_TID=32", "SR_TID_X", "SR_TID_Y",
   "SR_TID_Z", "SR_CTAID_X=37", "SR_CTAID_Y", "SR_CTAID_Z", "SR_NTID",
   "SR_LWINHI=46", "SR_SWINHI", "SR_SWINLO", "SR_SWINSZ", "SR_SMEMSZ",
-  "SR_LWINLO=52", "SR_LWINSZ", "SR_EQMASK=56", "SR_LTMASK", "SR_LEMASK",
-  "SR_GTMASK", "SR_GEMASK", "SR_VIRTUALSMID=67", "SR_VIRTUALENGINEID",
-  "SR_CLOCKLO=80", "SR_CLOCKHI", "SR_GLOBALTIMERLO", "SR_GLOBALTIMERHI",
-  "SR_CGASIZE=138", "SR_CGACTAID=136", "SR_GPCLOCALCGAID", "SRZ=255"]>;
+  "SR_LWINLO=52", "SR_LWINSZ", "SR_LMEMHIOFF=55", "SR_EQMASK", "SR_LTMASK",
+  "SR_LEMASK", "SR_GTMASK", "SR_GEMASK", "SR_VIRTUALSMID=67",
+  "SR_VIRTUALENGINEID", "SR_CLOCKLO=80", "SR_CLOCKHI", "SR_GLOBALTIMERLO",
+  "SR_GLOBALTIMERHI", "SR_CGACTAID=136", "SR_GPCLOCALCGAID", "SRZ=255"]>;
 
 let pipe = "Memory" in
 def S2R : Inst<"Read a special register", 0x119, [Only<4>], [Dest<>], [],
@@ -29,10 +29,11 @@ let pipe = "UniformMove" in
 def VOTEU : Inst<"`vote` into uniform registers", 0x086, [Only<4>],
                  [UniformDest<>, Slot<"predicate", [UP<81>]>], [Predicate<>],
                  [voteMode], ["Convergent"]>;
+def Candidates : Predicate<> { let places = [P<87, ["plain"]>]; }
 def ELECT : Inst<"Choose one of the lanes in the mask, or of those whose "
                  "predicate holds", 0x02f, [Form<"plain", 4>, Form<"masked", 4, [91]>],
                  [PredicateDest<"elected">, Slot<"lane", [UR<16>]>],
-                 [Slot<"mask", [UR<32, ["masked"]>]>, Predicate<>], [],
+                 [Slot<"mask", [UR<24, ["masked"]>]>, Candidates], [],
                  ["Convergent", "Divergent"]>;
 
 let pipe = "Memory" in {
