@@ -63,7 +63,10 @@ void PipelineBuilder::optimizePTX() {
   addOptional(ptx::createFuseMultiplyAdd({.fmad = options.fmad}));
 }
 
-void PipelineBuilder::select() { add(sass::createConvertPTXToSASS()); }
+void PipelineBuilder::select() {
+  add(sass::createConvertPTXToSASS());
+  add(sass::createPinAccumulators());
+}
 
 void PipelineBuilder::shapeControlFlow() {
   addOptional(sass::createIfConvertPass());

@@ -56,8 +56,10 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
   if (place.space != Space::Local)
     return sum;
   sum.base = Operand::stackPointer();
-  if (uint32_t alignment = inst.getLocalAlignment(); alignment > stackAlignment) {
-    uint32_t furthest = std::exchange(sum.offset, 0) + alignment - stackAlignment;
+  if (uint32_t alignment = inst.getLocalAlignment();
+      alignment > stackAlignment) {
+    uint32_t furthest =
+        std::exchange(sum.offset, 0) + alignment - stackAlignment;
     sum.base = s.bitAnd(s.add(sum.base, imm(furthest)), imm(-alignment));
   }
   return sum;
@@ -160,12 +162,18 @@ Address sass::getAddress(Selector &s, ptx::Inst inst, ptx::Mod space,
   case ptx::Mod::Param:
     return s.getAddress(Space::Constant, base, offset + bank0::parameters);
   case ptx::Mod::SharedCluster:
-    return getPairAddress(s, Space::Generic,
-                          {s.getWord(base), s.getSpecialRegister(Mod::SR_SWINHI)},
-                          offset);
+    return getPairAddress(
+        s, Space::Generic,
+        {s.getWord(base), s.getSpecialRegister(Mod::SR_SWINHI)}, offset);
   default:
     return s.getAddress(Space::Generic, base, offset);
   }
+}
+
+Words sass::getPointer(Selector &s, ptx::Inst inst, unsigned slot) {
+  Words base = s.get(inst.getSource(slot));
+  base.resize(2, imm(0));
+  return s.addWords(base, imm64(int64_t(inst.getOffset(slot))));
 }
 
 void sass::setAddress(InstSpec &spec, const Address &address) {
@@ -236,8 +244,9 @@ static Source isInSpace(Selector &s, ptx::Mod space, Words address) {
   case ptx::Mod::Local:
     return isInWindow(Mod::L);
   case ptx::Mod::Param:
-    return isBetween(getWindow(space),
-                     getConstantWords(Operand::constant(0, bank0::parameterWindowEnd), 2));
+    return isBetween(
+        getWindow(space),
+        getConstantWords(Operand::constant(0, bank0::parameterWindowEnd), 2));
   case ptx::Mod::Const: {
     uint32_t size = s.getLayout().getConstantBytes();
     return size ? isBetween(getWindow(space),
@@ -300,14 +309,25 @@ bool sass::selectAddress(Selector &s, ptx::Inst inst) {
   case ptx::Opcode::Cvta:
     return s.setResults(toGeneric(s, inst.getSpace(), inst.getSource(0)));
   case ptx::Opcode::CvtaTo:
-    return s.setResults(fromGeneric(s, inst.getSpace(), s.get(inst.getSource(0))));
+    return s.setResults(
+        fromGeneric(s, inst.getSpace(), s.get(inst.getSource(0))));
+  case ptx::Opcode::Mapa: {
+    Words address = s.get(inst.getSource(0));
+    address[0] = s.permute(address[0], s.getWord(inst.getSource(1)), 0x4210);
+    return s.setResults(address);
+  }
+  case ptx::Opcode::Getctarank:
+    return s.setResults(s.shiftRight(s.get(inst.getSource(0))[0],
+                                     imm(rankShift), /*isSigned=*/false));
   case ptx::Opcode::Isspacep:
-    return s.setResults(isInSpace(s, inst.getSpace(), s.get(inst.getSource(0))));
+    return s.setResults(
+        isInSpace(s, inst.getSpace(), s.get(inst.getSource(0))));
   case ptx::Opcode::Alloca:
   case ptx::Opcode::Stacksave:
     return s.setResults(selectAllocation(s, inst));
   case ptx::Opcode::Stackrestore:
-    s.emitGuarded(accessCursor(s.getAllocaCursor(), s.getWord(inst.getSource(0))));
+    s.emitGuarded(
+        accessCursor(s.getAllocaCursor(), s.getWord(inst.getSource(0))));
     return true;
   default:
     return false;

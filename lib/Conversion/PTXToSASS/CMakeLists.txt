@@ -1,12 +1,34 @@
 ptxopt_library(PtxOptPTXToSASS
   Address.cpp
+  Approximate.cpp
+  AsyncCopy.cpp
+  Atomic.cpp
+  Barrier.cpp
   Bits.cpp
   Control.cpp
   ConvertPTXToSASS.cpp
+  Division.cpp
+  Float.cpp
+  FloatBuilder.cpp
+  FloatConversion.cpp
+  Half.cpp
   Integer.cpp
+  IntegerDivision.cpp
   Layout.cpp
+  Matrix.cpp
+  Mbarrier.cpp
   Memory.cpp
+  Modifiers.cpp
+  PinAccumulators.cpp
   Selector.cpp
   SpecialRegisters.cpp
+  SquareRoot.cpp
+  TensorMap.cpp
+  Texture.cpp
   Values.cpp
-  LINK PtxOptControlFlow PtxOptPTXDialect PtxOptSASSDialect)
+  Video.cpp
+  Warp.cpp
+  Warpgroup.cpp
+  Wmma.cpp
+  LINK PtxOptControlFlow PtxOptPTXDialect PtxOptSASSDialect
+       PtxOptTransformUtils)

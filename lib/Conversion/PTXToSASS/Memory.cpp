@@ -63,7 +63,7 @@ static Mod getOrder(ptx::Inst inst) {
   return inst.has(ptx::Mod::Cg) ? Mod::STRONG_GPU : Mod::None;
 }
 
-static Mod getCacheHint(ptx::Mod qualifier) {
+Mod sass::getCacheHint(ptx::Mod qualifier) {
   switch (qualifier) {
   case ptx::Mod::Cs:
   case ptx::Mod::L1EvictFirst:
@@ -97,7 +97,7 @@ static unsigned getElementBytes(ptx::Inst inst) {
   return ptx::getBitWidth(inst.getType()) / 8;
 }
 
-static Mod getSize(unsigned bytes, bool isSigned = false) {
+Mod sass::getSize(unsigned bytes, bool isSigned) {
   switch (bytes) {
   case 1:
     return isSigned ? Mod::S8 : Mod::U8;
@@ -110,26 +110,55 @@ static Mod getSize(unsigned bytes, bool isSigned = false) {
   }
 }
 
+Words sass::joinElements(Selector &s, Words elements, unsigned bits) {
+  for (; bits < 32 && elements.size() > 1; bits *= 2) {
+    Words pairs;
+    for (unsigned index = 0; index < elements.size(); index += 2)
+      pairs.push_back(s.permute(elements[index], elements[index + 1],
+                                bits == 8 ? 0x7640 : 0x5410));
+    elements = std::move(pairs);
+  }
+  return elements;
+}
+
+Words sass::splitElements(Selector &s, ArrayRef<Source> words, unsigned bits,
+                          unsigned count, bool isSigned) {
+  if (bits >= 32 || count == 1)
+    return Words(words);
+  Words elements;
+  for (unsigned index = 0; index < count; ++index) {
+    Source element = s.shiftRight(words[index * bits / 32],
+                                  imm(index * bits % 32), isSigned);
+    elements.push_back(bits == 8 ? s.extend(element, 8, isSigned) : element);
+  }
+  return elements;
+}
+
+InstSpec sass::getPlainAccess(const Address &address, unsigned bytes,
+                              bool stores) {
+  auto pick = [&](Opcode load, Opcode store) { return stores ? store : load; };
+  InstSpec spec(
+      address.space == Space::Local    ? pick(Opcode::LDL, Opcode::STL)
+      : address.space == Space::Shared ? pick(Opcode::LDS, Opcode::STS)
+      : address.space == Space::Global ? pick(Opcode::LDG, Opcode::STG)
+                                       : pick(Opcode::LD, Opcode::ST),
+      getSize(bytes));
+  setAddress(spec, address);
+  return spec;
+}
+
 /// The access of `size` at `address`, with the qualifiers of `inst`.
 static InstSpec getAccess(Selector &s, ptx::Inst inst, const Address &address,
                           Mod size) {
-  bool stores = inst.is(ptx::Opcode::St);
-  auto create = [&](Opcode load, Opcode store, Mod order) {
-    InstSpec spec(stores ? store : load, {size, order});
-    setAddress(spec, address);
+  InstSpec spec = getPlainAccess(address, 4, inst.is(ptx::Opcode::St));
+  spec.instruction.set(Field::Size, size);
+  if (address.space == Space::Shared &&
+      inst.get(ptx::Field::Semantics) != ptx::Mod::None)
+    spec.instruction.set(Field::Order, Mod::VOLATILE);
+  if (address.space == Space::Local || address.space == Space::Shared)
     return spec;
-  };
-  if (address.space == Space::Local)
-    return create(Opcode::LDL, Opcode::STL, Mod::None);
-  if (address.space == Space::Shared) {
-    bool isStrong = inst.get(ptx::Field::Semantics) != ptx::Mod::None;
-    return create(Opcode::LDS, Opcode::STS,
-                  isStrong ? Mod::VOLATILE : Mod::None);
-  }
 
-  InstSpec spec = address.space == Space::Global
-                      ? create(Opcode::LDG, Opcode::STG, getOrder(inst))
-                      : create(Opcode::LD, Opcode::ST, getOrder(inst));
+  spec.instruction.set(Field::Order, getOrder(inst));
   for (ptx::Mod qualifier : inst.getModifiers())
     if (Mod hint = getCacheHint(qualifier); hint != Mod::None)
       spec.instruction.set(ptx::isIn(qualifier, ptx::Field::L2Prefetch)
@@ -182,37 +211,21 @@ static void selectLoad(Selector &s, ptx::Inst inst) {
     words.append(
         address.space == Space::Constant
             ? loadConstant(s, inst, address, bytes, size)
-            : getWords(s.emitGuarded(getAccess(s, inst, address, size)).getDest(0)));
+            : getWords(
+                  s.emitGuarded(getAccess(s, inst, address, size)).getDest(0)));
   });
   if (inst.has(ptx::Mod::Acquire))
     emitAcquire(s, inst.get(ptx::Field::Scope));
 
-  unsigned bits = ptx::getBitWidth(inst.getType());
-  if (bits >= 32 || inst.getVectorSize() == 1)
-    return s.set(inst->getResults(), words);
-  for (auto [index, result] : llvm::enumerate(inst->getResults())) {
-    Source element = s.shiftRight(words[index * bits / 32],
-                                  imm(index * bits % 32), isSigned);
-    s.set(result, bits == 8 ? s.extend(element, 8, isSigned) : element);
-  }
-}
-
-/// Joins each two neighbours of `bits` bits.
-static Words packPairs(Selector &s, ArrayRef<Source> elements, unsigned bits) {
-  Words pairs;
-  for (unsigned index = 0; index < elements.size(); index += 2)
-    pairs.push_back(s.permute(elements[index], elements[index + 1],
-                              bits == 8 ? 0x7640 : 0x5410));
-  return pairs;
+  s.setResults(splitElements(s, words, ptx::getBitWidth(inst.getType()),
+                             inst.getVectorSize(), isSigned));
 }
 
 static void selectStore(Selector &s, ptx::Inst inst) {
   if (inst.getSpace() == ptx::Mod::Param)
     return s.fail("a kernel's parameters cannot be written");
-  Words words = s.get(inst.getSources(1));
-  for (unsigned bits = ptx::getBitWidth(inst.getType());
-       bits < 32 && words.size() > 1; bits *= 2)
-    words = packPairs(s, words, bits);
+  Words words = joinElements(s, s.get(inst.getSources(1)),
+                             ptx::getBitWidth(inst.getType()));
 
   if (inst.has(ptx::Mod::Release))
     emitRelease(s, inst.get(ptx::Field::Scope));
@@ -268,14 +281,16 @@ static Words createPolicy(Selector &s, ptx::Inst inst) {
   if (inst.is(ptx::Opcode::CreatepolicyFractional) && inst.getSource(0)) {
     Source fraction = s.getWord(inst.getSource(0));
     if (std::optional<uint32_t> bits = getImmediate(fraction))
-      share = imm(std::fmin(std::fmax(llvm::bit_cast<float>(*bits), 0), 1) * scale);
+      share =
+          imm(std::fmin(std::fmax(llvm::bit_cast<float>(*bits), 0), 1) * scale);
     else
-      share = s.compute(Opcode::F2I, {Mod::U32, Mod::TRUNC},
-                        s.compute(Opcode::FMUL, {},
-                                  {fraction, imm(llvm::bit_cast<uint32_t>(scale))}));
+      share = s.compute(
+          Opcode::F2I, {Mod::U32, Mod::TRUNC},
+          s.compute(Opcode::FMUL, {},
+                    {fraction, imm(llvm::bit_cast<uint32_t>(scale))}));
   }
-  uint32_t priorities =
-      getPriority(0) << primaryShift | getPriority(1) << secondaryShift;
+  uint32_t priorities = getPriority(0) << primaryShift | getPriority(1)
+                                                             << secondaryShift;
   return {imm(0), s.bitOr(s.shiftLeft(share, imm(shareShift)),
                           imm(isFractional | priorities))};
 }

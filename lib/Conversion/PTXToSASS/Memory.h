@@ -11,12 +11,31 @@ namespace ptxopt::sass {
 /// shared memory becomes generic, and a kernel parameter's a constant's.
 Address getAddress(Selector &selector, ptx::Inst inst, ptx::Mod space,
                    unsigned slot = 0);
+/// The same in shared memory, which a generic address must then be in.
+inline Address getSharedAddress(Selector &selector, ptx::Inst inst,
+                                unsigned slot) {
+  return getAddress(selector, inst, ptx::Mod::Shared, slot);
+}
+/// The address in source `slot` with its offset added, as two words.
+Words getPointer(Selector &selector, ptx::Inst inst, unsigned slot);
 /// The generic form of `address`, which is of state space `space`.
 Words toGeneric(Selector &selector, ptx::Mod space, Value address);
 /// Fills the address slots of `spec`, and its object.
 void setAddress(InstSpec &spec, const Address &address);
 /// Gives `spec` the cache policy of `inst`, if both have a place for one.
 void setCachePolicy(Selector &selector, InstSpec &spec, ptx::Inst inst);
+
+/// The modifier of an access of that many bytes.
+Mod getSize(unsigned bytes, bool isSigned = false);
+/// The modifier for a cache operator, an eviction priority or a prefetch size.
+Mod getCacheHint(ptx::Mod qualifier);
+/// A load or store without qualifiers. The data of a store is its last source.
+InstSpec getPlainAccess(const Address &address, unsigned bytes, bool stores);
+/// Packs elements of `bits` bits as they lie in memory.
+Words joinElements(Selector &selector, Words elements, unsigned bits);
+/// The first `count` elements of `words`. Bytes are extended.
+Words splitElements(Selector &selector, ArrayRef<Source> words, unsigned bits,
+                    unsigned count, bool isSigned = false);
 
 /// The modifier of a strong access within `scope`.
 Mod getStrongOrder(ptx::Mod scope);

@@ -6,9 +6,33 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-static constexpr bool (*families[])(Selector &, ptx::Inst) = {
-    selectValue,   selectInteger, selectBits,           selectMemory,
-    selectAddress, selectControl, selectSpecialRegister};
+/// The first that takes an instruction has it, so the common ones come early.
+static constexpr bool (*families[])(Selector &,
+                                    ptx::Inst) = {selectFloatConversion,
+                                                  selectValue,
+                                                  selectInteger,
+                                                  selectBits,
+                                                  selectMemory,
+                                                  selectAddress,
+                                                  selectControl,
+                                                  selectSpecialRegister,
+                                                  selectFloat,
+                                                  selectHalf,
+                                                  selectApproximate,
+                                                  selectDivision,
+                                                  selectSquareRoot,
+                                                  selectIntegerDivision,
+                                                  selectWarp,
+                                                  selectBarrier,
+                                                  selectAtomic,
+                                                  selectMatrix,
+                                                  selectAsyncCopy,
+                                                  selectMbarrier,
+                                                  selectWarpgroup,
+                                                  selectWmma,
+                                                  selectTensorMap,
+                                                  selectTexture,
+                                                  selectVideo};
 
 Words sass::getConstantWords(Operand first, unsigned count) {
   Words words;

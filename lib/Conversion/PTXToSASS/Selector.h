@@ -134,6 +134,24 @@ bool selectControl(Selector &selector, ptx::Inst inst);
 bool selectInteger(Selector &selector, ptx::Inst inst);
 bool selectBits(Selector &selector, ptx::Inst inst);
 bool selectMemory(Selector &selector, ptx::Inst inst);
+bool selectFloatConversion(Selector &selector, ptx::Inst inst);
+bool selectFloat(Selector &selector, ptx::Inst inst);
+bool selectHalf(Selector &selector, ptx::Inst inst);
+bool selectApproximate(Selector &selector, ptx::Inst inst);
+bool selectDivision(Selector &selector, ptx::Inst inst);
+bool selectSquareRoot(Selector &selector, ptx::Inst inst);
+bool selectIntegerDivision(Selector &selector, ptx::Inst inst);
+bool selectWarp(Selector &selector, ptx::Inst inst);
+bool selectBarrier(Selector &selector, ptx::Inst inst);
+bool selectAtomic(Selector &selector, ptx::Inst inst);
+bool selectMatrix(Selector &selector, ptx::Inst inst);
+bool selectAsyncCopy(Selector &selector, ptx::Inst inst);
+bool selectMbarrier(Selector &selector, ptx::Inst inst);
+bool selectWarpgroup(Selector &selector, ptx::Inst inst);
+bool selectWmma(Selector &selector, ptx::Inst inst);
+bool selectTensorMap(Selector &selector, ptx::Inst inst);
+bool selectTexture(Selector &selector, ptx::Inst inst);
+bool selectVideo(Selector &selector, ptx::Inst inst);
 
 } // namespace ptxopt::sass
 

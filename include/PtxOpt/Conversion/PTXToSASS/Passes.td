@@ -10,4 +10,8 @@ def ConvertPTXToSASS : Pass<"convert-ptx-to-sass", "::mlir::ModuleOp"> {
   let dependentDialects = ["::ptxopt::sass::SASSDialect"];
 }
 
+def PinAccumulators : Pass<"sass-pin-accumulators", "::ptxopt::sass::FuncOp"> {
+  let summary = "Mark the registers that warpgroup products hold while in flight";
+}
+
 #endif // PTXOPT_CONVERSION_PTXTOSASS_PASSES_TD

@@ -1,0 +1,294 @@
+//===- Atomic.cpp - Selection of `atom` and `red` -------------------------===//
+//
+// Global memory has every operation but those on 16 bits. Shared memory has
+// only exchanges and those on 32-bit integers. The rest is a loop around a
+// compare-and-swap. Through a generic address the instruction says whether the
+// memory could do it, and the loop follows if not.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Collective.h"
+#include "FloatBuilder.h"
+#include "Memory.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+
+class AtomicSelector {
+public:
+  AtomicSelector(Selector &s, ptx::Inst inst)
+      : s(s), inst(inst), type(inst.getType()),
+        operation(carry(inst, ptx::Field::Reduction)),
+        order(getStrongOrder(inst.get(ptx::Field::Scope))),
+        address(getAddress(s, inst, inst.getSpace())),
+        data(
+            joinElements(s, s.get(inst.getSources(1)), ptx::getBitWidth(type))),
+        isSwap(inst.has(ptx::Mod::Cas)), isResultUsed(!inst->use_empty()) {}
+
+  void select();
+
+private:
+  bool isInSharedMemory() const;
+  Mod getFloatType() const;
+  InstSpec getUpdate(ArrayRef<Source> operand);
+  InstSpec getSwap(const Address &place, ArrayRef<Source> expected,
+                   ArrayRef<Source> replacement, Mod mode = {});
+  InstSpec getNative();
+  Words getOld(Inst access);
+
+  Words combine(ArrayRef<Source> old);
+  Words load(const Address &place, unsigned numWords);
+  Words emitSharedLoop();
+  Words emitLoop(const Address &place, unsigned numWords,
+                 function_ref<Words(ArrayRef<Source>)> update);
+  Words emitHalfWord();
+  Words emitGeneric();
+  bool canAggregate();
+  Words emitAggregated();
+
+  Selector &s;
+  ptx::Inst inst;
+  ptx::Mod type;
+  Mod operation, order;
+  Address address;
+  Words data;
+  bool isSwap, isResultUsed;
+};
+
+} // namespace
+
+/// Whether shared memory has the operation.
+bool AtomicSelector::isInSharedMemory() const {
+  return isSwap || operation == Mod::EXCH ||
+         (!ptx::isFloat(type) && data.size() == 1);
+}
+
+Mod AtomicSelector::getFloatType() const {
+  static constexpr Mod halves[] = {Mod::F16x2, Mod::F16x4, Mod::F16x8};
+  static constexpr Mod brainHalves[] = {Mod::BF16x2, Mod::BF16x4, Mod::BF16x8};
+  static constexpr Mod singles[] = {Mod::F32, Mod::F32x2, Mod::F32x4};
+  Mod lane = translate(type);
+  if (lane == Mod::F64)
+    return lane;
+  return (lane == Mod::F32   ? singles
+          : lane == Mod::F16 ? halves
+                             : brainHalves)[data.size() / 2];
+}
+
+InstSpec AtomicSelector::getUpdate(ArrayRef<Source> operand) {
+  bool isFloat = ptx::isFloat(type), isShared = address.space == Space::Shared;
+  Opcode opcode = Opcode::ATOMS;
+  if (address.space == Space::Generic)
+    opcode = isFloat ? Opcode::ATOM_FLOAT : Opcode::ATOM;
+  else if (!isShared && !isResultUsed && operation != Mod::EXCH)
+    opcode = isFloat ? Opcode::REDG_FLOAT : Opcode::REDG;
+  else if (!isShared)
+    opcode = isFloat ? Opcode::ATOMG_FLOAT : Opcode::ATOMG;
+  InstSpec spec(opcode, {operation, isFloat ? getFloatType() : translate(type),
+                         modIf(!isShared, order)});
+  spec.sources.back() = s.tuple(operand);
+  // Shared memory counts the lanes that name one word all at once.
+  if (isShared && !isResultUsed && operation == Mod::ADD &&
+      getImmediate(operand) == 1)
+    spec = InstSpec(Opcode::ATOMS_POPC);
+  setAddress(spec, address);
+  setCachePolicy(s, spec, inst);
+  if (!isResultUsed && !spec.instruction.getDests().empty())
+    spec.dropDest(0);
+  return spec;
+}
+
+InstSpec AtomicSelector::getSwap(const Address &place,
+                                 ArrayRef<Source> expected,
+                                 ArrayRef<Source> replacement, Mod mode) {
+  static constexpr Mod sizes[] = {Mod::U32, Mod::U64, Mod::B128};
+  bool isShared = place.space == Space::Shared;
+  InstSpec spec(isShared                       ? Opcode::ATOMS_CAS
+                : place.space == Space::Global ? Opcode::ATOMG_CAS
+                                               : Opcode::ATOM_CAS,
+                {mode, sizes[expected.size() / 2], modIf(!isShared, order)});
+  setAddress(spec, place);
+  spec.sources.end()[-2] = Source(ValueRange(s.toRegisters(expected)));
+  spec.sources.back() = Source(ValueRange(s.toRegisters(replacement)));
+  return spec;
+}
+
+InstSpec AtomicSelector::getNative() {
+  return isSwap ? getSwap(address, data, s.get(inst.getSource(2)))
+                : getUpdate(data);
+}
+
+Words AtomicSelector::getOld(Inst access) {
+  return isResultUsed ? getWords(access.getDest(0))
+                      : Words(data.size(), imm(0));
+}
+
+Words AtomicSelector::combine(ArrayRef<Source> old) {
+  if (isSwap)
+    return {s.select(s.compare(Mod::EQ, s.extend(old[0], 16, false),
+                               s.extend(data[0], 16, false), false),
+                     s.getWord(inst.getSource(2)), old[0])};
+  if (type == ptx::Mod::F32 || type == ptx::Mod::F64)
+    return FloatBuilder(s).add({Words(old)}, {data}).words;
+  if (ptx::isFloat(type))
+    return s.computeWords(Opcode::HADD2,
+                          modIf(translate(type) == Mod::BF16, Mod::BF16_V2),
+                          {old[0], data[0]});
+  if (operation == Mod::ADD)
+    return s.addWords(old, data);
+  if (operation == Mod::MIN || operation == Mod::MAX)
+    return s.selectWords(
+        s.compareWords(operation == Mod::MIN ? Mod::LT : Mod::GT, old, data,
+                       ptx::isSigned(type)),
+        old, data);
+  uint8_t table = getLogicTable(inst.get(ptx::Field::Logic));
+  return {s.logic(table, old[0], data[0]), s.logic(table, old[1], data[1])};
+}
+
+Words AtomicSelector::load(const Address &place, unsigned numWords) {
+  InstSpec spec = getPlainAccess(place, 4 * numWords, /*stores=*/false);
+  spec.instruction.set(Field::Order,
+                       place.space == Space::Shared ? Mod::VOLATILE : order);
+  return getWords(s.emit(spec).getDest(0));
+}
+
+/// With `.cast.spin`, lanes that collide give up at once, and not in turn.
+Words AtomicSelector::emitSharedLoop() {
+  Words old;
+  s.emitLoop({}, [&](Words &) {
+    old = load(address, data.size());
+    Inst swap = s.emit(getSwap(address, old, combine(old), Mod::CAST_SPIN));
+    return s.compare(Mod::EQ, swap->getResult(0), imm(0), /*isSigned=*/false);
+  });
+  return old;
+}
+
+Words AtomicSelector::emitLoop(const Address &place, unsigned numWords,
+                               function_ref<Words(ArrayRef<Source>)> update) {
+  return s.emitLoop(load(place, numWords), [&](Words &seen) {
+    Words expected = seen;
+    seen =
+        getWords(s.emit(getSwap(place, expected, update(expected))).getDest(0));
+    return s.compareWords(Mod::NE, seen, expected, /*isSigned=*/false);
+  });
+}
+
+/// Swaps the word around the half.
+Words AtomicSelector::emitHalfWord() {
+  Words pointer = getPointer(s, inst, 0);
+  if (address.space == Space::Shared)
+    pointer.truncate(1);
+  else if (inst.getSpace() == ptx::Mod::SharedCluster)
+    pointer[1] = s.getSpecialRegister(Mod::SR_SWINHI);
+  Source isUpper =
+      s.compare(Mod::NE, s.bitAnd(pointer[0], imm(2)), imm(0), false);
+  pointer[0] = s.bitAnd(pointer[0], imm(~3u));
+  Address word = {address.space, Source(ValueRange(s.toRegisters(pointer))), 0,
+                  address.object};
+
+  Source shift = s.select(isUpper, imm(16), imm(0));
+  Source insertion = s.select(isUpper, imm(0x5410), imm(0x3254));
+  Words old = emitLoop(word, 1, [&](ArrayRef<Source> seen) {
+    Source half = combine(s.shiftRight(seen[0], shift, false))[0];
+    return s.computeWords(Opcode::PRMT, {}, {seen[0], insertion, half});
+  });
+  return {s.shiftRight(old[0], shift, false)};
+}
+
+Words AtomicSelector::emitGeneric() {
+  Inst attempt = s.emit(getNative().addDest(1));
+  return s.emitIf(!Source(attempt.getDest(1)[0]), getOld(attempt), [&] {
+    return emitLoop(address, data.size(),
+                    [&](ArrayRef<Source> old) { return combine(old); });
+  });
+}
+
+/// Whether all lanes have the same `value`, as far as a few steps can show.
+static bool isSameForAll(Value value, unsigned depth = 6) {
+  auto inst = value.getDefiningOp<ptx::Inst>();
+  if (!inst || !depth)
+    return false;
+  if (inst.is(ptx::Opcode::Sreg))
+    return llvm::is_contained({ptx::SpecialRegister::CtaidX,
+                               ptx::SpecialRegister::CtaidY,
+                               ptx::SpecialRegister::CtaidZ},
+                              inst.getSpecialRegister());
+  return (inst.isPure() || inst.isInvariantLoad()) &&
+         llvm::all_of(inst->getOperands(), [&](Value operand) {
+           return isSameForAll(operand, depth - 1);
+         });
+}
+
+/// Updates of one global word take turns, so one lane does better for all.
+bool AtomicSelector::canAggregate() {
+  if (address.space != Space::Global || ptx::isFloat(type) ||
+      !isSameForAll(inst.getSource(0)))
+    return false;
+  if (operation == Mod::ADD && isSameForAll(inst.getSource(1)))
+    return true;
+  return !isResultUsed && data.size() == 1 &&
+         llvm::is_contained(
+             {Mod::ADD, Mod::MIN, Mod::MAX, Mod::AND, Mod::OR, Mod::XOR},
+             operation);
+}
+
+Words AtomicSelector::emitAggregated() {
+  Source active = emitBallot(s, truth(true));
+  Source earlier = s.bitAnd(active, s.getSpecialRegister(Mod::SR_LTMASK));
+  // `start` plus the operand, once for each of `lanes`.
+  auto advance = [&](ArrayRef<Source> start, const Source &lanes) -> Words {
+    Source count = s.compute(Opcode::POPC, {}, lanes);
+    if (data.size() == 1)
+      return {s.mul(data[0], count, start[0])};
+    return s.mul64(data, {count, imm(0)}, start);
+  };
+  bool isCount = operation == Mod::ADD && isSameForAll(inst.getSource(1));
+  InstSpec spec = getUpdate(isCount ? advance(imm64(0), active)
+                                    : Words{emitReduction(s, inst, data[0])});
+  Source isLast =
+      s.compare(Mod::EQ, s.bitAnd(active, s.getSpecialRegister(Mod::SR_GTMASK)),
+                imm(0), false);
+  Words old = getOld(s.emit(spec.setGuard(isLast)));
+  if (!isResultUsed)
+    return old;
+  Source last = s.compute(Opcode::FLO, Mod::U32, active);
+  for (Source &word : old)
+    word = s.compute(Opcode::SHFL, Mod::IDX, {word, last, imm(31)});
+  return advance(old, earlier);
+}
+
+void AtomicSelector::select() {
+  unsigned bits = ptx::getBitWidth(type), count = inst.getVectorSize();
+  if (count > 1 && address.space == Space::Shared)
+    return s.fail("a vector must be in global memory");
+  auto toResults = [&](const Words &old) {
+    return inst.is(ptx::Opcode::Red) ? Words()
+                                     : splitElements(s, old, bits, count);
+  };
+  Words (AtomicSelector::*emit)() = nullptr;
+  if (bits * count == 16)
+    emit = &AtomicSelector::emitHalfWord;
+  else if (canAggregate())
+    emit = &AtomicSelector::emitAggregated;
+  else if (address.space != Space::Global && !isInSharedMemory() && count == 1)
+    emit = address.space == Space::Shared ? &AtomicSelector::emitSharedLoop
+                                          : &AtomicSelector::emitGeneric;
+  if (emit)
+    selectUnguarded(s, inst, [&] { return toResults((this->*emit)()); });
+  else
+    s.setResults(toResults(getOld(s.emitGuarded(getNative()))));
+}
+
+bool sass::selectAtomic(Selector &s, ptx::Inst inst) {
+  if (!inst.is(ptx::Opcode::Atom) && !inst.is(ptx::Opcode::Red))
+    return false;
+  ptx::Mod scope = inst.get(ptx::Field::Scope);
+  if (inst.has(ptx::Mod::Release) || inst.has(ptx::Mod::AcqRel))
+    emitRelease(s, scope);
+  AtomicSelector(s, inst).select();
+  if (inst.has(ptx::Mod::Acquire) || inst.has(ptx::Mod::AcqRel))
+    emitAcquire(s, scope);
+  return true;
+}

@@ -1,0 +1,210 @@
+//===- Division.cpp - Correctly rounded quotients -------------------------===//
+//
+// Let y be 1/b rounded to nearest, and q = a * y rounded. The product is less
+// than a unit in the last place from a/b, so where a/b is near a rounding
+// boundary q is next to it, and a fused multiply-add gives r = a - b * q
+// exactly. A quotient of p-bit numbers is at least 2^-(p+1) units from such a
+// boundary, and q + r * y is nearer than that to a/b: it rounds as a/b does.
+//
+// That needs r not to underflow, and y and the result to be normal. Otherwise
+// the result is tiny or a NaN, or `a` is tiny: two comparisons find that, and
+// the whole warp then repeats the division on a path that is right for any
+// operands. The reciprocal depends on `b` alone, so divisions by one value
+// share it.
+//
+//===----------------------------------------------------------------------===//
+
+#include "FloatBuilder.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+
+/// The magnitudes that the quick path accepts, with a few bits to spare.
+struct SafeRange {
+  double numerator, quotient;
+};
+constexpr SafeRange singleRange = {0x1p-100, 0x1p-125};
+constexpr SafeRange doubleRange = {0x1p-960, 0x1p-1021};
+
+class Divider {
+public:
+  Divider(Selector &s, ptx::Inst inst)
+      : s(s), math(s, inst), rounding(translate(inst.getRounding())),
+        isDouble(inst.getType() == ptx::Mod::F64) {}
+
+  Real divide(const Real &a, const Real &b);
+  Real constant(double value) const {
+    return isDouble ? f64(value) : f32(float(value));
+  }
+
+private:
+  Real invert(const Real &b, const Real &seed);
+  Real correct(const Real &a, const Real &b, const Real &q, const Real &y);
+  Source isAtLeast(const Real &x, double limit, const Source &other);
+  std::optional<double> getReciprocal(const Real &b) const;
+  Real invertFlushing(const Real &b);
+
+  Real divideAny(const Real &a, const Real &b);
+  Real divideAnySingles(const Real &a, const Real &b);
+  Real divideAnyDoubles(const Real &a, const Real &b);
+
+  Selector &s;
+  FloatBuilder math;
+  Mod rounding;
+  bool isDouble;
+};
+
+} // namespace
+
+/// 1/b rounded to nearest. With e = 1 - b * y, it is y * (1 + e + e^2 + ...).
+Real Divider::invert(const Real &b, const Real &seed) {
+  Real y = seed;
+  if (isDouble) {
+    // A last step from within one unit rounds correctly, but for a `b` of all
+    // ones, where it must start from above. Rounding the series up sees to
+    // that.
+    Real e = math.fma(-b, y, f64(1));
+    y = math.fma(y, math.fma(e, e, e, Mod::RP), y);
+  }
+  return math.fma(y, math.fma(-b, y, constant(1)), y);
+}
+
+Real Divider::correct(const Real &a, const Real &b, const Real &q,
+                      const Real &y) {
+  // The remainder may be subnormal even if the operands are flushed.
+  FloatBuilder exact(s);
+  return exact.fma(exact.fma(-b, q, a), y, q);
+}
+
+/// `|x| >= limit && other`. An f64 is compared by its high word, which keeps
+/// the f64 unit free and also takes the very largest values for NaNs.
+Source Divider::isAtLeast(const Real &x, double limit, const Source &other) {
+  return FloatBuilder(s).compare(Mod::GE, x.high().abs(),
+                                 constant(limit).high(), other);
+}
+
+/// The rounded reciprocal of a constant, if both are normal.
+std::optional<double> Divider::getReciprocal(const Real &b) const {
+  std::optional<double> value = b.getConstant();
+  double limit = isDouble ? 0x1p1000 : 0x1p120;
+  if (!value || !(std::abs(*value) < limit && std::abs(*value) > 1 / limit))
+    return std::nullopt;
+  return isDouble ? 1 / *value : 1 / float(*value);
+}
+
+/// Where the seed is zero or infinite it is the result, and the error is 1 or a
+/// NaN, which the minimum turns into 1.
+Real Divider::invertFlushing(const Real &b) {
+  Real seed = math.approximate(Mod::RCP, b);
+  Real error =
+      math.pick(/*isMinimum=*/true, math.fma(-b, seed, f32(1)), f32(1));
+  return math.fma(seed, error, seed);
+}
+
+/// In f64 nothing overflows or underflows. The quotient comes out within 2^-54
+/// before its last rounding, so an exact one is exact; any other is 2^-49 away
+/// from where an f32 rounds differently, in every mode.
+Real Divider::divideAnySingles(const Real &a, const Real &b) {
+  Real wideA = math.widen(a), wideB = math.widen(b);
+  Real seed = math.approximate(Mod::RCP, wideB);
+  Real y = math.fma(seed, math.fma(-wideB, seed, f64(1)), seed);
+  Real rough = math.mul(wideA, seed);
+  Real q = correct(wideA, wideB, rough, y);
+  // With a zero, an infinity or a NaN, the rough quotient is the right one.
+  Source isOrdinary = math.compare(Mod::GT, q.abs(), f64(0));
+  return math.narrow(math.select(isOrdinary, q, rough), rounding);
+}
+
+/// Divides operands scaled to about 1, and rounds once when scaling back.
+Real Divider::divideAnyDoubles(const Real &a, const Real &b) {
+  constexpr unsigned exponentShift = 20;
+  constexpr uint32_t one = 1023 << exponentShift;
+  auto power = [](const Source &high) { return Real{{imm(0), high}}; };
+  // The complement of the top five bits of the exponent brings any finite
+  // number, a subnormal too, within 2^82 of 1.
+  auto getNormalizer = [&](const Real &x) {
+    return s.bitOr(
+        s.logic(~lutA & lutB, x.words[1], imm(0x7c0 << exponentShift)),
+        imm(0x020 << exponentShift));
+  };
+  Source scaleA = getNormalizer(a), scaleB = getNormalizer(b);
+
+  // The quotient is to be multiplied by scaleB / scaleA. Past 2^1200 that makes
+  // no difference. Half of it goes into the numerator, and half comes last.
+  constexpr int32_t limit = 600 << exponentShift;
+  Source half = s.shiftRight(s.sub(scaleB, scaleA), imm(1), true);
+  half = s.max(s.min(half, imm(limit), true), imm(-limit), true);
+  Real scale = power(s.add(half, imm(one)));
+  Real unscale = power(s.sub(imm(one), half));
+  Real numerator = math.mul(math.mul(a, power(scaleA)), scale);
+  Real divisor = math.mul(b, power(scaleB));
+
+  Real seed = math.approximate(Mod::RCP, divisor);
+  Real y = invert(divisor, seed);
+  Real q = correct(numerator, divisor, math.mul(numerator, y), y);
+
+  // Truncation keeps the head finite. The tail is what it lacks of the true
+  // quotient: rounding the tail cannot move it onto a rounding boundary of the
+  // result, since the quotient is further from that than half a unit of the
+  // tail.
+  Real head = math.mul(q, scale, Mod::RZ);
+  Real tail = math.fma(math.fma(-divisor, q, numerator), y,
+                       math.fma(-head, unscale, q));
+  Real result = math.fma(tail, scale, head, rounding);
+  return math.select(math.compare(Mod::GT, q.abs(), f64(0)), result,
+                     math.mul(numerator, seed));
+}
+
+Real Divider::divideAny(const Real &a, const Real &b) {
+  return isDouble ? divideAnyDoubles(a, b) : divideAnySingles(a, b);
+}
+
+Real Divider::divide(const Real &a, const Real &b) {
+  std::optional<double> reciprocal = getReciprocal(b);
+  int exponent = 0;
+  if (reciprocal && std::abs(std::frexp(*b.getConstant(), &exponent)) == 0.5)
+    return math.mul(a, constant(*reciprocal), rounding);
+  if (rounding != Mod::RN)
+    return divideAny(a, b);
+  std::optional<double> numerator = a.getConstant();
+  if (numerator == 1.0 && math.flushes())
+    return invertFlushing(b);
+
+  Real y = reciprocal ? constant(*reciprocal)
+                      : invert(b, math.approximate(Mod::RCP, b));
+  Real q = numerator == 1.0 ? y : correct(a, b, math.mul(a, y), y);
+
+  SafeRange range = isDouble ? doubleRange : singleRange;
+  Source isNumeratorSafe = truth(true);
+  if (reciprocal)
+    range.quotient =
+        std::max(range.quotient, 2 * range.numerator * std::abs(*reciprocal));
+  else if (!numerator || !(std::abs(*numerator) >= range.numerator))
+    isNumeratorSafe = isAtLeast(a, range.numerator, truth(true));
+  Source isSafe = isAtLeast(q, range.quotient, isNumeratorSafe);
+  Words quick = math.getBits(q);
+  Block *head = s.getBlock();
+  Words result = s.emitIf(
+      !isSafe, quick, [&] { return divideAny(a, b).words; },
+      /*isUnlikely=*/true);
+  // The lanes stay together, so they need no convergence barrier.
+  getTerminator(head).getInstruction().set(Field::Mode, Mod::U_ANY);
+  return {result};
+}
+
+bool sass::selectDivision(Selector &s, ptx::Inst inst) {
+  bool isReciprocal = inst.is(ptx::Opcode::Rcp);
+  if ((!isReciprocal && !inst.is(ptx::Opcode::Div)) ||
+      inst.getRounding() == ptx::Mod::None)
+    return false;
+  FloatBuilder math(s, inst);
+  Divider divider(s, inst);
+  Real first = math.read(inst.getSource(0));
+  Real result = isReciprocal
+                    ? divider.divide(divider.constant(1), first)
+                    : divider.divide(first, math.read(inst.getSource(1)));
+  s.set(inst.getResult(), result.words);
+  return true;
+}

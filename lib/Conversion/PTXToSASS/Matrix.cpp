@@ -1,0 +1,222 @@
+//===- Matrix.cpp - Selection of `mma` and of moves of matrices -----------===//
+//
+// The tensor cores of sm_90 take no 4-bit integers and, from a single warp, no
+// 8-bit floats. A sum of products does not depend on their order, so each such
+// register is split into two of a wider type, alike in both factors, and two
+// products are chained.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Matrix.h"
+#include "FloatBuilder.h"
+#include "Memory.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+static Mod getShapeModifier(ptx::MatrixShape shape) {
+  switch (shape.k) {
+  case 4:
+    return shape.m == 8 ? Mod::M884 : Mod::M1684;
+  case 8:
+    return Mod::M1688;
+  case 16:
+    return shape.m == 8 ? Mod::M8816 : Mod::M16816;
+  case 32:
+    return Mod::M16832;
+  case 64:
+    return Mod::M16864;
+  case 128:
+    return shape.m == 8 ? Mod::M88128 : Mod::M168128;
+  default:
+    return Mod::M168256;
+  }
+}
+
+static Words emitNative(Selector &s, const Product &product, Opcode opcode,
+                        SmallVector<Mod> modifiers) {
+  modifiers.push_back(getShapeModifier(product.shape));
+  // A factor is never RZ or a constant.
+  SmallVector<Source, 5> sources = {
+      Source(ValueRange(s.toRegisters(product.a))),
+      Source(ValueRange(s.toRegisters(product.b))), s.tuple(product.c)};
+  llvm::append_range(sources, product.sparsity);
+  return s.computeWords(opcode, modifiers, sources);
+}
+
+/// Half `which` of the elements of `word`, each twice as wide.
+static Source widenElements(Selector &s, const Source &word, ptx::Mod type,
+                            bool which) {
+  if (ptx::isFloat(type))
+    return s.compute(Opcode::F2FP, {Mod::F16, translate(type), Mod::UNPACK_B},
+                     {imm(0), Half{s.toRegister(word), which}.getSource()});
+  Source nibbles =
+      s.bitAnd(s.shiftRight(word, imm(4 * which), false), imm(0x0f0f0f0f));
+  if (!ptx::isSigned(type))
+    return nibbles;
+  // Bit 3 times 0x1e is bits 4 to 7.
+  return s.mul(s.bitAnd(nibbles, imm(0x08080808)), imm(0x1e), nibbles);
+}
+
+static Source addSaturating(Selector &s, const Source &a, const Source &b) {
+  Source room = s.sub(imm(INT32_MAX), s.max(a, imm(0), true));
+  Source depth = s.sub(imm(INT32_MIN), s.min(a, imm(0), true));
+  return s.add(a, s.max(s.min(b, room, true), depth, true));
+}
+
+static Words emitWidened(Selector &s, ptx::Inst inst, const Product &product) {
+  auto widen = [](ptx::Mod type) {
+    return ptx::isFloat(type) ? ptx::Mod::F16
+                              : ptx::getScalarType(ptx::getInfo(type).kind, 8);
+  };
+  // Only the whole sum may saturate.
+  bool saturates = inst.has(ptx::Mod::Satfinite);
+  Product part = product;
+  part.shape.k /= 2;
+  part.typeA = widen(product.typeA);
+  part.typeB = widen(product.typeB);
+  if (saturates)
+    llvm::fill(part.c, imm(0));
+  for (bool which : {false, true}) {
+    for (auto [wide, word] : llvm::zip(part.a, product.a))
+      wide = widenElements(s, word, product.typeA, which);
+    for (auto [wide, word] : llvm::zip(part.b, product.b))
+      wide = widenElements(s, word, product.typeB, which);
+    part.c = emitProduct(s, inst, part);
+  }
+  if (saturates)
+    for (auto [sum, addend] : llvm::zip(part.c, product.c))
+      sum = addSaturating(s, sum, addend);
+  return part.c;
+}
+
+/// The machine counts only `a & b`, and `a ^ b` is `a & ~b` plus `~a & b`.
+static Words emitBitCount(Selector &s, ptx::Inst inst, Product product) {
+  if (inst.has(ptx::Mod::And))
+    return emitNative(s, product, Opcode::BMMA, {});
+  Product other = product;
+  for (Source &word : llvm::concat<Source>(product.b, other.a))
+    word = s.bitXor(word, imm(~0u));
+  other.c = emitNative(s, product, Opcode::BMMA, {});
+  return emitNative(s, other, Opcode::BMMA, {});
+}
+
+Words sass::emitProduct(Selector &s, ptx::Inst inst, Product product) {
+  Mod typeA = translate(product.typeA);
+  bool isSparse = !product.sparsity.empty();
+  switch (product.typeA) {
+  case ptx::Mod::B1:
+    return emitBitCount(s, inst, std::move(product));
+  case ptx::Mod::F64:
+    return emitNative(s, product, Opcode::DMMA,
+                      {translate(inst.getRounding())});
+  case ptx::Mod::U8:
+  case ptx::Mod::S8:
+    return emitNative(s, product, isSparse ? Opcode::IMMA_SP : Opcode::IMMA,
+                      {typeA, translate(product.typeB),
+                       modIf(inst.has(ptx::Mod::Satfinite), Mod::SAT)});
+  case ptx::Mod::F16:
+  case ptx::Mod::Bf16:
+  case ptx::Mod::Tf32:
+    return emitNative(s, product, isSparse ? Opcode::HMMA_SP : Opcode::HMMA,
+                      {translate(product.sumType), typeA});
+  default:
+    return emitWidened(s, inst, product);
+  }
+}
+
+Words sass::convertSums(Selector &s, const Words &sums, ptx::Mod from,
+                        ptx::Mod to) {
+  if (from == to)
+    return sums;
+  Words converted;
+  if (to == ptx::Mod::F32) {
+    for (const Source &word : sums)
+      for (bool isHigh : {false, true})
+        converted.append(widenHalf(s, {word, isHigh}, from).words);
+    return converted;
+  }
+  for (unsigned index = 0; index < sums.size(); index += 2)
+    converted.push_back(s.compute(Opcode::F2FP,
+                                  {Mod::F16, Mod::F32, Mod::PACK_AB},
+                                  {sums[index + 1], sums[index]}));
+  return converted;
+}
+
+static void selectMma(Selector &s, ptx::Inst inst) {
+  bool isSparse = inst.is(ptx::Opcode::MmaSp);
+  ptx::Mod resultType = inst.getType(0), addendType = inst.getType(3);
+  Product product = {inst.getModifiers().getShape(),
+                     inst.getType(1),
+                     inst.getType(2),
+                     resultType == addendType ? resultType : ptx::Mod::F32,
+                     s.get(inst.getSources(0)),
+                     s.get(inst.getSources(1)),
+                     {}};
+  bool isNarrow =
+      ptx::getBitWidth(product.typeA) < (ptx::isFloat(product.typeA) ? 16 : 8);
+  if (isSparse && isNarrow)
+    return s.fail("a sparse product of this type is not supported");
+  if (product.shape.m == 8 && product.typeA == ptx::Mod::F16)
+    return s.fail("the f16 form of shape m8n8k4 is not supported");
+
+  // The bits of a fragment of `rows` x `columns`, for each of 32 lanes.
+  auto holds = [](size_t words, unsigned rows, unsigned columns,
+                  ptx::Mod type) {
+    return words * 32 * 32 == size_t(rows) * columns * ptx::getBitWidth(type);
+  };
+  auto [m, n, k] = product.shape;
+  Words addend = s.get(inst.getSources(2));
+  if (!holds(product.a.size(), m, k >> isSparse, product.typeA) ||
+      !holds(product.b.size(), k, n, product.typeB) ||
+      !holds(addend.size(), m, n, addendType) ||
+      !holds(countWords(inst->getResults()), m, n, resultType))
+    return s.fail("a fragment has the wrong number of registers");
+
+  if (isSparse)
+    product.sparsity = {s.getWord(inst.getSource(3)),
+                        Operand::immediate(inst.getConstantSource(4))};
+  selectAligned(s, inst, [&] {
+    product.c = convertSums(s, addend, addendType, product.sumType);
+    return convertSums(s, emitProduct(s, inst, product), product.sumType,
+                       resultType);
+  });
+}
+
+static void selectTransfer(Selector &s, ptx::Inst inst) {
+  bool isLoad = inst.is(ptx::Opcode::Ldmatrix);
+  Mod count = inst.has(ptx::Mod::X4)   ? Mod::X4
+              : inst.has(ptx::Mod::X2) ? Mod::X2
+                                       : Mod::X1;
+  InstSpec spec(isLoad ? Opcode::LDSM : Opcode::STSM,
+                {count, modIf(inst.has(ptx::Mod::Trans), Mod::MT88)});
+  size_t size = isLoad ? inst->getNumResults() : inst.getSources(1).size();
+  if (size != (count == Mod::X4 ? 4 : count == Mod::X2 ? 2 : 1))
+    return s.fail("a fragment has the wrong number of registers");
+  selectAligned(s, inst, [&] {
+    setAddress(spec, getSharedAddress(s, inst, 0));
+    if (!isLoad)
+      spec.sources[3] = s.tuple(s.get(inst.getSources(1)));
+    return getWords(s.emit(spec)->getResults());
+  });
+}
+
+bool sass::selectMatrix(Selector &s, ptx::Inst inst) {
+  switch (inst.getOpcode()) {
+  case ptx::Opcode::Mma:
+  case ptx::Opcode::MmaSp:
+    selectMma(s, inst);
+    return true;
+  case ptx::Opcode::Ldmatrix:
+  case ptx::Opcode::Stmatrix:
+    selectTransfer(s, inst);
+    return true;
+  case ptx::Opcode::Movmatrix:
+    selectAligned(s, inst, [&] {
+      return s.computeWords(Opcode::MOVM, {}, s.getWord(inst.getSource(0)));
+    });
+    return true;
+  default:
+    return false;
+  }
+}

@@ -1,0 +1,118 @@
+//===- Modifiers.cpp - From PTX's keywords to the machine's ---------------===//
+
+#include "Modifiers.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+using P = ptx::Mod;
+
+/// A packed type stands for the type of its lanes, and bits are unsigned.
+static constexpr std::pair<P, Mod> equivalents[] = {
+    {P::Rn, Mod::RN},
+    {P::Rz, Mod::RZ},
+    {P::Rm, Mod::RM},
+    {P::Rp, Mod::RP},
+    {P::Ftz, Mod::FTZ},
+    {P::Sat, Mod::SAT},
+    {P::Relu, Mod::RELU},
+    {P::Satfinite, Mod::SATFINITE},
+    {P::Xorsign, Mod::XORSIGN},
+    {P::Eq, Mod::EQ},
+    {P::Ne, Mod::NE},
+    {P::Lt, Mod::LT},
+    {P::Le, Mod::LE},
+    {P::Gt, Mod::GT},
+    {P::Ge, Mod::GE},
+    {P::Equ, Mod::EQU},
+    {P::Neu, Mod::NEU},
+    {P::Ltu, Mod::LTU},
+    {P::Leu, Mod::LEU},
+    {P::Gtu, Mod::GTU},
+    {P::Geu, Mod::GEU},
+    {P::Num, Mod::NUM},
+    {P::And, Mod::AND},
+    {P::Or, Mod::OR},
+    {P::Xor, Mod::XOR},
+    {P::Add, Mod::ADD},
+    {P::Inc, Mod::INC},
+    {P::Dec, Mod::DEC},
+    {P::Min, Mod::MIN},
+    {P::Max, Mod::MAX},
+    {P::Exch, Mod::EXCH},
+    {P::Popc, Mod::POPC},
+    {P::U8, Mod::U8},
+    {P::S8, Mod::S8},
+    {P::U16, Mod::U16},
+    {P::S16, Mod::S16},
+    {P::U32, Mod::U32},
+    {P::S32, Mod::S32},
+    {P::U64, Mod::U64},
+    {P::S64, Mod::S64},
+    {P::B128, Mod::B128},
+    {P::F16, Mod::F16},
+    {P::F32, Mod::F32},
+    {P::F64, Mod::F64},
+    {P::Tf32, Mod::TF32},
+    {P::E4m3, Mod::E4M3},
+    {P::E5m2, Mod::E5M2},
+    {P::Up, Mod::UP},
+    {P::Down, Mod::DOWN},
+    {P::Bfly, Mod::BFLY},
+    {P::Idx, Mod::IDX},
+    {P::All, Mod::ALL},
+    {P::Any, Mod::ANY},
+    {P::X1, Mod::X1},
+    {P::X2, Mod::X2},
+    {P::X4, Mod::X4},
+    {P::R, Mod::R},
+    {P::G, Mod::G},
+    {P::B, Mod::B},
+    {P::A, Mod::A},
+    {P::Bf16, Mod::BF16},
+    {P::Nan, Mod::NaN},
+    {P::NaN, Mod::NaN},
+    {P::Rni, Mod::RN},
+    {P::Rzi, Mod::TRUNC},
+    {P::Rmi, Mod::FLOOR},
+    {P::Rpi, Mod::CEIL},
+    {P::B32, Mod::U32},
+    {P::B64, Mod::U64},
+    {P::F16x2, Mod::F16},
+    {P::Bf16x2, Mod::BF16},
+    {P::E4m3x2, Mod::E4M3},
+    {P::E5m2x2, Mod::E5M2},
+    {P::Im2col, Mod::IM2COL},
+    {P::Im2colNoOffs, Mod::IM2COL},
+    {P::MulticastCluster, Mod::MULTICAST},
+    {P::N1d, Mod::DIM1D},
+    {P::N2d, Mod::DIM2D},
+    {P::N3d, Mod::DIM3D},
+    {P::N4d, Mod::DIM4D},
+    {P::N5d, Mod::DIM5D},
+    {P::A1d, Mod::ARRAY_1D},
+    {P::A2d, Mod::ARRAY_2D},
+    {P::Cube, Mod::CUBE},
+    {P::Acube, Mod::ARRAY_CUBE},
+    {P::N2dms, Mod::DIM2D},
+    {P::A2dms, Mod::ARRAY_2D},
+    {P::M8n8k4, Mod::M884},
+    {P::M8n8k16, Mod::M8816},
+    {P::M8n8k128, Mod::M88128},
+    {P::M16n8k4, Mod::M1684},
+    {P::M16n8k8, Mod::M1688},
+    {P::M16n8k16, Mod::M16816},
+    {P::M16n8k32, Mod::M16832},
+    {P::M16n8k64, Mod::M16864},
+    {P::M16n8k128, Mod::M168128},
+    {P::M16n8k256, Mod::M168256}};
+
+Mod sass::translate(ptx::Mod modifier) {
+  static constexpr auto table = [] {
+    std::array<Mod, ptx::numMods> table = {};
+    for (auto [from, to] : equivalents)
+      table[unsigned(from)] = to;
+    return table;
+  }();
+  return table[unsigned(modifier)];
+}

@@ -1,0 +1,268 @@
+//===- Texture.cpp - Selection of textures and surfaces -------------------===//
+//
+// The low word of an object is the index of its descriptors.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Collective.h"
+#include "FloatBuilder.h"
+#include "Memory.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+
+class TextureSelector {
+public:
+  TextureSelector(Selector &s, ptx::Inst inst)
+      : s(s), inst(inst), geometry(carry(inst, ptx::Field::Geometry)) {}
+
+  Words selectSample();
+  Words selectQuery();
+  Words selectSurfaceAccess();
+
+private:
+  Source getHandle(bool isPair);
+  unsigned getNumDimensions() const;
+  bool isLayered() const {
+    return geometry == Mod::ARRAY_1D || geometry == Mod::ARRAY_2D ||
+           geometry == Mod::ARRAY_CUBE;
+  }
+  Words getCoordinates();
+  Words getOptions(unsigned firstSlot, unsigned bitsPerOffset);
+  Words read(InstSpec spec, unsigned channels);
+  InstSpec getSample();
+
+  Selector &s;
+  ptx::Inst inst;
+  Mod geometry;
+};
+
+} // namespace
+
+/// Without derivatives, a level below any bias picks the base level.
+static constexpr float baseLevel = -32;
+
+Source TextureSelector::getHandle(bool isPair) {
+  Words words = {s.get(inst.getSource(0))[0], imm(0)};
+  return s.tuple(ArrayRef(words).take_front(isPair ? 2 : 1),
+                 RegisterFile::Uniform);
+}
+
+unsigned TextureSelector::getNumDimensions() const {
+  if (geometry == Mod::DIM1D || geometry == Mod::ARRAY_1D)
+    return 1;
+  return geometry == Mod::DIM2D || geometry == Mod::ARRAY_2D ? 2 : 3;
+}
+
+/// The layer, which has 16 bits, and then a coordinate for each dimension.
+Words TextureSelector::getCoordinates() {
+  bool hasSample = inst.has(ptx::Mod::N2dms) || inst.has(ptx::Mod::A2dms);
+  Words words = s.get(
+      inst.getSources(1).slice(hasSample, isLayered() + getNumDimensions()));
+  if (isLayered())
+    words[0] = s.min(words[0], imm(0xffff), /*isSigned=*/false);
+  if (geometry != Mod::CUBE && geometry != Mod::ARRAY_CUBE)
+    return words;
+  // The unit wants the direction's point on the cube.
+  FloatBuilder math(s);
+  auto direction = MutableArrayRef(words).take_back(3);
+  Real longest = Real{{direction[0]}}.abs();
+  for (const Source &component : direction.drop_front())
+    longest = math.pick(/*isMinimum=*/false, longest, Real{{component}}.abs());
+  Real scale = math.approximate(Mod::RCP, longest);
+  for (Source &component : direction)
+    component = math.mul({{component}}, scale).words[0];
+  return words;
+}
+
+/// The offsets in `firstSlot`, as one word, and the depth that follows them.
+Words TextureSelector::getOptions(unsigned firstSlot, unsigned bitsPerOffset) {
+  Words options, offsets = s.get(inst.getSources(firstSlot));
+  if (!offsets.empty()) {
+    Source packed = imm(0);
+    for (unsigned index = 0; index < getNumDimensions(); ++index) {
+      Source offset =
+          s.extend(offsets[index], std::min(bitsPerOffset, 6u), false);
+      packed = s.bitOr(packed, s.shiftLeft(offset, imm(index * bitsPerOffset)));
+    }
+    options.push_back(packed);
+  }
+  options.append(s.get(inst.getSources(firstSlot + 1)));
+  return options;
+}
+
+/// Gives four words, of which only those in the mask `channels` are read, and
+/// then whether the texels are resident, if `spec` asks.
+Words TextureSelector::read(InstSpec spec, unsigned channels) {
+  static constexpr Mod names[] = {
+      Mod::R,  Mod::G,  Mod::RG,  Mod::B,  Mod::RB,  Mod::GB,  Mod::RGB, Mod::A,
+      Mod::RA, Mod::GA, Mod::RGA, Mod::BA, Mod::RBA, Mod::GBA, Mod::RGBA};
+  spec.instruction.set(Field::Channels, names[channels - 1]);
+  spec.addDest(0);
+  if (llvm::popcount(channels) > 2)
+    spec.addDest(1);
+  Inst access = s.emit(spec);
+  auto result = access->result_begin();
+  Words words(4, imm(0));
+  for (unsigned channel = 0; channel < 4; ++channel)
+    if (channels >> channel & 1)
+      words[channel] = *result++;
+  if (result != access->result_end())
+    words.push_back(!Source(*result));
+  return words;
+}
+
+InstSpec TextureSelector::getSample() {
+  bool isGather = inst.is(ptx::Opcode::Tld4);
+  unsigned offsetSlot = isGather ? 2 : 5;
+  Words coordinates = getCoordinates();
+  Words options = getOptions(offsetSlot, isGather ? 8 : 4);
+  SmallVector<Mod> modifiers = {
+      modIf(!!inst.getSource(offsetSlot), Mod::AOFFI),
+      modIf(!!inst.getSource(offsetSlot + 1), Mod::DC)};
+  Opcode opcode = Opcode::TEX;
+  if (isGather) {
+    opcode = Opcode::TLD4;
+    modifiers.push_back(translate(*inst.getModifiers().begin()));
+  } else if (inst.has(ptx::Mod::Grad)) {
+    opcode = Opcode::TXD;
+    for (auto [dx, dy] : llvm::zip(inst.getSources(3), inst.getSources(4)))
+      options.append({s.getWord(dx), s.getWord(dy)});
+  } else {
+    Words level = s.get(inst.getSources(2));
+    if (inst.getType(1) == ptx::Mod::S32) {
+      opcode = Opcode::TLD;
+    } else {
+      if (level.empty())
+        level = f32(baseLevel).words;
+      // A sampled texture of one dimension is the first row of one with two.
+      if (geometry == Mod::DIM1D) {
+        geometry = Mod::DIM2D;
+        coordinates.push_back(imm(0));
+      }
+    }
+    modifiers.push_back(level.empty() ? Mod::LZ : Mod::LL);
+    options.insert(options.begin(), level.begin(), level.end());
+    if (inst.has(ptx::Mod::N2dms) || inst.has(ptx::Mod::A2dms)) {
+      modifiers.push_back(Mod::MS);
+      options.push_back(s.getWord(inst.getSource(1)));
+    }
+  }
+  modifiers.push_back(geometry);
+  return {opcode,
+          modifiers,
+          {s.tuple(coordinates), s.tuple(options), getHandle(/*isPair=*/true)}};
+}
+
+Words TextureSelector::selectSample() {
+  bool isHalf = translate(inst.getType()) == Mod::F16;
+  unsigned channels = isHalf ? 0xf : 0;
+  for (auto [channel, result] : llvm::enumerate(inst.getDest(0)))
+    channels |= unsigned(!result.use_empty()) << channel;
+  InstSpec sample = getSample();
+  if (!inst.getDest(1).empty())
+    sample.addDest(2);
+  Words words = read(sample, std::max(channels, 1u));
+  if (!isHalf)
+    return words;
+  Words halves;
+  bool isPacked = ptx::isPacked(inst.getType());
+  for (unsigned channel = 0; channel < 4; channel += isPacked ? 2 : 1)
+    halves.push_back(
+        s.compute(Opcode::F2FP, {Mod::F16, Mod::F32, Mod::PACK_AB},
+                  {isPacked ? words[channel + 1] : imm(0), words[channel]}));
+  halves.append(words.begin() + 4, words.end());
+  return halves;
+}
+
+Words TextureSelector::selectQuery() {
+  unsigned channel = inst.has(ptx::Mod::Width)    ? 0
+                     : inst.has(ptx::Mod::Height) ? 1
+                                                  : 2;
+  Source level =
+      inst.has(ptx::Mod::Level) ? s.getWord(inst.getSource(1)) : imm(0);
+  return {read({Opcode::TXQ, Mod::DIMENSION, {level, getHandle(true)}},
+               1 << channel)[channel]};
+}
+
+Words TextureSelector::selectSurfaceAccess() {
+  // Here the layer comes last.
+  Words coordinates =
+      s.get(inst.getSources(1).take_front(isLayered() + getNumDimensions()));
+  std::rotate(coordinates.begin(), coordinates.begin() + isLayered(),
+              coordinates.end());
+  Source place = s.tuple(coordinates), handle = getHandle(false);
+  Mod outOfRange = inst.has(ptx::Mod::Trap)
+                       ? Mod::TRAP
+                       : modIf(inst.has(ptx::Mod::Zero), Mod::IGN);
+  if (inst.is(ptx::Opcode::Sured)) {
+    s.emit({Opcode::SURED,
+            {geometry, outOfRange, Mod::STRONG_SYS,
+             carry(inst, ptx::Field::Reduction), translate(inst.getType())},
+            {place, s.tuple(s.get(inst.getSource(2))), handle}});
+    return {};
+  }
+  unsigned bits = ptx::getBitWidth(inst.getType());
+  bool skipsL1 = inst.has(ptx::Mod::Cg) || inst.has(ptx::Mod::Cv) ||
+                 inst.has(ptx::Mod::Wt);
+  Mod modifiers[] = {geometry, outOfRange,
+                     skipsL1 ? Mod::STRONG_SYS : Mod::STRONG_SM,
+                     getSize(bits / 8 * inst.getVectorSize())};
+  if (inst.is(ptx::Opcode::Suld))
+    return splitElements(
+        s, s.computeWords(Opcode::SULD, modifiers, {place, handle}), bits,
+        inst.getVectorSize());
+  Source data = s.tuple(joinElements(s, s.get(inst.getSources(2)), bits));
+  s.emit({Opcode::SUST, modifiers, {place, data, handle}});
+  return {};
+}
+
+/// The part of `inst` that the machine's instructions, as far as we know them,
+/// cannot do; empty if there is none.
+static StringRef findUnsupported(ptx::Inst inst) {
+  using enum ptx::Mod;
+  if (inst.is(ptx::Opcode::Txq) || inst.is(ptx::Opcode::Suq))
+    return inst.has(Width) || inst.has(Height) || inst.has(Depth)
+               ? ""
+               : "this query";
+  if (inst.has(P))
+    return "a formatted surface access";
+  if (inst.has(Grad) && (inst.has(N3d) || inst.has(Cube) || inst.has(Acube) ||
+                         inst.getSource(5) || inst.getSource(6)))
+    return "a gradient in three dimensions, or with an offset or a depth,";
+  if (inst.is(ptx::Opcode::Tex) && inst.getType(1) == S32 &&
+      (inst.has(Grad) || inst.getSource(6)))
+    return "a gradient or a depth with integer coordinates";
+  if ((inst.has(N2dms) || inst.has(A2dms)) && inst.getType(1) != S32)
+    return "a multisample texture with float coordinates";
+  return "";
+}
+
+bool sass::selectTexture(Selector &s, ptx::Inst inst) {
+  Words (TextureSelector::*select)() = nullptr;
+  switch (inst.getOpcode()) {
+  case ptx::Opcode::Tex:
+  case ptx::Opcode::Tld4:
+    select = &TextureSelector::selectSample;
+    break;
+  case ptx::Opcode::Txq:
+  case ptx::Opcode::Suq:
+    select = &TextureSelector::selectQuery;
+    break;
+  case ptx::Opcode::Suld:
+  case ptx::Opcode::Sust:
+  case ptx::Opcode::Sured:
+    select = &TextureSelector::selectSurfaceAccess;
+    break;
+  default:
+    return false;
+  }
+  if (StringRef part = findUnsupported(inst); !part.empty())
+    s.fail(part + " is not supported");
+  else
+    selectUnguarded(s, inst,
+                    [&] { return (TextureSelector(s, inst).*select)(); });
+  return true;
+}
