@@ -1,0 +1,78 @@
+// RUN: ptxopt-opt %s --ptx-hoist-invariants | FileCheck %s
+
+// CHECK-LABEL: @invariant
+// CHECK: ptx.ld.global.nc
+// CHECK: ptx.xor
+// CHECK: ^bb1({{.*}}):
+ptx.func @invariant(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  %x = ptx.ld.global.nc.u32 [%p]
+  %y = ptx.xor.b32 %x, %n
+  ptx.st.global.u32 [%p + 4], %y
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @regrouped
+// CHECK: %[[SUM:.*]] = ptx.add.s32 %arg1
+// CHECK: ^bb1(%[[I:[0-9]+]]: i32)
+// CHECK: ptx.add.s32 %[[I]], %[[SUM]]
+ptx.func @regrouped(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  %t = ptx.sreg tid.x
+  %x = ptx.add.s32 %i, %n
+  %y = ptx.add.s32 %x, %t
+  ptx.st.global.u32 [%p], %y
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @stored_to
+// CHECK: ^bb1({{.*}}):
+// CHECK: ptx.ld.global
+ptx.func @stored_to(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  %x = ptx.ld.global.u32 [%p]
+  ptx.st.global.u32 [%p + 4], %x
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @ordered
+// CHECK: ^bb1({{.*}}):
+// CHECK: ptx.ld.global
+ptx.func @ordered(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  %x = ptx.ld.global.u32 [%p]
+  ptx.barrier.sync.aligned %x
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}

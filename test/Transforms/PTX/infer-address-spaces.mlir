@@ -1,0 +1,31 @@
+// RUN: ptxopt-opt %s --ptx-infer-address-spaces | FileCheck %s
+
+// CHECK-LABEL: @through_a_loop
+// CHECK-NOT: ptx.cvta
+// CHECK: ptx.st.shared.u32
+ptx.func @through_a_loop(%tile: i64, %x: i32, %again: i1) {
+  %start = ptx.cvta.shared.u64 %tile
+  %four = ptx.const 4 : i64
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  ptx.st.u32 [%p], %x
+  %next = ptx.add.s64 %p, %four
+  ptx.bra %again, ^loop(%next : i64), ^done
+^done:
+  ptx.ret
+}
+
+// CHECK-LABEL: @unknown
+// CHECK-COUNT-3: ptx.st.u32
+ptx.func @unknown(%a: i64, %b: i64, %x: i32, %which: i1) {
+  %shared = ptx.cvta.shared.u64 %a
+  %local = ptx.cvta.local.u64 %b
+  %either = ptx.selp.b64 %shared, %local, %which
+  ptx.st.u32 [%either], %x
+  %any = ptx.selp.b64 %shared, %b, %which
+  ptx.st.u32 [%any], %x
+  %distance = ptx.sub.s64 %b, %shared
+  %elsewhere = ptx.add.s64 %shared, %distance
+  ptx.st.u32 [%elsewhere], %x
+  ptx.ret
+}

@@ -1,0 +1,44 @@
+// RUN: ptxopt-opt %s --ptx-inline | FileCheck %s --implicit-check-not=@leaf --implicit-check-not=@unused
+// RUN: ptxopt-opt %s --ptx-inline=keep-visible | FileCheck %s --check-prefix=OBJECT
+// RUN: ptxopt-opt %s --ptx-inline --remarks-filter-missed=inline 2>&1 | FileCheck %s --check-prefix=REMARK
+
+ptx.func @leaf(%x: i32) -> i32 {
+  %array = ptx.local 4 align 4
+  ptx.st.local.u32 [%array], %x
+  ptx.ret %x:i32
+}
+
+// OBJECT: ptx.func @unused
+ptx.func @unused() attributes {linkage = "visible"} {
+  ptx.ret
+}
+
+// CHECK-LABEL: ptx.func @recursive
+// CHECK: ptx.st.local
+// CHECK: ptx.call @recursive
+// REMARK: @recursive is called: it is recursive
+ptx.func @recursive(%x: i32) {
+  %y = ptx.call @leaf(%x:i32) -> i32
+  ptx.call @recursive(%y:i32)
+  ptx.ret
+}
+
+// CHECK-LABEL: ptx.func @pointed_to
+ptx.func @pointed_to() {
+  ptx.ret
+}
+
+// Both copies use one array.
+// CHECK-LABEL: ptx.func @kernel
+// CHECK-NEXT: %[[ARRAY:.*]] = ptx.local
+// CHECK-COUNT-2: ptx.st.local.u32 [%[[ARRAY]]]
+// CHECK: ptx.call @recursive
+ptx.func @kernel() attributes {kernel} {
+  %t = ptx.sreg tid.x
+  %a = ptx.call @leaf(%t:i32) -> i32
+  %b = ptx.call @leaf(%a:i32) -> i32
+  ptx.call @recursive(%b:i32)
+  %target = ptx.address @pointed_to : i64
+  ptx.call %target()
+  ptx.exit
+}

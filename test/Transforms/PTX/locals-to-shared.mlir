@@ -1,0 +1,74 @@
+// RUN: ptxopt-opt %s --ptx-locals-to-shared | FileCheck %s
+
+ptx.global @dynamic {space = "shared", size = 0, alignment = 4 : i32, linkage = "extern"}
+
+// A row has a word for each of 128 threads.
+// CHECK-LABEL: @moved
+// CHECK-NOT: ptx.local
+// CHECK: ptx.ld.shared.b32 [%[[P:.*]]:i32]
+// CHECK: ptx.ld.shared.b32 [%[[P]]:i32 + 512]
+ptx.func @moved() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
+  %array = ptx.local 64 align 4
+  %zero = ptx.const 0 : i64
+  ptx.st.local.u64 [%array], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %more = ptx.setp.ne.s64 %next, %zero
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
+// CHECK-LABEL: @any_block_size
+// CHECK: ptx.ld.local
+ptx.func @any_block_size() attributes {kernel} {
+  %array = ptx.local 64 align 4
+  %zero = ptx.const 0 : i64
+  ptx.st.local.u64 [%array], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %more = ptx.setp.ne.s64 %next, %zero
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
+// CHECK-LABEL: @generic_address
+// CHECK: ptx.ld.local
+ptx.func @generic_address() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
+  %array = ptx.local 64 align 4
+  %zero = ptx.const 0 : i64
+  %generic = ptx.cvta.local.u64 %array
+  ptx.st.u64 [%generic], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %more = ptx.setp.ne.s64 %next, %zero
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
+// CHECK-LABEL: @dynamic_shared
+// CHECK: ptx.ld.local
+ptx.func @dynamic_shared() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
+  %array = ptx.local 64 align 4
+  %zero = ptx.const 0 : i64
+  %tile = ptx.address @dynamic : i64
+  ptx.st.shared.u64 [%tile], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %more = ptx.setp.ne.s64 %next, %zero
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
+// CHECK: ptx.global @local_columns {{.*}}size = 8192

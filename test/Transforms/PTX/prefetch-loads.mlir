@@ -1,0 +1,96 @@
+// RUN: ptxopt-opt %s --ptx-prefetch-loads | FileCheck %s
+// RUN: ptxopt-opt %s --ptx-prefetch-loads --remarks-filter-missed=prefetch -mlir-disable-threading 2>&1 | FileCheck %s --check-prefix=REMARK
+
+// CHECK-LABEL: @read_only
+// CHECK: ptx.ld.global.nc
+// CHECK: ^bb1(%{{.*}}: i64, %[[X:.*]]: i32)
+// CHECK-NEXT: ptx.st.shared.u32 {{.*}}, %[[X]]
+// CHECK: %[[MORE:.*]] = ptx.setp.ne
+// CHECK: ptx.ld.global.nc{{.*}} if %[[MORE]]
+// CHECK-NEXT: ptx.barrier.sync
+ptx.func @read_only() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %zero = ptx.const 0 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  %x = ptx.ld.global.nc.u32 [%p]
+  ptx.st.shared.u32 [%zero:i32], %x
+  ptx.barrier.sync.aligned %zero
+  ptx.st.global.u32 [%start], %zero
+  %next = ptx.add.s64 %p, %step
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.st.global.u32 [%start], %zero
+  ptx.exit
+}
+
+// The only store comes after the last barrier.
+// CHECK-LABEL: @stored_afterwards
+// CHECK: ptx.ld.global.u32 {{.*}} if
+ptx.func @stored_afterwards() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %zero = ptx.const 0 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  %x = ptx.ld.global.u32 [%p]
+  ptx.st.shared.u32 [%zero:i32], %x
+  ptx.barrier.sync.aligned %zero
+  ptx.barrier.sync.aligned %zero
+  %next = ptx.add.s64 %p, %step
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.st.global.u32 [%start], %zero
+  ptx.exit
+}
+
+// CHECK-LABEL: @stored_within
+// CHECK: ^bb1({{.*}}):
+// CHECK-NEXT: ptx.ld.global
+// REMARK: a barrier may order a store before it
+ptx.func @stored_within() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %zero = ptx.const 0 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  %x = ptx.ld.global.u32 [%p]
+  ptx.st.shared.u32 [%zero:i32], %x
+  ptx.barrier.sync.aligned %zero
+  ptx.st.global.u32 [%start], %zero
+  %next = ptx.add.s64 %p, %step
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.st.global.u32 [%start], %zero
+  ptx.exit
+}
+
+// CHECK-LABEL: @late_exit
+// CHECK: ^bb1({{.*}}):
+// CHECK-NEXT: ptx.ld.global
+// REMARK: whether the loop goes on is not known early
+ptx.func @late_exit() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %zero = ptx.const 0 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  %x = ptx.ld.global.nc.u32 [%p]
+  ptx.st.shared.u32 [%zero:i32], %x
+  ptx.barrier.sync.aligned %zero
+  %jump = ptx.ld.shared.u64 [%zero:i32]
+  %next = ptx.add.s64 %p, %jump
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.st.global.u32 [%start], %zero
+  ptx.exit
+}

@@ -1,0 +1,107 @@
+// RUN: ptxopt-opt %s --ptx-simplify | FileCheck %s
+
+// The signed `tid.x % 16` of C needs no correction for negative numbers.
+// CHECK-LABEL: @ranges
+// CHECK-DAG: %[[T:.*]] = ptx.sreg tid.x
+// CHECK-DAG: %[[M:.*]] = ptx.const 15
+// CHECK: %[[R:.*]] = ptx.and.b32 %[[T]], %[[M]]
+// CHECK-NEXT: ptx.ret %[[R]]
+ptx.func @ranges() -> i32 {
+  %t = ptx.sreg tid.x
+  %c = ptx.const 16 : i32
+  %r = ptx.rem.s32 %t, %c
+  ptx.ret %r:i32
+}
+
+// CHECK-LABEL: @launch_bounds
+// CHECK-NOT: ptx.bra
+// CHECK: ptx.brkpt
+// CHECK-NOT: ptx.trap
+ptx.func @launch_bounds() attributes {kernel, maxntid = array<i32: 128, 1, 1>} {
+  %t = ptx.sreg tid.x
+  %c = ptx.const 128 : i32
+  %p = ptx.setp.lt.u32 %t, %c
+  ptx.bra %p, ^inside, ^outside
+^inside:
+  ptx.brkpt
+  ptx.exit
+^outside:
+  ptx.trap
+  ptx.exit
+}
+
+// CHECK-LABEL: @twins
+// CHECK: %[[S:.*]] = ptx.add.s32
+// CHECK-NOT: ptx.add
+// CHECK: ptx.ret {%[[S]]:i32, %[[S]]:i32}
+ptx.func @twins(%a: i32, %b: i32) -> (i32, i32) {
+  %x = ptx.add.u32 %a, %b
+  %y = ptx.add.s32 %b, %a
+  ptx.ret {%x:i32, %y:i32}
+}
+
+// CHECK-LABEL: @not_twins
+// CHECK-COUNT-2: ptx.activemask
+// CHECK-COUNT-2: ptx.ld.global
+// CHECK: ptx.add.sat.s32
+// CHECK: ptx.sub.s32
+ptx.func @not_twins(%p: i64, %a: i32, %b: i32) -> (i32, i32, i32, i32, i32) {
+  %m = ptx.activemask.b32
+  %n = ptx.activemask.b32
+  %x = ptx.ld.global.u32 [%p]
+  %y = ptx.ld.global.u32 [%p]
+  %sum = ptx.add.sat.s32 %a, %b
+  %back = ptx.sub.s32 %sum, %b
+  ptx.ret {%m:i32, %n:i32, %x:i32, %y:i32, %back:i32}
+}
+
+// CHECK-LABEL: @division
+// CHECK-NOT: ptx.div
+// CHECK: ptx.mul.hi.s64
+// CHECK: ptx.div.s64 %arg0, %arg1
+ptx.func @division(%a: i64, %b: i64) -> (i64, i64) {
+  %c = ptx.const 7 : i64
+  %x = ptx.div.s64 %a, %c
+  %y = ptx.div.s64 %a, %b
+  ptx.ret {%x:i64, %y:i64}
+}
+
+// CHECK-LABEL: @narrow
+// CHECK: ptx.div.u32 %arg0, %arg1
+// CHECK: ptx.mul.wide.u32 %arg0, %arg1
+// CHECK: ptx.add.s64
+ptx.func @narrow(%a: i32, %b: i32) -> (i64, i64, i64) {
+  %x = ptx.cvt.u64.u32 %a
+  %y = ptx.cvt.u64.u32 %b
+  %quotient = ptx.div.s64 %x, %y
+  %product = ptx.mul.lo.s64 %x, %y
+  %sum = ptx.add.s64 %x, %y
+  ptx.ret {%quotient:i64, %product:i64, %sum:i64}
+}
+
+// CHECK-LABEL: @floats
+// CHECK: ptx.const 0x40000000
+// CHECK-NEXT: ptx.const 1 :
+// CHECK-NEXT: ptx.add.ftz.f32
+ptx.func @floats() -> (i32, i32) {
+  %one = ptx.const 0x3f800000 : i32
+  %two = ptx.add.f32 %one, %one
+  %tiny = ptx.const 1 : i32
+  %flushed = ptx.add.ftz.f32 %tiny, %tiny
+  ptx.ret {%two:i32, %flushed:i32}
+}
+
+// CHECK-LABEL: @dead_cycle
+// CHECK-NOT: ptx.mul
+// CHECK: ^bb1:
+// CHECK-NOT: ptx.mul
+ptx.func @dead_cycle(%a: i32, %flag: i64) {
+  ptx.bra ^loop(%a : i32)
+^loop(%x: i32):
+  %y = ptx.mul.lo.s32 %x, %x
+  %v = ptx.ld.volatile.global.u32 [%flag]
+  %p = ptx.setp.eq.s32 %v, %a
+  ptx.bra %p, ^loop(%y : i32), ^done
+^done:
+  ptx.ret
+}

@@ -1,0 +1,73 @@
+// RUN: ptxopt-opt %s --ptx-unroll-loops | FileCheck %s
+
+// CHECK-LABEL: @fully
+// CHECK-NOT: ptx.bra
+// CHECK-COUNT-3: ptx.st.global
+// CHECK-NEXT: ptx.ret
+ptx.func @fully(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  ptx.st.global.u32 [%p], %i
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %three
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @with_remainder
+// CHECK-COUNT-4: ptx.st.global
+// CHECK: ptx.nounroll
+// CHECK-NEXT: ptx.st.global
+// CHECK-NOT: ptx.st.global
+ptx.func @with_remainder(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  ptx.st.global.u32 [%p], %i
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @asked_not_to
+// CHECK: ptx.st.global
+// CHECK-NOT: ptx.st.global
+ptx.func @asked_not_to(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  ptx.nounroll
+  ptx.st.global.u32 [%p], %i
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %three
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @warp_wide
+// CHECK: ptx.bar.warp.sync
+// CHECK-NOT: ptx.bar.warp.sync
+ptx.func @warp_wide(%p: i64, %n: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  ptx.bar.warp.sync %i
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
