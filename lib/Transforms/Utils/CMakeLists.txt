@@ -1,4 +1,5 @@
 ptxopt_library(PtxOptTransformUtils
+  DeadCode.cpp
   Edges.cpp
   SSARepair.cpp
   LINK PtxOptControlFlow)

@@ -7,6 +7,27 @@
 
 using namespace ptxopt;
 
+MutableOperandRange ptxopt::getPassedOperands(BlockOperand &edge) {
+  return cast<BranchOpInterface>(edge.getOwner())
+      .getSuccessorOperands(edge.getOperandNumber())
+      .getMutableForwardedOperands();
+}
+
+SmallVector<OpOperand *> ptxopt::getIncomingOperands(BlockArgument argument) {
+  SmallVector<OpOperand *> incoming;
+  for (BlockOperand &edge : argument.getOwner()->getUses())
+    incoming.push_back(&getPassedOperands(edge)[argument.getArgNumber()]);
+  return incoming;
+}
+
+BlockArgument ptxopt::getReceivingArgument(OpOperand &use) {
+  if (!use.getOwner()->hasSuccessors())
+    return {};
+  return cast<BranchOpInterface>(use.getOwner())
+      .getSuccessorBlockArgument(use.getOperandNumber())
+      .value_or(BlockArgument());
+}
+
 Block *ptxopt::splitEdge(Operation *terminator, unsigned successor,
                          BranchBuilder createBranch) {
   Block *source = terminator->getBlock();

@@ -16,6 +16,15 @@ namespace ptxopt {
 using BranchBuilder =
     function_ref<void(OpBuilder &, Location, Block *, ValueRange)>;
 
+/// What `edge` passes to the arguments of its block.
+MutableOperandRange getPassedOperands(BlockOperand &edge);
+
+/// The operands that edges pass to `argument`.
+SmallVector<OpOperand *> getIncomingOperands(BlockArgument argument);
+
+/// The block argument that `use` is passed to, or null.
+BlockArgument getReceivingArgument(OpOperand &use);
+
 /// Puts a new block on an edge and returns it. It passes the edge's arguments.
 Block *splitEdge(Operation *terminator, unsigned successor,
                  BranchBuilder createBranch);

@@ -7,5 +7,8 @@ ptxopt_library(PtxOptSASSControlFlow
   PlaceConvergenceBarriers.cpp
   PrintUniformity.cpp
   SerializeLanes.cpp
+  UniformChoice.cpp
+  UniformPressure.cpp
+  UseUniformRegisters.cpp
   WarpSyncs.cpp
   LINK PtxOptUniformity PtxOptTransformUtils)

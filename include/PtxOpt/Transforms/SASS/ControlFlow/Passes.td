@@ -20,6 +20,10 @@ def PlaceConvergenceBarriersPass
   let summary = "Bring the lanes of a warp together where they should meet";
 }
 
+def UseUniformRegistersPass : SASSFunctionPass<"sass-use-uniform-registers"> {
+  let summary = "Keep and compute what the lanes share in uniform registers";
+}
+
 def LowerCollectivesPass : SASSFunctionPass<"sass-lower-collectives"> {
   let summary = "Give warp-wide instructions that must match the same registers";
 }

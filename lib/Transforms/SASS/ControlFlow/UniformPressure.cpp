@@ -1,0 +1,101 @@
+//===- UniformPressure.cpp - How many uniform registers are live ----------===//
+
+#include "UniformPressure.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+// Of 63 and 7. The rest are for constants, for copies into aligned tuples and
+// for the scheduler.
+static constexpr unsigned maxLiveRegisters = 36;
+static constexpr unsigned maxLivePredicates = 4;
+
+UniformPressure::UniformPressure(const ControlFlow &flow,
+                                 const Uniformity &uniformity)
+    : flow(flow) {
+  SmallVector<Value> existing;
+  unsigned size = 0;
+  for (Block *block : flow.getBlocks()) {
+    blockStarts.push_back(size);
+    for (Operation &op : *block) {
+      positions[&op] = size++;
+      llvm::copy_if(op.getResults(), std::back_inserter(existing),
+                    [](Value value) {
+                      return getFile(value) == RegisterFile::Uniform ||
+                             getFile(value) == RegisterFile::UniformPredicate;
+                    });
+    }
+  }
+  blockStarts.push_back(size);
+  registers = {maxLiveRegisters, std::vector<unsigned>(size), BitVector(size)};
+  predicates = {maxLivePredicates, registers.counts, registers.isFull};
+  findSharedStretches(uniformity);
+  for (Value value : existing)
+    add(getFileFor(value), getInterval(value));
+}
+
+void UniformPressure::findSharedStretches(const Uniformity &uniformity) {
+  auto isApart = [&](unsigned block) {
+    return !uniformity.isConverged(flow.getBlock(block));
+  };
+  for (unsigned first = 0, last = 0, block = 0; block < flow.size(); ++block) {
+    // Lanes part at the end of a block, so its edges count even if it is whole.
+    auto reach = [&](unsigned other) {
+      if (isApart(other))
+        last = std::max(last, other);
+    };
+    llvm::for_each(flow.getSuccessors(block), reach);
+    if (isApart(block))
+      llvm::for_each(flow.getPredecessors(block), reach);
+    if (block >= last) {
+      stretches.append(block + 1 - first, {first, block});
+      first = block + 1;
+    }
+  }
+}
+
+UniformPressure::Interval UniformPressure::getInterval(Value value) const {
+  Block *home = value.getParentBlock();
+  unsigned homeIndex = flow.getIndex(home);
+  Operation *definition = value.getDefiningOp();
+  unsigned begin =
+      definition ? positions.at(definition) : blockStarts[homeIndex];
+  unsigned end = begin + 1;
+  for (Operation *user : value.getUsers()) {
+    if (user->getBlock() == home) {
+      end = std::max(end, positions.at(user));
+      continue;
+    }
+    unsigned last = flow.getIndex(user->getBlock());
+    for (const Loop *loop = flow.getLoop(last);
+         loop && (!loop->contains(homeIndex) || !loop->isReducible);
+         loop = loop->parent)
+      last = loop->end - 1;
+    end = std::max(end, blockStarts[stretches[last].second + 1]);
+    if (stretches[homeIndex].first != homeIndex)
+      begin = blockStarts[stretches[homeIndex].first];
+  }
+  return {begin, end};
+}
+
+UniformPressure::File &UniformPressure::getFileFor(Value value) {
+  RegisterFile file = getFile(value);
+  return file == RegisterFile::General || file == RegisterFile::Uniform
+             ? registers
+             : predicates;
+}
+
+void UniformPressure::add(File &file, Interval interval) {
+  for (unsigned position : llvm::seq(interval.first, interval.second))
+    if (++file.counts[position] >= file.limit)
+      file.isFull.set(position);
+}
+
+bool UniformPressure::reserve(Value value) {
+  File &file = getFileFor(value);
+  Interval interval = getInterval(value);
+  if (file.isFull.find_first_in(interval.first, interval.second) >= 0)
+    return false;
+  add(file, interval);
+  return true;
+}

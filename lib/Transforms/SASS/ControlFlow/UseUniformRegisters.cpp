@@ -1,0 +1,189 @@
+//===- UseUniformRegisters.cpp - Compute once for the warp ----------------===//
+//
+// Needs virtual registers and placed convergence barriers. Gives the values
+// that UniformChoice.cpp picks a copy in a uniform register, lets instructions
+// read the copies, and removes what is then dead. Before that, the uniform term
+// of an address goes to the access's own slot for it.
+//
+// Time: O(n log n).
+//
+//===----------------------------------------------------------------------===//
+
+#include "Branches.h"
+#include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
+#include "PtxOpt/Transforms/Utils/Edges.h"
+#include "UniformChoice.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_USEUNIFORMREGISTERSPASS
+#include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+static RegisterFile getUniformFile(RegisterFile file) {
+  return file == RegisterFile::General     ? RegisterFile::Uniform
+         : file == RegisterFile::Predicate ? RegisterFile::UniformPredicate
+                                           : file;
+}
+
+namespace {
+class Rewriter {
+public:
+  explicit Rewriter(MLIRContext *context) : builder(context) {}
+  void run(ArrayRef<UniformValue> chosen);
+
+private:
+  void insertBefore(Operation *op) {
+    builder.setInsertionPoint(op);
+    builder.setLocation(op->getLoc());
+  }
+  Value getCopy(Value value);
+  void createCopy(const UniformValue &uniform);
+  void createTwin(Inst inst);
+  void passCopies(BlockArgument argument);
+  void readCopies(Inst inst);
+
+  sass::Builder builder;
+  DenseMap<Value, Value> copies;
+  DenseSet<Value> replaced, transferred;
+};
+} // namespace
+
+Value Rewriter::getCopy(Value value) {
+  if (Source constant = getMovedConstant(value))
+    return builder.toRegister(constant, RegisterFile::Uniform);
+  return getFile(value) > RegisterFile::Predicate ? value : copies.at(value);
+}
+
+void Rewriter::createTwin(Inst inst) {
+  if (inst.is(Opcode::MOV)) {
+    insertBefore(inst);
+    copies[inst->getResult(0)] = getCopy(inst->getOperand(0));
+    return;
+  }
+  insertBefore(inst);
+  InstSpec spec = inst.getSpec();
+  spec.instruction.opcode = *inst.getInfo().uniformTwin;
+  for (Operand &dest : spec.instruction.dests)
+    if (!dest.isNone())
+      dest.file = getUniformFile(dest.file);
+  for (Source &source : spec.sources) {
+    if (source.operand.isZero())
+      source.operand.file = getUniformFile(source.operand.file);
+    for (Value &value : source.values)
+      value = getCopy(value);
+    if (source.operand.isRegister())
+      source.operand.file = getFile(source.values[0]);
+  }
+  if (inst.is(Opcode::LDC) && spec.sources[1].operand.isZero())
+    spec.sources[1] = {};
+  for (auto [result, copy] :
+       llvm::zip_equal(inst->getResults(), builder.emit(spec)->getResults()))
+    copies[result] = copy;
+}
+
+void Rewriter::createCopy(const UniformValue &uniform) {
+  Value value = uniform.value;
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (uniform.origin == UniformValue::Origin::Transferred) {
+    insertBefore(argument ? &argument.getOwner()->front()
+                          : value.getDefiningOp()->getNextNode());
+
+    copies[value] = builder.toRegister(value, RegisterFile::Uniform);
+    transferred.insert(value);
+  } else if (argument) {
+    copies[value] = argument.getOwner()->addArgument(
+        RegisterType::get(value.getContext(), RegisterFile::Uniform),
+        value.getLoc());
+  } else if (!copies.contains(value)) {
+    createTwin(value.getDefiningOp<Inst>());
+  }
+}
+
+void Rewriter::passCopies(BlockArgument argument) {
+  for (BlockOperand &edge : argument.getOwner()->getUses()) {
+    auto branch = cast<Inst>(edge.getOwner());
+    unsigned index = edge.getOperandNumber();
+    insertBefore(branch);
+    branch.addSuccessorArgument(
+        index,
+        getCopy(
+            branch.getSuccessorOperands(index)[argument.getArgNumber()].get()));
+  }
+}
+
+/// Makes `inst` read no value that its copy replaces.
+void Rewriter::readCopies(Inst inst) {
+  auto isReplaced = [&](Value value) {
+    return getFile(value) == RegisterFile::General && replaced.contains(value);
+  };
+  for (unsigned slot = 0; slot < inst.getNumSources(); ++slot) {
+    Source source = inst.getSource(slot);
+    if (source.values.empty() || !llvm::all_of(source.values, isReplaced))
+      continue;
+    for (Value &value : source.values)
+      value = copies.at(value);
+    InstSpec spec = inst.getSpec();
+    if (!readUniform(spec, slot, Source(ValueRange(source.values))))
+      continue;
+    inst.getInstruction().modifiers = spec.instruction.modifiers;
+    for (auto [index, arranged] : llvm::enumerate(spec.sources))
+      inst.setSource(index, arranged);
+    break;
+  }
+  insertBefore(inst);
+  for (OpOperand &use : inst->getOpOperands())
+    if (isReplaced(use.get()))
+      use.set(builder.toRegister(copies.at(use.get()), RegisterFile::General));
+}
+
+void Rewriter::run(ArrayRef<UniformValue> chosen) {
+  llvm::SetVector<Operation *> users;
+  for (const UniformValue &uniform : chosen) {
+    users.insert_range(uniform.value.getUsers());
+    if (uniform.replacesValue)
+      replaced.insert(uniform.value);
+  }
+  for (const UniformValue &uniform : chosen)
+    createCopy(uniform);
+  for (const UniformValue &uniform : chosen)
+    if (auto argument = dyn_cast<BlockArgument>(uniform.value);
+        argument && uniform.origin == UniformValue::Origin::Computed)
+      passCopies(argument);
+
+  for (Operation *user : users) {
+    auto inst = cast<Inst>(user);
+    if (inst.is(Opcode::R2UR) && !inst.isGuarded() &&
+        inst->getNumResults() == 1)
+      inst->getResult(0).replaceAllUsesWith(copies.at(inst->getOperand(0)));
+    else if (!inst->getNumResults() || !inst.isRemovable() ||
+             llvm::any_of(inst->getResults(), [&](Value result) {
+               return !replaced.contains(result) ||
+                      transferred.contains(result);
+             }))
+      readCopies(inst);
+  }
+}
+
+namespace {
+struct UseUniformRegisters
+    : sass::impl::UseUniformRegistersPassBase<UseUniformRegisters> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    removeUnreachableBlocks(function.getBody());
+    ControlFlow flow(function.getBody());
+    Uniformity uniformity(function, flow);
+    SmallVector<UniformValue> chosen = chooseUniformValues(flow, uniformity);
+    if (chosen.empty())
+      return;
+    Rewriter(&getContext()).run(chosen);
+    removeDeadCode(function.getBody(),
+                   [](Operation *op) { return cast<Inst>(op).isRemovable(); });
+  }
+};
+} // namespace

@@ -1,0 +1,143 @@
+// RUN: ptxopt-opt %s --sass-if-convert | FileCheck %s
+
+// CHECK-LABEL: @triangle
+// CHECK:      %[[P:.*]] = sass.isetp
+// CHECK-NEXT: %[[A:.*]] = sass.iadd3 %[[T:.*]], 4{{$}}
+// CHECK-NEXT: %[[X:.*]] = sass.lds [%[[A]]] if %[[P]] else %[[T]]
+// CHECK-NEXT: sass.sts [%[[A]]] if %[[P]]
+// CHECK-NEXT: sass.sts [%[[T]]], %[[X]]{{$}}
+sass.func @triangle attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^then, ^join(%t)
+^then:
+  %a = sass.iadd3 %t, 4
+  %x = sass.lds [%a]
+  sass.sts [%a], RZ
+  sass.bra ^join(%x)
+^join(%y: !sass.r):
+  sass.sts [%t], %y
+  sass.exit
+}
+
+// CHECK-LABEL: @diamond
+// CHECK:      %[[P:.*]] = sass.isetp
+// CHECK-NEXT: %[[A:.*]] = sass.iadd3 %[[T:.*]], 4{{$}}
+// CHECK-NEXT: %[[B:.*]] = sass.imad %[[T]], 3 if not %[[P]] else %[[A]]
+// CHECK-NEXT: %[[C:.*]] = sass.sel %[[T]], 7, not %[[P]]
+// CHECK-NEXT: sass.sts [%[[B]]], %[[C]]
+sass.func @diamond attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^then, ^else
+^then:
+  %a = sass.iadd3 %t, 4
+  %seven = sass.mov 7
+  sass.bra ^join(%a, %seven)
+^else:
+  %b = sass.imad %t, 3
+  sass.bra ^join(%b, %t)
+^join(%x: !sass.r, %y: !sass.r):
+  sass.sts [%x], %y
+  sass.exit
+}
+
+// CHECK-LABEL: @nested
+// CHECK:      %[[P:.*]] = sass.isetp<lt>
+// CHECK-NEXT: %[[X:.*]] = sass.lds [%[[T:.*]]] if %[[P]]{{$}}
+// CHECK-NEXT: %[[Q:.*]] = sass.isetp<eq> %[[X]], 7, %[[P]]
+// CHECK-NEXT: %[[Y:.*]] = sass.lds [%[[X]]] if %[[Q]] else %[[T]]
+// CHECK-NEXT: sass.sts [%[[T]]], %[[Y]]
+sass.func @nested attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^outer, ^join(%t)
+^outer:
+  %x = sass.lds [%t]
+  %q = sass.isetp<eq> %x, 7
+  sass.bra if %q ^inner, ^join(%t)
+^inner:
+  %y = sass.lds [%x]
+  sass.bra ^join(%y)
+^join(%z: !sass.r):
+  sass.sts [%t], %z
+  sass.exit
+}
+
+// CHECK-LABEL: @chained_tests
+// CHECK:      %[[P:.*]] = sass.isetp<lt>
+// CHECK-NEXT: %[[Q:.*]] = sass.isetp<gt, or> %{{.*}}, 1, not %[[P]]
+// CHECK-NEXT: sass.bra if not %[[Q]]
+// CHECK-NOT:  sass.bra if
+sass.func @chained_tests attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^second, ^join
+^second:
+  %q = sass.isetp<gt> %t, 1
+  sass.bra if %q ^join, ^both
+^both:
+  sass.membar<sc, cta>
+  sass.bra ^join
+^join:
+  sass.sts [%t], %t
+  sass.exit
+}
+
+// CHECK-LABEL: @exiting_arm
+// CHECK:      sass.sts {{.*}} if %[[P:.*]]
+// CHECK-NEXT: sass.bra if %[[P]]
+sass.func @exiting_arm attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^early, ^work
+^early:
+  sass.sts [%t], RZ
+  sass.exit
+^work:
+  sass.membar<sc, cta>
+  sass.exit
+}
+
+// CHECK-LABEL: @warp_wide_stays
+// CHECK: sass.bra if
+// CHECK: sass.vote<any> PT{{$}}
+sass.func @warp_wide_stays attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^then, ^join(%t)
+^then:
+  %active = sass.vote<any> PT
+  sass.bra ^join(%active)
+^join(%x: !sass.r):
+  sass.sts [%t], %x
+  sass.exit
+}
+
+// The same arm is worth guarding only if the branch would split the warp.
+// CHECK-LABEL: @uniform_branch_skips_work
+// CHECK:     sass.bra if
+// CHECK-NOT: sass.bra if
+// CHECK:     sass.exit
+sass.func @uniform_branch_skips_work attributes {kernel} {
+  %b = sass.s2r<sr_ctaid_x>
+  %t = sass.s2r<sr_tid_x>
+  %uniform = sass.isetp<lt> %b, 5
+  sass.bra if %uniform ^first, ^middle(%t)
+^first:
+  %a1 = sass.popc %t
+  %a2 = sass.brev %a1
+  %a3 = sass.popc %a2
+  sass.bra ^middle(%a3)
+^middle(%x: !sass.r):
+  %divergent = sass.isetp<lt> %t, 5
+  sass.bra if %divergent ^second, ^join(%x)
+^second:
+  %b1 = sass.popc %x
+  %b2 = sass.brev %b1
+  %b3 = sass.popc %b2
+  sass.bra ^join(%b3)
+^join(%y: !sass.r):
+  sass.sts [%t], %y
+  sass.exit
+}
