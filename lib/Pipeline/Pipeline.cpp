@@ -79,10 +79,12 @@ void PipelineBuilder::allocateRegisters() {
   add(sass::createJoinTuples());
   addOptional(sass::createOrderForPressure());
   add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2)}));
+  addOptional(sass::createRematerialize());
   if (options.checkAllocation)
     add(sass::createRecordValues());
   add(sass::createSpill());
   add(sass::createAssignSpillSlots({.shared = isEnabled("shared-spills")}));
+  addOptional(sass::createMoveLoads());
   addOptional(sass::createScheduleForLatency());
   add(sass::createAllocateRegisters());
   if (options.checkAllocation)

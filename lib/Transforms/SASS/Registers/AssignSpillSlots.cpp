@@ -14,7 +14,6 @@
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
-#include "mlir/Rewrite/PatternApplicator.h"
 
 #include <queue>
 
@@ -224,7 +223,7 @@ struct AssignSpillSlotsPass
     countLocalBytes(accesses, getAddress);
     RewritePatternSet patterns(&getContext());
     populateSpillSlotPatterns(patterns, getAddress);
-    applyPatterns(std::move(patterns), accesses);
+    applyPatternsTo(std::move(patterns), accesses);
 
     for (Inst spill : coloring.spills)
       spill->dropAllReferences();
@@ -280,14 +279,6 @@ struct AssignSpillSlotsPass
         (access.is(Opcode::SPILL) ? stored : loaded) += 4;
     getOperation().setSpillStoreBytes(stored);
     getOperation().setSpillLoadBytes(loaded);
-  }
-
-  void applyPatterns(FrozenRewritePatternSet patterns, ArrayRef<Inst> roots) {
-    PatternApplicator applicator(patterns);
-    applicator.applyDefaultCostModel();
-    PatternRewriter rewriter(&getContext());
-    for (Inst root : roots)
-      (void)applicator.matchAndRewrite(root, rewriter);
   }
 };
 } // namespace

@@ -8,9 +8,13 @@ ptxopt_library(PtxOptRegisters
   JoinTuples.cpp
   ListScheduler.cpp
   LiveRanges.cpp
+  MoveLoads.cpp
   OrderForPressure.cpp
+  Patterns.cpp
   RegisterLimits.cpp
   RegisterPlan.cpp
+  Rematerialize.cpp
+  RematerializationPlan.cpp
   ScheduleForLatency.cpp
   Spill.cpp
   SpillPlan.cpp

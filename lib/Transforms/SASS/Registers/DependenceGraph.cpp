@@ -71,7 +71,7 @@ static bool isFence(Inst inst) {
          (inst.is(Opcode::CS2R) && !inst.has(Mod::SRZ));
 }
 
-bool sass::mayLoadPass(Inst load, Inst ordered) {
+bool sass::mayLoadPass(Inst ordered) {
   return !isFence(ordered) && !ordered.is(Opcode::ACQBULK);
 }
 
@@ -207,7 +207,7 @@ void DependenceGraph::addEffectEdges() {
       shared = {};
       sinceOrdered.clear();
       lastOrdered = node;
-      if (inst.is(Opcode::ACQBULK))
+      if (!mayLoadPass(inst))
         lastImpassable = node;
     } else if (accesses || info.is(Info::Convergent)) {
       // An invariant load may rise, but one placed early must not sink.

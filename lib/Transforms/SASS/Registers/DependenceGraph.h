@@ -9,9 +9,8 @@ namespace ptxopt::sass {
 
 /// Whether the two accesses, of which one stores, may touch the same bytes.
 bool mayOverlap(Inst a, Inst b);
-/// Whether `load`, whose memory no other thread writes, may run before the
-/// ordered instruction that it follows.
-bool mayLoadPass(Inst load, Inst ordered);
+/// Whether a load of memory that never changes may rise above `ordered`.
+bool mayLoadPass(Inst ordered);
 /// Whether it is a load that takes hundreds of cycles.
 bool isSlowLoad(Inst inst);
 

@@ -9,72 +9,13 @@
 
 #include "ListScheduler.h"
 #include "PressureTracker.h"
+#include "Profile.h"
 #include "PtxOpt/Analysis/Latency.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
 namespace {
-/// A number for each position, with sums and maxima over ranges.
-class Profile {
-public:
-  Profile() = default;
-  explicit Profile(ArrayRef<int> initial)
-      : leaves(llvm::PowerOf2Ceil(initial.size() + 2)), nodes(2 * leaves) {
-    for (auto [index, value] : llvm::enumerate(initial))
-      nodes[leaves + index + 1].most = value;
-    for (unsigned node = leaves; --node;)
-      refresh(node);
-  }
-
-  bool empty() const { return nodes.empty(); }
-
-  void add(unsigned begin, unsigned end, int amount) {
-    if (begin >= end)
-      return;
-    auto raise = [&](Node &node) {
-      node.most += amount;
-      node.added += amount;
-    };
-    unsigned low = leaves + begin, high = leaves + end + 1;
-    for (; low / 2 != high / 2; refresh(low /= 2), refresh(high /= 2)) {
-      if (low % 2 == 0)
-        raise(nodes[low + 1]);
-      if (high % 2 == 1)
-        raise(nodes[high - 1]);
-    }
-    while (low /= 2)
-      refresh(low);
-  }
-
-  /// The greatest number before position `end`.
-  int getMaxBefore(unsigned end) const {
-    int most = nothing;
-    for (unsigned node = leaves + end + 1; node > 1; node /= 2) {
-      if (node % 2 == 1)
-        most = std::max(most, nodes[node - 1].most);
-      most += nodes[node / 2].added;
-    }
-    return most;
-  }
-
-  void remove(unsigned position) { add(position, position + 1, nothing); }
-
-private:
-  static constexpr int nothing = -(1 << 28);
-  struct Node {
-    /// `most` includes `added`, which applies to all below.
-    int most = nothing, added = 0;
-  };
-  void refresh(unsigned node) {
-    nodes[node].most = std::max(nodes[2 * node].most, nodes[2 * node + 1].most) +
-                       nodes[node].added;
-  }
-
-  unsigned leaves = 0;
-  std::vector<Node> nodes;
-};
-
 class ListScheduler {
 public:
   ListScheduler(const DependenceGraph &graph, const Pressure &limits);
@@ -204,7 +145,7 @@ bool ListScheduler::fits(unsigned node) {
     if (isGeneral && numLateLeft && states[node].urgency == Ordinary)
       limit -= loadReserve;
     if ((demand > tracker.getLive()[file] && demand > limits[file]) ||
-        (change[file] > 0 && profile.getMaxBefore(node) + change[file] > limit)) {
+        (change[file] > 0 && profile.getMax(oldest, node) + change[file] > limit)) {
       schedule.isLimited |= isGeneral;
       return false;
     }

@@ -27,6 +27,14 @@ def ChooseBudget : RegisterPass<"sass-choose-budget"> {
   ];
 }
 
+def Rematerialize : RegisterPass<"sass-rematerialize"> {
+  let summary = "Compute values again at their uses where registers are short";
+}
+
+def MoveLoads : RegisterPass<"sass-move-loads"> {
+  let summary = "Start loads in earlier blocks, within the budget";
+}
+
 def Spill : RegisterPass<"sass-spill"> {
   let summary = "Bring register pressure within the budget";
 }

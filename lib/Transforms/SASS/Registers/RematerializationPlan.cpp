@@ -1,0 +1,286 @@
+//===- RematerializationPlan.cpp - Which values to compute again ----------===//
+//
+// A value is a candidate if a few cheap instructions lead to it from values
+// that are live at its uses anyway, or from one that many candidates share,
+// such as the index behind a row of addresses. Candidates are taken cheapest
+// first, each only while it still relieves a place that is over capacity.
+//
+//===----------------------------------------------------------------------===//
+
+#include "RematerializationPlan.h"
+#include "LiveRanges.h"
+#include "Profile.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+/// In instructions. More than this at each use and a reload is as good.
+static constexpr int maxCost = 4;
+/// A value that so many candidates need is worth keeping alive for them.
+static constexpr unsigned sharedLeafUsers = 3;
+static constexpr int maxUniformRegisters = 44;
+
+namespace {
+class Planner {
+public:
+  Planner(const Liveness &liveness, ArrayRef<float> frequencies, Profile excess);
+  RematerializationPlan run();
+
+private:
+  struct Candidate {
+    unsigned position;
+    /// Where it would be computed: the first use of each run of uses.
+    SmallVector<unsigned, 2> sites;
+    /// Where its results would no longer be live; once for each result.
+    SmallVector<Segment, 2> relief;
+    float runs = 0;
+  };
+  /// What computing a candidate at its sites takes.
+  struct Tree {
+    SmallVector<unsigned, 4> steps;
+    SmallVector<ValueId, 4> leaves, extended;
+    int cost = 0;
+  };
+
+  int getStepCost(unsigned position) const;
+  void findUses();
+  std::optional<Candidate> describe(unsigned position);
+  int getExcess(const Candidate &candidate) const;
+  bool isLiveAt(ValueId id, unsigned position) const;
+  bool mayExtend(ValueId id) const;
+  bool grow(Tree &tree, unsigned position, const Candidate &candidate);
+  void extend(ValueId id, const Candidate &candidate);
+
+  const Liveness &liveness;
+  ArrayRef<float> frequencies;
+  Profile excess;
+  std::vector<LiveRange> ranges;
+  /// By value: the positions that use it, and how many of those are cheap.
+  std::vector<SmallVector<unsigned, 2>> users;
+  SmallVector<unsigned> blockOf, numCheapUsers;
+  /// By value. A leaf must keep its register; a tied value loses its contents.
+  llvm::BitVector isLeaf, isTied;
+  /// By position.
+  llvm::BitVector isChosen;
+  int spareUniformRegisters;
+};
+} // namespace
+
+Planner::Planner(const Liveness &liveness, ArrayRef<float> frequencies,
+                 Profile excess)
+    : liveness(liveness), frequencies(frequencies), excess(std::move(excess)),
+      ranges(computeLiveRanges(liveness)), users(liveness.getNumValues()),
+      numCheapUsers(liveness.getNumValues()), isLeaf(liveness.getNumValues()),
+      isTied(liveness.getNumValues()), isChosen(liveness.getNumPoints()),
+      spareUniformRegisters(maxUniformRegisters -
+                            liveness.getMaxDemand()[RegisterFile::Uniform]) {}
+
+/// More than `maxCost` if the instruction may not be repeated.
+int Planner::getStepCost(unsigned position) const {
+  constexpr int forbidden = maxCost + 1;
+  const Liveness::Point &point = liveness.getPoint(position);
+  Inst inst = point.inst;
+  if (!inst || !point.numDefs || point.numDefs > 2 || inst.isGuarded() ||
+      !(inst.isPure() || inst.isInvariantLoad()) || inst.is(Opcode::CS2R))
+    return forbidden;
+  for (ValueId id : point.getDefs())
+    if (isTied[id] || liveness.getFile(id) == RegisterFile::Uniform ||
+        liveness.getFile(id) == RegisterFile::UniformPredicate)
+      return forbidden;
+  if (inst.is(Opcode::S2R))
+    return llvm::is_contained({Mod::SR_TID_X, Mod::SR_TID_Y, Mod::SR_TID_Z,
+                               Mod::SR_CTAID_X, Mod::SR_CTAID_Y, Mod::SR_CTAID_Z,
+                               Mod::SR_LANEID, Mod::SR_CGACTAID},
+                              inst.get(Field::SpecialRegister))
+               ? 3
+               : forbidden;
+  switch (inst.getInfo().pipe) {
+  case Pipe::ALU:
+  case Pipe::FMA:
+  case Pipe::FMAHeavy:
+  case Pipe::Half:
+    return 1;
+  case Pipe::FMAWide:
+  case Pipe::F64:
+    return 2;
+  case Pipe::Memory:
+    return inst.getInfo().space == Space::Constant ? 3 : maxCost;
+  default:
+    return forbidden;
+  }
+}
+
+void Planner::findUses() {
+  for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
+    blockOf.resize(liveness.getEnd(block), block);
+  for (unsigned position : llvm::seq(liveness.getNumPoints())) {
+    const Liveness::Point &point = liveness.getPoint(position);
+    bool isCheap = getStepCost(position) <= 2;
+    for (Liveness::Use use : point.uses)
+      if (!use.repeats) {
+        users[use.id].push_back(position);
+        numCheapUsers[use.id] += isCheap;
+      }
+    if (point.constrainsDests) {
+      Constraints::Span tied = Constraints(point.inst).tied;
+      for (Liveness::Use use : point.uses.slice(tied.first, tied.size))
+        isTied.set(use.id);
+    }
+  }
+}
+
+std::optional<Planner::Candidate> Planner::describe(unsigned position) {
+  Candidate candidate = {position};
+  SmallVector<unsigned> uses;
+  for (ValueId id : liveness.getPoint(position).getDefs())
+    llvm::append_range(uses, users[id]);
+  llvm::sort(uses);
+
+  // The stretches in which a result is live even so.
+  SmallVector<Segment> runs = {{position, position}};
+  for (unsigned use : uses) {
+    Segment &run = runs.back();
+    if (blockOf[use] == blockOf[run.end] &&
+        use - run.end <= rematerializationReach) {
+      run.end = use;
+      continue;
+    }
+    runs.push_back({use, use});
+    candidate.sites.push_back(use);
+    candidate.runs += frequencies[blockOf[use]];
+  }
+  if (runs.front().end == position)
+    candidate.runs -= frequencies[blockOf[position]];
+
+  for (ValueId id : liveness.getPoint(position).getDefs()) {
+    if (liveness.getFile(id) != RegisterFile::General)
+      continue;
+    const Segment *run = runs.begin();
+    for (Segment segment : ranges[id].getSegments()) {
+      for (; run != runs.end() && run->begin < segment.end; ++run) {
+        if (segment.begin + 1 < run->begin)
+          candidate.relief.push_back({segment.begin + 1, run->begin});
+        segment.begin = std::max(segment.begin, run->end);
+      }
+      if (segment.begin + 1 < segment.end)
+        candidate.relief.push_back({segment.begin + 1, segment.end});
+    }
+  }
+  if (candidate.sites.empty() || getExcess(candidate) <= 0)
+    return std::nullopt;
+  return candidate;
+}
+
+int Planner::getExcess(const Candidate &candidate) const {
+  int most = 0;
+  for (Segment segment : candidate.relief)
+    most = std::max(most, excess.getMax(segment.begin, segment.end));
+  return most;
+}
+
+bool Planner::isLiveAt(ValueId id, unsigned position) const {
+  LiveRange before;
+  before.add({position - 1, position});
+  return ranges[id].overlaps(before);
+}
+
+bool Planner::mayExtend(ValueId id) const {
+  if (liveness.getFile(id) == RegisterFile::General)
+    return numCheapUsers[id] >= sharedLeafUsers || isLeaf[id];
+  // One that already leaves its block was made where the warp is whole.
+  return liveness.getFile(id) == RegisterFile::Uniform &&
+         (isLeaf[id] || spareUniformRegisters > 0) &&
+         llvm::binary_search(liveness.getLiveOut(liveness.getDefBlock(id)), id);
+}
+
+bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
+  if (llvm::is_contained(tree.steps, position))
+    return true;
+  tree.cost += getStepCost(position);
+  if (tree.cost > maxCost)
+    return false;
+  tree.steps.push_back(position);
+  for (Liveness::Use use : liveness.getPoint(position).uses) {
+    unsigned def = liveness.getDefPosition(use.id);
+    if (isTied[use.id])
+      return false;
+    if (!isChosen[def] && llvm::all_of(candidate.sites, [&](unsigned site) {
+          return isLiveAt(use.id, site);
+        })) {
+      tree.leaves.push_back(use.id);
+    } else if (!isChosen[def] && mayExtend(use.id)) {
+      tree.leaves.push_back(use.id);
+      tree.extended.push_back(use.id);
+    } else if (isLeaf[use.id] || !grow(tree, def, candidate)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+/// Keeps a leaf alive wherever the candidate was.
+void Planner::extend(ValueId id, const Candidate &candidate) {
+  bool isGeneral = liveness.getFile(id) == RegisterFile::General;
+  spareUniformRegisters -= !isGeneral && !isLeaf[id];
+  auto count = [&](int amount) {
+    for (Segment segment : ranges[id].getSegments())
+      excess.add(segment.begin + 1, segment.end, amount * isGeneral);
+  };
+  count(-1);
+  ranges[id].add(ranges[liveness.getPoint(candidate.position).firstDef]);
+  count(1);
+}
+
+RematerializationPlan Planner::run() {
+  findUses();
+  SmallVector<Candidate, 0> candidates;
+  for (unsigned position : llvm::seq(liveness.getNumPoints()))
+    if (getStepCost(position) <= maxCost)
+      if (std::optional<Candidate> candidate = describe(position))
+        candidates.push_back(std::move(*candidate));
+  // By the instructions added for each place relieved.
+  SmallVector<std::pair<float, unsigned>> order;
+  for (auto [index, candidate] : llvm::enumerate(candidates)) {
+    Tree tree;
+    float relieved = 0;
+    for (Segment segment : candidate.relief)
+      relieved += segment.end - segment.begin;
+    if (grow(tree, candidate.position, candidate))
+      order.emplace_back((std::max(candidate.runs, 0.0f) + 0.01f) *
+                             (tree.cost + tree.extended.size()) / relieved,
+                         index);
+  }
+  llvm::sort(order);
+
+  RematerializationPlan plan;
+  for (auto [score, index] : order) {
+    const Candidate &candidate = candidates[index];
+    auto defs = liveness.getPoint(candidate.position).getDefs();
+    Tree tree;
+    if (getExcess(candidate) <= 0 ||
+        llvm::any_of(defs, [&](ValueId id) { return isLeaf[id]; }) ||
+        !grow(tree, candidate.position, candidate))
+      continue;
+    for (ValueId id : tree.extended)
+      extend(id, candidate);
+    for (ValueId id : tree.leaves)
+      isLeaf.set(id);
+    for (unsigned step : tree.steps)
+      isChosen.set(step);
+    for (Segment segment : candidate.relief)
+      excess.add(segment.begin, segment.end, -1);
+    plan.cost += candidate.runs * tree.cost;
+  }
+  llvm::append_range(plan.chosen, isChosen.set_bits());
+  plan.excess = excess.getMax(0, liveness.getNumPoints());
+  return plan;
+}
+
+RematerializationPlan
+sass::planRematerialization(const Liveness &liveness, ArrayRef<float> frequencies,
+                            function_ref<int(unsigned block)> getCapacity) {
+  Profile excess = getExcessProfile(liveness, getCapacity);
+  if (int most = excess.getMax(0, liveness.getNumPoints()); most <= 0)
+    return {.excess = most};
+  return Planner(liveness, frequencies, std::move(excess)).run();
+}

@@ -1,0 +1,30 @@
+//===- RematerializationPlan.h - Which values to compute again --*- C++ -*-===//
+
+#ifndef PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REMATERIALIZATIONPLAN_H
+#define PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REMATERIALIZATIONPLAN_H
+
+#include "PtxOpt/Analysis/Liveness.h"
+
+namespace ptxopt::sass {
+
+/// Uses in one block that lie no further apart share one computation.
+inline constexpr unsigned rematerializationReach = 24;
+
+struct RematerializationPlan {
+  /// The positions of the instructions to repeat at their uses.
+  SmallVector<unsigned> chosen;
+  /// The instructions that this adds to a call of the function.
+  float cost = 0;
+  /// By how many registers the function exceeds its capacity afterwards.
+  int excess = 0;
+};
+
+/// Chooses the cheapest values to compute again until the general registers
+/// are within `getCapacity` of each block, or no value is cheaper than a spill.
+RematerializationPlan
+planRematerialization(const Liveness &liveness, ArrayRef<float> frequencies,
+                      function_ref<int(unsigned block)> getCapacity);
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REMATERIALIZATIONPLAN_H

@@ -1,0 +1,127 @@
+//===- Rematerialize.cpp - Compute values again at their uses -------------===//
+//
+// Needs and leaves virtual registers with joined tuples, and needs a budget.
+// Where the budget is exceeded it undoes CSE and hoisting: cheap values are
+// computed again next to their uses. `RematerializationPlan` chooses them.
+// Takes n log n time.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
+#include "RegisterLimits.h"
+#include "RematerializationPlan.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/Pass/Pass.h"
+
+namespace ptxopt::sass {
+#define GEN_PASS_DEF_REMATERIALIZE
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h.inc"
+} // namespace ptxopt::sass
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+class RecomputeOperands : public RewritePattern {
+public:
+  RecomputeOperands(MLIRContext *context, function_ref<bool(Inst)> isChosen)
+      : RewritePattern(MatchAnyOpTypeTag(), /*benefit=*/1, context),
+        isChosen(isChosen) {}
+
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const override {
+    if (!isa<Inst>(op))
+      return failure();
+    ++clock;
+    SmallVector<Value> operands = getNearbyOperands(op, op, rewriter);
+    if (isChosen(Inst(op)))
+      latest[op] = {op, clock};
+    if (llvm::equal(operands, op->getOperands()))
+      return failure();
+    originalOperands[op] = op->getOperands();
+    rewriter.modifyOpInPlace(op, [&] { op->setOperands(operands); });
+    return success();
+  }
+
+private:
+  struct Instance {
+    Operation *op = nullptr;
+    unsigned lastUse = 0;
+  };
+
+  /// The operands of `op`, with the chosen ones computed just before `user`.
+  SmallVector<Value> getNearbyOperands(Operation *op, Operation *user,
+                                       PatternRewriter &rewriter) const {
+    SmallVector<Value> operands = originalOperands.lookup(op);
+    if (operands.empty())
+      operands = op->getOperands();
+    for (Value &operand : operands) {
+      auto def = operand.getDefiningOp<Inst>();
+      if (!def || !isChosen(def))
+        continue;
+      Instance instance = latest.lookup(def);
+      if (!instance.op || instance.op->getBlock() != user->getBlock() ||
+          clock - instance.lastUse > rematerializationReach) {
+        SmallVector<Value> sources = getNearbyOperands(def, user, rewriter);
+        instance.op = rewriter.clone(*def);
+        instance.op->setOperands(sources);
+      }
+      latest[def] = {instance.op, clock};
+      operand = instance.op->getResult(cast<OpResult>(operand).getResultNumber());
+    }
+    return operands;
+  }
+
+  function_ref<bool(Inst)> isChosen;
+  mutable unsigned clock = 0;
+  mutable DenseMap<Operation *, Instance> latest;
+  mutable DenseMap<Operation *, SmallVector<Value>> originalOperands;
+};
+
+struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
+  void runOnOperation() override {
+    FuncOp function = getOperation();
+    if (function.isExternal())
+      return;
+    ControlFlow flow(function.getBody());
+    Liveness liveness(flow);
+    RegisterLimits limits(function, flow);
+    // A uniform register may not be kept alive across a call.
+    if (limits.calls)
+      return;
+    RematerializationPlan plan = planRematerialization(
+        liveness, estimateBlockFrequencies(flow), [&](unsigned block) {
+          return limits.getCapacity(block, RegisterFile::General);
+        });
+    if (plan.chosen.empty())
+      return;
+
+    DenseSet<Operation *> chosen;
+    for (unsigned position : plan.chosen)
+      chosen.insert(liveness.getPoint(position).inst);
+    auto isChosen = [&](Inst inst) { return chosen.contains(inst); };
+    SmallVector<Inst> all;
+    for (Block *block : flow.getBlocks())
+      llvm::append_range(all, getInsts(*block));
+    RewritePatternSet patterns(&getContext());
+    populateRematerializationPatterns(patterns, isChosen);
+    applyPatternsTo(std::move(patterns), all);
+
+    for (Block *block : llvm::reverse(flow.getBlocks()))
+      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block)))
+        if (op.getNumResults() && op.use_empty() && Inst(&op).isRemovable())
+          op.erase();
+    remark::passed(function.getLoc(), remark::RemarkOpts::name("recomputed")
+                                          .category(getArgument())
+                                          .function(function.getName()))
+        << remark::metric("values", plan.chosen.size())
+        << remark::metric("registers still short", std::max(plan.excess, 0));
+  }
+};
+} // namespace
+
+void sass::populateRematerializationPatterns(
+    RewritePatternSet &patterns, function_ref<bool(Inst)> isChosen) {
+  patterns.add<RecomputeOperands>(patterns.getContext(), isChosen);
+}
