@@ -98,7 +98,7 @@ Words HalfSelector::select() {
   case ptx::Opcode::Fma:
     return compute(Opcode::HFMA2, {read(0), read(1), read(2)}, saturate,
                    carry(inst, ptx::Mod::Relu),
-                   modIf(inst.has(ptx::Mod::Oob), Mod::None));
+                   modIf(inst.has(ptx::Mod::Oob), Mod::OOB));
   case ptx::Opcode::Neg:
     return compute(Opcode::HADD2, {read(0, negated), -imm(0)});
   case ptx::Opcode::Abs:

@@ -25,7 +25,7 @@ static Mod getShapeModifier(ptx::MatrixShape shape) {
   case 32:
     return Mod::M16832;
   case 64:
-    return Mod::None;
+    return Mod::M16864;
   case 128:
     return shape.m == 8 ? Mod::M88128 : Mod::M168128;
   default:
@@ -112,13 +112,13 @@ Words sass::emitProduct(Selector &s, ptx::Inst inst, Product product) {
                       {translate(inst.getRounding())});
   case ptx::Mod::U8:
   case ptx::Mod::S8:
-    return emitNative(s, product, isSparse ? Opcode::IMMA : Opcode::IMMA,
+    return emitNative(s, product, isSparse ? Opcode::IMMA_SP : Opcode::IMMA,
                       {typeA, translate(product.typeB),
                        modIf(inst.has(ptx::Mod::Satfinite), Mod::SAT)});
   case ptx::Mod::F16:
   case ptx::Mod::Bf16:
   case ptx::Mod::Tf32:
-    return emitNative(s, product, isSparse ? Opcode::HMMA : Opcode::HMMA,
+    return emitNative(s, product, isSparse ? Opcode::HMMA_SP : Opcode::HMMA,
                       {translate(product.sumType), typeA});
   default:
     return emitWidened(s, inst, product);

@@ -103,7 +103,7 @@ static constexpr std::pair<P, Mod> equivalents[] = {
     {P::M16n8k8, Mod::M1688},
     {P::M16n8k16, Mod::M16816},
     {P::M16n8k32, Mod::M16832},
-    {P::M16n8k64, Mod::None},
+    {P::M16n8k64, Mod::M16864},
     {P::M16n8k128, Mod::M168128},
     {P::M16n8k256, Mod::M168256}};
 

@@ -134,6 +134,7 @@ InstSpec TextureSelector::getSample() {
     Words level = s.get(inst.getSources(2));
     if (inst.getType(1) == ptx::Mod::S32) {
       opcode = Opcode::TLD;
+      modifiers.push_back(modIf(!level.empty(), Mod::CL));
     } else {
       if (level.empty())
         level = f32(baseLevel).words;

@@ -27,12 +27,12 @@ enum : uint8_t {
 
 static Opcode getMultiplication(ptx::Mod type, bool isSparse) {
   if (type == ptx::Mod::B1)
-    return Opcode::IGMMA;
+    return Opcode::BGMMA;
   if (!ptx::isFloat(type))
-    return isSparse ? Opcode::IGMMA : Opcode::IGMMA;
+    return isSparse ? Opcode::IGMMA_SP : Opcode::IGMMA;
   if (ptx::getBitWidth(type) == 8)
-    return isSparse ? Opcode::QGMMA : Opcode::QGMMA;
-  return isSparse ? Opcode::HGMMA : Opcode::HGMMA;
+    return isSparse ? Opcode::QGMMA_SP : Opcode::QGMMA;
+  return isSparse ? Opcode::HGMMA_SP : Opcode::HGMMA;
 }
 
 /// The modifiers of a product; nothing if the machine has no such one.
