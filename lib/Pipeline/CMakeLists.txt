@@ -4,6 +4,7 @@ ptxopt_library(PtxOptPipeline
   Registration.cpp
   LINK
   PtxOptFinalize
+  PtxOptOptionPasses
   PtxOptPTXDialect
   PtxOptPTXTransforms
   PtxOptPTXToSASS

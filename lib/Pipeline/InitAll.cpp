@@ -15,6 +15,7 @@ void ptxopt::registerAllDialects(DialectRegistry &registry) {
 }
 
 void ptxopt::registerAllPasses() {
+  ptx::registerOptionPasses();
   ptx::registerPTXPasses();
 
   // selection

@@ -25,6 +25,7 @@ public:
   LogicalResult build(std::string &error);
 
 private:
+  void applyOptions();
   void optimizePTX();
   void select();
   void shapeControlFlow();
@@ -43,6 +44,12 @@ private:
   llvm::StringSet<> optionalPasses;
 };
 } // namespace
+
+void PipelineBuilder::applyOptions() {
+  add(ptx::createApplyLimits(options.limits));
+  if (!options.caches.load.empty() || !options.caches.store.empty())
+    add(ptx::createSetCacheOperators(options.caches));
+}
 
 void PipelineBuilder::optimizePTX() {
   addOptional(ptx::createInline({.keepVisible = options.relocatable}));
@@ -121,6 +128,7 @@ bool PipelineBuilder::isEnabled(StringRef name, unsigned level) {
 }
 
 LogicalResult PipelineBuilder::build(std::string &error) {
+  applyOptions();
   optimizePTX();
   select();
   shapeControlFlow();

@@ -3,13 +3,9 @@
 #ifndef PTXOPT_PIPELINE_PIPELINE_H
 #define PTXOPT_PIPELINE_PIPELINE_H
 
-#include "PtxOpt/Support/MLIR.h"
+#include "PtxOpt/Transforms/Options/Passes.h"
 #include <string>
 #include <vector>
-
-namespace mlir {
-class OpPassManager;
-} // namespace mlir
 
 namespace ptxopt {
 
@@ -25,6 +21,9 @@ struct PipelineOptions {
 
   /// Optional passes to leave out, by their `ptxopt-opt` flags.
   std::vector<std::string> disabledPasses;
+
+  ptx::ApplyLimitsOptions limits;
+  ptx::SetCacheOperatorsOptions caches;
 };
 
 /// Adds every pass to `manager`, which runs on modules. Fails if an option

@@ -1,0 +1,37 @@
+//===- CommandLine.h - ptxas's command line, and more -----------*- C++ -*-===//
+
+#ifndef PTXOPT_DRIVER_COMMANDLINE_H
+#define PTXOPT_DRIVER_COMMANDLINE_H
+
+#include "PtxOpt/Driver/Compiler.h"
+
+namespace ptxopt {
+
+struct CommandLine {
+  enum class Action : uint8_t {
+    Compile,
+    /// The target is not ours: run `otherAssembler` on `ptxasArguments`.
+    HandOver,
+    PrintHelp,
+    PrintVersion,
+    ListVersions,
+  };
+
+  /// Reports what is wrong to `log`, and sets how it treats warnings.
+  static FailureOr<CommandLine> parse(ArrayRef<const char *> arguments, Log &log);
+  static void printHelp(raw_ostream &os);
+
+  Action action = Action::Compile;
+  CompileOptions options;
+  /// A file's name, or the PTX itself if `isInputText`.
+  std::optional<std::string> input;
+  bool isInputText = false;
+  std::string output = "elf.o";
+  std::string otherAssembler;
+  /// The arguments without PtxOpt's own options.
+  std::vector<std::string> ptxasArguments;
+};
+
+} // namespace ptxopt
+
+#endif // PTXOPT_DRIVER_COMMANDLINE_H

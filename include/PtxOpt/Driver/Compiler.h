@@ -1,0 +1,53 @@
+//===- Compiler.h - From PTX text to a cubin --------------------*- C++ -*-===//
+
+#ifndef PTXOPT_DRIVER_COMPILER_H
+#define PTXOPT_DRIVER_COMPILER_H
+
+#include "PtxOpt/Driver/Log.h"
+#include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Target/Cubin/Emit.h"
+#include "PtxOpt/Target/PTX/Import.h"
+#include "llvm/Support/ThreadPool.h"
+
+namespace ptxopt {
+
+struct CompileOptions {
+  ptx::ImportOptions import = {.sourceLocations = false};
+  PipelineOptions pipeline;
+  cubin::EmitOptions emit;
+  /// If not empty, the only kernels to compile.
+  std::vector<std::string> entries;
+  /// Stop after the import.
+  bool checkOnly = false;
+  /// 0 lets the size of the input decide.
+  unsigned numThreads = 0;
+
+  bool verbose = false, remarks = false, timePasses = false, verifyEach = false;
+  bool warnOnSpills = false, warnOnLocalMemory = false, warnOnDoubles = false;
+};
+
+/// One compilation. A program that is about to exit need not destroy it.
+class Compiler {
+public:
+  Compiler(const CompileOptions &options, Log &log);
+
+  /// The cubin, which is empty for `checkOnly`. Messages go to the log.
+  FailureOr<std::vector<uint8_t>> compile(StringRef text, StringRef fileName);
+
+private:
+  LogicalResult keepEntries();
+  void warnAboutDoubles();
+  void chooseThreads(size_t textSize);
+  LogicalResult runPasses();
+  void reportResources(const cubin::Cubin &cubin);
+
+  const CompileOptions &options;
+  Log &log;
+  std::optional<llvm::DefaultThreadPool> threads;
+  MLIRContext context;
+  OwningOpRef<ModuleOp> module;
+};
+
+} // namespace ptxopt
+
+#endif // PTXOPT_DRIVER_COMPILER_H

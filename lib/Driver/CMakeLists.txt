@@ -1,0 +1,2 @@
+ptxopt_library(PtxOptDriver CommandLine.cpp Compiler.cpp Log.cpp
+  LINK PtxOptCubinMLIR PtxOptOccupancy PtxOptPTXImport PtxOptPipeline)

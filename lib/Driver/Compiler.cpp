@@ -1,0 +1,157 @@
+//===- Compiler.cpp - From PTX text to a cubin ----------------------------===//
+
+#include "PtxOpt/Driver/Compiler.h"
+#include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace ptxopt;
+using llvm::formatv;
+using SM = Multiprocessor;
+
+/// Below this size, starting threads and locking cost more than they save.
+static constexpr size_t leastParallelBytes = 400 << 10;
+static constexpr unsigned maxDefaultThreads = 8;
+
+Compiler::Compiler(const CompileOptions &options, Log &log)
+    : options(options), log(log), context(MLIRContext::Threading::DISABLED) {
+  context.printOpOnDiagnostic(false);
+  context.getDiagEngine().registerHandler(
+      [&log](Diagnostic &diagnostic) { log.report(diagnostic); });
+}
+
+LogicalResult Compiler::keepEntries() {
+  if (options.entries.empty())
+    return success();
+  llvm::StringSet<> kept;
+  for (auto kernel : llvm::make_early_inc_range(module->getOps<ptx::FuncOp>())) {
+    if (!kernel.getKernel())
+      continue;
+    if (llvm::is_contained(options.entries, kernel.getSymName()))
+      kept.insert(kernel.getSymName());
+    else if (SymbolTable::symbolKnownUseEmpty(kernel, *module))
+      kernel.erase();
+  }
+  for (const std::string &name : options.entries)
+    if (!kept.contains(name))
+      return log.fatal("Unknown function " + name);
+  return success();
+}
+
+void Compiler::warnAboutDoubles() {
+  module->walk([](ptx::Inst inst) {
+    if (inst.has(ptx::Mod::F64))
+      emitWarning(inst.getLoc(), "Program is doing double precision computations");
+  });
+}
+
+void Compiler::chooseThreads(size_t textSize) {
+  auto functions = module->getOps<ptx::FuncOp>();
+  unsigned count = options.numThreads;
+  if (count == 0 && textSize >= leastParallelBytes)
+    count = maxDefaultThreads;
+  count = std::min<size_t>(
+      count, llvm::count_if(functions, [](auto f) { return !f.isExternal(); }));
+  if (count < 2 || options.remarks)
+    return;
+  llvm::ThreadPoolStrategy strategy = llvm::hardware_concurrency(count);
+  strategy.Limit = true;
+  context.setThreadPool(threads.emplace(strategy));
+}
+
+LogicalResult Compiler::runPasses() {
+  if (options.remarks &&
+      failed(remark::enableOptimizationRemarks(
+          context, nullptr, std::make_unique<remark::RemarkEmittingPolicyAll>(),
+          {.all = ".*"}, /*printAsEmitRemarks=*/true)))
+    return failure();
+  PassManager manager(&context, ModuleOp::getOperationName());
+  manager.enableVerifier(options.verifyEach);
+  if (options.timePasses)
+    manager.enableTiming();
+  std::string error;
+  if (failed(buildPipeline(manager, options.pipeline, error)))
+    return log.fatal(error);
+  return manager.run(*module);
+}
+
+/// The line that `-v` prints for a kernel alone.
+static std::string describeUse(const cubin::Function &kernel) {
+  std::string text = formatv("Used {0} registers, used {1} barriers",
+                             kernel.numRegisters, kernel.numBarriers);
+  if (kernel.stackBytes)
+    text += formatv(", {0} bytes cumulative stack size", kernel.stackBytes);
+  if (kernel.sharedBytes)
+    text += formatv(", {0} bytes smem", kernel.sharedBytes);
+  return text;
+}
+
+void Compiler::reportResources(const cubin::Cubin &cubin) {
+  using cubin::SegmentKind;
+  if (options.verbose) {
+    std::string text = formatv("{0} bytes gmem",
+                               cubin[SegmentKind::InitializedGlobals].size +
+                                   cubin[SegmentKind::ZeroedGlobals].size);
+    if (uint64_t size = cubin[SegmentKind::Constants].size)
+      text += formatv(", {0} bytes cmem[3]", size);
+    log.info(text);
+  }
+
+  SymbolTable symbols(*module);
+  for (const cubin::Function &function : cubin.functions) {
+    auto op = symbols.lookup<sass::FuncOp>(function.name);
+    std::string spills =
+        formatv("{0} bytes spill stores, {1} bytes spill loads",
+                op.getSpillStoreBytes(), op.getSpillLoadBytes());
+    if (options.warnOnSpills && op.getSpillStoreBytes())
+      log.warning("Registers are spilled to local memory in function '" +
+                  function.name + "', " + spills);
+    if (options.warnOnLocalMemory && function.frameBytes)
+      log.warning(formatv("Local memory used for function '{0}', size of stack "
+                          "frame: {1} bytes",
+                          function.name, function.frameBytes));
+    if (!options.verbose)
+      continue;
+    if (function.isKernel)
+      log.info(formatv("Compiling entry function '{0}' for '{1}'", function.name,
+                       cubin.isArchSpecific ? "sm_90a" : "sm_90"));
+    log.info("Function properties for " + function.name);
+    log.detail(Twine(function.frameBytes) + " bytes stack frame, " + spills);
+    if (!function.isKernel)
+      continue;
+    log.info(describeUse(function));
+    unsigned largest = getResidentWarps(function.numRegisters) * SM::warpSize;
+    if (!function.maxThreads && !function.requiredThreads &&
+        largest < SM::maxBlockThreads)
+      log.info("Launches with at most " + Twine(largest) + " threads per block");
+  }
+}
+
+FailureOr<std::vector<uint8_t>> Compiler::compile(StringRef text,
+                                                  StringRef fileName) {
+  auto fail = [&] { return (void)log.checkErrors(), failure(); };
+  module = ptx::importPTX(text, fileName, &context, options.import);
+  if (!module || failed(keepEntries()))
+    return fail();
+  if (options.warnOnDoubles)
+    warnAboutDoubles();
+
+  std::vector<uint8_t> bytes;
+  if (!options.checkOnly) {
+    chooseThreads(text.size());
+    if (failed(runPasses()))
+      return fail();
+    FailureOr<cubin::Cubin> cubin = cubin::emit(*module, options.emit);
+    if (failed(cubin))
+      return fail();
+    if (options.verbose || options.warnOnSpills || options.warnOnLocalMemory)
+      reportResources(*cubin);
+    bytes = cubin::write(*cubin);
+  }
+  if (failed(log.checkErrors()))
+    return failure();
+  return bytes;
+}

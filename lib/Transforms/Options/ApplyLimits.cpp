@@ -1,0 +1,224 @@
+//===- ApplyLimits.cpp - Settles each kernel's limits ---------------------===//
+//
+// Needs and leaves the ptx dialect, and changes only attributes of functions.
+// From weakest to strongest: options for the whole file, a kernel's directives,
+// its `ptxopt.` attributes, options that name it. The rules for ptxas's options
+// are those seen in ptxas 13.0, as are the warnings.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Transforms/Options/Passes.h"
+#include "llvm/Demangle/Demangle.h"
+
+namespace ptxopt::ptx {
+#define GEN_PASS_DEF_APPLYLIMITS
+#include "PtxOpt/Transforms/Options/Passes.h.inc"
+} // namespace ptxopt::ptx
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+using SM = Multiprocessor;
+
+namespace {
+struct LimitKind {
+  StringLiteral attribute;
+  int64_t least, most;
+};
+
+/// One entry of the `limits` option.
+struct Limit {
+  std::string attribute;
+  /// Empty for every kernel.
+  StringRef kernel;
+  int32_t value;
+  bool isUsed = false;
+};
+
+struct ApplyLimits : ptx::impl::ApplyLimitsBase<ApplyLimits> {
+  using Base::Base;
+
+  void runOnOperation() override;
+  LogicalResult parseLimits(SmallVectorImpl<Limit> &parsed);
+  void applyFileOptions(FuncOp kernel);
+  LogicalResult applyOwnLimits(FuncOp kernel, MutableArrayRef<Limit> parsed);
+};
+} // namespace
+
+static constexpr StringLiteral prefix = "ptxopt.";
+static constexpr StringLiteral registerCap = "ptxopt.register_cap";
+static constexpr StringLiteral blockSize = "ptxopt.block_size";
+static constexpr LimitKind limitKinds[] = {
+    {registerCap, SM::minRegisters, SM::maxRegisters},
+    {blockSize, 1, SM::maxBlockThreads},
+    {"ptxopt.grid_blocks", 1, INT32_MAX},
+    {"ptxopt.dynamic_shared", 0, SM::sharedBytes - SM::reservedSharedBytes},
+    {"ptxopt.shared_slot_bytes", 0, SM::sharedBytes - SM::reservedSharedBytes}};
+
+/// `name` may be mangled, demangled, or demangled with no return type and
+/// parameters, and then with no template arguments too.
+static bool hasName(FuncOp kernel, StringRef name) {
+  std::string mangled = kernel.getSymName().str();
+  if (name == mangled || name == llvm::demangle(mangled))
+    return true;
+  llvm::ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(mangled.c_str()) || !demangler.isFunction())
+    return false;
+  std::unique_ptr<char, decltype(&std::free)> text(
+      demangler.getFunctionName(nullptr, nullptr), std::free);
+  return name == text.get() || name == StringRef(text.get()).split('<').first;
+}
+
+static std::optional<int64_t> getThreads(std::optional<ArrayRef<int32_t>> shape) {
+  if (!shape)
+    return std::nullopt;
+  return llvm::product_of(*shape, int64_t(1));
+}
+
+/// Adjusts or drops the directives that cannot be obeyed.
+static void dropImpossibleHints(FuncOp kernel) {
+  auto warn = [&] { return emitWarning(kernel.getLoc()); };
+  if (kernel.getMaxnreg().value_or(SM::minRegisters) < SM::minRegisters) {
+    warn() << "For entry " << kernel.getSymName()
+           << " adjusting per thread register count of " << *kernel.getMaxnreg()
+           << " to lower bound of " << SM::minRegisters;
+    kernel.setMaxnreg(SM::minRegisters);
+  }
+  if (kernel.getMaxnreg() > SM::maxRegisters)
+    kernel.removeMaxnregAttr();
+
+  std::optional<uint32_t> blocks = kernel.getMinnctapersm();
+  std::optional<int64_t> threads =
+      getThreads(kernel.getReqntid() ? kernel.getReqntid() : kernel.getMaxntid());
+  if (!blocks)
+    return;
+  if (!threads)
+    warn() << ".minnctapersm is ignored when neither .maxntid nor .reqntid is "
+              "specified.";
+  else if (*blocks > SM::maxBlocks ||
+           *blocks * llvm::divideCeil(*threads, SM::warpSize) > SM::maxWarps)
+    warn() << "Value of minnctapersm for entry " << kernel.getSymName()
+           << " is out of range. minnctapersm will be ignored";
+  else
+    return;
+  kernel.removeMinnctapersmAttr();
+}
+
+LogicalResult ApplyLimits::parseLimits(SmallVectorImpl<Limit> &parsed) {
+  for (StringRef text : limits) {
+    auto [name, rest] = text.split('=');
+    size_t split = rest.rfind('=');
+    Limit &limit = parsed.emplace_back((prefix + name).str());
+    if (split != StringRef::npos)
+      limit.kernel = rest.take_front(split);
+    if (rest.drop_front(split + 1).getAsInteger(0, limit.value))
+      return emitError(UnknownLoc::get(&getContext()), "Invalid value '")
+             << rest << "' for " << name;
+  }
+  return success();
+}
+
+void ApplyLimits::applyFileOptions(FuncOp kernel) {
+  bool hasBlockSize = kernel.getMaxntid() || kernel.getReqntid();
+  if (maxRegisters) {
+    if (overrideDirectives || (!hasBlockSize && !kernel.getMaxnreg())) {
+      kernel.setMaxnreg(maxRegisters);
+      kernel.removeMinnctapersmAttr();
+    }
+    return;
+  }
+  if (!maxThreads.empty() && !kernel.getReqntid() &&
+      (overrideDirectives || !hasBlockSize)) {
+    SmallVector<int32_t, 3> shape(maxThreads.begin(), maxThreads.end());
+    shape.resize(3, 1);
+    kernel.setMaxntid(shape);
+  }
+  if (minBlocks && (overrideDirectives || !kernel.getMinnctapersm()))
+    kernel.setMinnctapersm(minBlocks);
+}
+
+static LogicalResult checkOwnLimits(FuncOp kernel) {
+  for (NamedAttribute attribute : kernel->getDiscardableAttrs()) {
+    StringRef name = attribute.getName();
+    if (!name.starts_with(prefix))
+      continue;
+    const LimitKind *kind = llvm::find_if(
+        limitKinds, [&](const LimitKind &kind) { return kind.attribute == name; });
+    auto value = dyn_cast<IntegerAttr>(attribute.getValue());
+    if (kind == std::end(limitKinds))
+      return emitError(kernel.getLoc(), "Unknown limit '") << name << "'";
+    if (!value || value.getInt() < kind->least || value.getInt() > kind->most)
+      return emitError(kernel.getLoc(), "For entry ")
+             << kernel.getSymName() << ", " << name.drop_front(prefix.size())
+             << " must be from " << kind->least << " to " << kind->most;
+  }
+  return success();
+}
+
+LogicalResult ApplyLimits::applyOwnLimits(FuncOp kernel,
+                                          MutableArrayRef<Limit> parsed) {
+  auto set = [&](const Limit &limit) {
+    kernel->setAttr(limit.attribute,
+                    Builder(kernel).getI32IntegerAttr(limit.value));
+  };
+  for (Limit &limit : parsed) {
+    if (!limit.kernel.empty() && hasName(kernel, limit.kernel)) {
+      set(limit);
+      limit.isUsed = true;
+    }
+  }
+  if (kernel->hasAttr(registerCap)) {
+    kernel.removeMaxnregAttr();
+    kernel.removeMinnctapersmAttr();
+  }
+  bool hasBlockSize = kernel.getMaxntid() || kernel.getReqntid();
+  for (const Limit &limit : llvm::reverse(parsed))
+    if (limit.kernel.empty() && !kernel->hasAttr(limit.attribute) &&
+        (limit.attribute != blockSize || !hasBlockSize))
+      set(limit);
+  if (failed(checkOwnLimits(kernel)))
+    return failure();
+
+  auto threads = cast_or_null<IntegerAttr>(kernel->removeAttr(blockSize));
+  if (!threads)
+    return success();
+  std::optional<int64_t> required = getThreads(kernel.getReqntid());
+  if (required > threads.getInt())
+    return emitError(kernel.getLoc(), "Entry ")
+           << kernel.getSymName() << " requires " << *required
+           << " threads, more than its block_size of " << threads.getInt();
+  if (!required)
+    kernel.setMaxntid(ArrayRef<int32_t>{int32_t(threads.getInt()), 1, 1});
+  return success();
+}
+
+void ApplyLimits::runOnOperation() {
+  SmallVector<Limit> parsed;
+  if (failed(parseLimits(parsed)))
+    return signalPassFailure();
+  for (FuncOp function : getOperation().getOps<FuncOp>()) {
+    if (!function.getKernel()) {
+      if (maxFunctionRegisters && !function.isExternal())
+        function.setMaxnreg(maxFunctionRegisters);
+      continue;
+    }
+    if (function.getMaxntid() && function.getReqntid()) {
+      emitError(function.getLoc(), "Conflicting directives: .maxntid and "
+                                   ".reqntid cannot both be specified");
+      return signalPassFailure();
+    }
+    if (ignoreRegisterHints) {
+      function.removeMaxnregAttr();
+      function.removeMinnctapersmAttr();
+    }
+    applyFileOptions(function);
+    if (failed(applyOwnLimits(function, parsed)))
+      return signalPassFailure();
+    dropImpossibleHints(function);
+  }
+  // A build gives the same options for all its files, so this is no error.
+  for (const Limit &limit : parsed)
+    if (!limit.kernel.empty() && !limit.isUsed)
+      emitWarning(UnknownLoc::get(&getContext()), "No entry is named '")
+          << limit.kernel << "'";
+}
