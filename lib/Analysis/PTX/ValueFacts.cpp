@@ -369,6 +369,10 @@ void ValueFacts::visit(BlockArgument argument) {
     known.insert_or_assign(argument, *facts);
 }
 
+void ValueFacts::truncate(Value value) {
+  known.insert_or_assign(value, resize(get(value), getWidth(value), false));
+}
+
 void ValueFacts::visit(const ControlFlow &flow) {
   for (Block *block : flow.getBlocks()) {
     for (BlockArgument argument : block->getArguments())

@@ -117,12 +117,14 @@ static Value formFromAddedFlag(Inst add) {
   return nullptr;
 }
 
-/// The word that `value` is the zero extension of.
-static Value matchWord(Value value) {
-  std::optional<Resize> resize = matchResize(value);
-  return resize && !resize->isSigned && getWidth(resize->source) == 32
-             ? resize->source
-             : nullptr;
+/// Whether the high word of the i64 `value` is plainly zero.
+static bool isWord(Value value) {
+  if (std::optional<Resize> resize = matchResize(value))
+    return !resize->isSigned;
+  if (Inst shift = getIntegerInst(value, Opcode::Shr))
+    return !isSigned(shift.getType()) && getConstant(shift.getSource(1)) >= 32u;
+  std::optional<uint64_t> constant = getConstant(value);
+  return constant && llvm::isUInt<32>(*constant);
 }
 
 /// `sum >> 32`, where `sum` adds one or two words and perhaps a flag.
@@ -142,12 +144,14 @@ static Value formFromWideSum(Inst shift) {
     if (!flag && matchFlag(term))
       flag = matchFlag(term);
     else
-      words.push_back(matchWord(term));
+      words.push_back(term);
   }
-  if (words.size() > 2 || llvm::is_contained(words, Value()))
+  if (words.size() > 2 || !llvm::all_of(words, isWord))
     return nullptr;
 
   IntegerBuilder builder(add);
+  for (Value &word : words)
+    word = builder.resize(word, 32);
   words.resize(2, builder.constant(32, 0));
   Inst narrow = addWithCarry(builder, words[0], words[1], flag);
   Value carry = toInteger(builder, narrow.getResult(1), 32);

@@ -70,6 +70,7 @@ private:
   void visitBlock();
   Value findOnlyValue(BlockArgument argument, ArrayRef<BlockOperand *> edges);
   std::optional<bool> getKnownCondition(Value condition);
+  void narrow(BlockArgument argument);
   bool visit(Inst inst);
   bool foldCondition(Inst inst);
   bool foldParts(Inst inst);
@@ -240,6 +241,26 @@ Value Simplifier::findOnlyValue(BlockArgument argument,
   return home != current && flow.dominates(home, current) ? only : nullptr;
 }
 
+/// Makes an i64 argument an i32, like the arithmetic around it.
+void Simplifier::narrow(BlockArgument argument) {
+  IntegerBuilder builder(Inst(&argument.getOwner()->front()));
+  argument.setType(builder.getI32Type());
+  facts.truncate(argument);
+  Value whole = builder.resize(argument, 64);
+  argument.replaceAllUsesExcept(whole, whole.getDefiningOp());
+  // The walk has passed most of these places, and will not tidy them up.
+  for (BlockOperand &edge : argument.getOwner()->getUses()) {
+    OpOperand &passed = getPassedOperands(edge)[argument.getArgNumber()];
+    builder.setInsertionPoint(edge.getOwner());
+    std::optional<uint64_t> constant = getConstant(passed.get());
+    std::optional<Resize> extension = matchResize(passed.get());
+    passed.set(constant ? builder.constant(32, *constant)
+               : extension
+                   ? builder.resize(extension->source, 32, extension->isSigned)
+                   : builder.resize(passed.get(), 32));
+  }
+}
+
 void Simplifier::visitBlock() {
   Block *block = flow.getBlock(current);
   SmallVector<BlockOperand *> edges;
@@ -262,10 +283,13 @@ void Simplifier::visitBlock() {
       decided[branch.getSource(0)] = {current,
                                       edges[0]->getOperandNumber() == 0};
   for (BlockArgument argument : block->getArguments()) {
-    if (Value only = findOnlyValue(argument, edges))
+    if (Value only = findOnlyValue(argument, edges)) {
       argument.replaceAllUsesWith(only);
-    else
-      facts.visit(argument);
+      continue;
+    }
+    facts.visit(argument);
+    if (getWidth(argument) == 64 && facts.get(argument).fits(32, false))
+      narrow(argument);
   }
 
   Block *entry = flow.getBlock(0);

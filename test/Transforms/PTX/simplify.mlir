@@ -105,3 +105,21 @@ ptx.func @dead_cycle(%a: i32, %flag: i64) {
 ^done:
   ptx.ret
 }
+
+// CHECK-LABEL: @narrow_counter
+// CHECK: ^bb1(%[[I:.*]]: i32):
+// CHECK: ptx.add.s32 %[[I]]
+// CHECK-NEXT: ptx.setp.ne.s32
+ptx.func @narrow_counter(%p: i64) {
+  %zero = ptx.const 0 : i64
+  %step = ptx.const 4 : i64
+  %end = ptx.const 4096 : i64
+  ptx.bra ^loop(%zero : i64)
+^loop(%i: i64):
+  ptx.st.global.u64 [%p], %i
+  %next = ptx.add.s64 %i, %step
+  %more = ptx.setp.ne.s64 %next, %end
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.ret
+}

@@ -66,6 +66,8 @@ public:
 
   void visit(const ControlFlow &flow);
   void visit(BlockArgument argument);
+  /// Keeps what is known of `value`, whose type has become narrower.
+  void truncate(Value value);
   /// Gives the value of the only result, if all its bits are known.
   std::optional<uint64_t> visit(Inst inst);
 
