@@ -2,6 +2,7 @@
 
 #include "PtxOpt/InitAll.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
+#include "PtxOpt/Target/Cubin/Import.h"
 #include "PtxOpt/Target/PTX/Import.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
@@ -18,6 +19,20 @@ static OwningOpRef<Operation *> importPTX(llvm::SourceMgr &sources,
                                 context);
 }
 
+static OwningOpRef<Operation *> importCubin(llvm::SourceMgr &sources,
+                                            MLIRContext *context) {
+  const auto *file = sources.getMemoryBuffer(sources.getMainFileID());
+  Location location =
+      NameLoc::get(StringAttr::get(context, file->getBufferIdentifier()));
+  auto cubin =
+      ptxopt::cubin::read(llvm::arrayRefFromStringRef(file->getBuffer()));
+  if (!cubin) {
+    emitError(location, llvm::toString(cubin.takeError()));
+    return nullptr;
+  }
+  return ptxopt::cubin::importCubin(*cubin, location);
+}
+
 static LogicalResult emitCubin(ModuleOp module, raw_ostream &output) {
   FailureOr<ptxopt::cubin::Cubin> cubin =
       ptxopt::cubin::emit(module, {.hasLineInfo = true});
@@ -29,6 +44,8 @@ static LogicalResult emitCubin(ModuleOp module, raw_ostream &output) {
 
 int main(int argc, char **argv) {
   TranslateToMLIRRegistration fromPTX("import-ptx", "Read PTX text", importPTX);
+  TranslateToMLIRRegistration fromCubin("import-cubin", "Decode a cubin",
+                                        importCubin);
   TranslateFromMLIRRegistration emit("emit-cubin",
                                      "Encode allocated sass as a cubin",
                                      emitCubin, ptxopt::registerAllDialects);

@@ -8,4 +8,6 @@ ptxopt_library(PtxOptCubinMLIR
   CalleeNeeds.cpp
   Emit.cpp
   EmitCode.cpp
+  Import.cpp
+  ImportCode.cpp
   LINK PtxOptCubin PtxOptSASSDialect PtxOptSASSEncoding)

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emission.h"
+#include "Translation.h"
 
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SCCIterator.h"

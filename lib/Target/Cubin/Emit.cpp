@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emission.h"
+#include "Translation.h"
 
 #include "llvm/ADT/StringSet.h"
 

@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Emission.h"
+#include "Translation.h"
 
 #include "PtxOpt/Target/SASS/Encoding.h"
 #include "llvm/Support/Endian.h"

@@ -1,7 +1,7 @@
-//===- Emission.h - The steps of emitting a module --------------*- C++ -*-===//
+//===- Translation.h - The steps of emitting and importing ------*- C++ -*-===//
 
-#ifndef PTXOPT_LIB_TARGET_CUBIN_EMISSION_H
-#define PTXOPT_LIB_TARGET_CUBIN_EMISSION_H
+#ifndef PTXOPT_LIB_TARGET_CUBIN_TRANSLATION_H
+#define PTXOPT_LIB_TARGET_CUBIN_TRANSLATION_H
 
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
@@ -16,6 +16,12 @@ inline constexpr StringLiteral offsetOfAttrName = "offset_of";
 inline constexpr StringLiteral literalsAttrName = "literals";
 inline constexpr StringLiteral literalLabelsAttrName = "literal_labels";
 
+inline DenseI8ArrayAttr getBytesAttr(MLIRContext *context,
+                                     ArrayRef<uint8_t> bytes) {
+  return DenseI8ArrayAttr::get(
+      context, {reinterpret_cast<const int8_t *>(bytes.data()), bytes.size()});
+}
+
 /// The source files that line info names, with their numbers.
 using SourceFiles = llvm::MapVector<StringAttr, uint32_t>;
 
@@ -28,6 +34,9 @@ LogicalResult emitCode(sass::FuncOp op, Function &function, SourceFiles *files);
 /// externs. Every callee must be one of the cubin's functions or externs.
 void addCalleeNeeds(Cubin &cubin, ArrayRef<StringRef> addressTakenExterns);
 
+/// Decodes the code and the literals of `function` into `op`.
+LogicalResult importCode(const Function &function, sass::FuncOp op);
+
 } // namespace ptxopt::cubin
 
-#endif // PTXOPT_LIB_TARGET_CUBIN_EMISSION_H
+#endif // PTXOPT_LIB_TARGET_CUBIN_TRANSLATION_H
