@@ -62,7 +62,7 @@ void ptxopt::removeDeadCode(Region &region,
     if (llvm::none_of(block.getArguments(), isDead))
       continue;
     for (BlockOperand &edge : block.getUses()) {
-      MutableOperandRange passed = getPassedOperands(edge);
+      MutableOperandRange passed = getForwardedOperands(edge);
       SmallVector<Value> kept;
       for (auto [operand, argument] :
            llvm::zip_equal(passed, block.getArguments()))

@@ -7,7 +7,7 @@
 
 using namespace ptxopt;
 
-MutableOperandRange ptxopt::getPassedOperands(BlockOperand &edge) {
+MutableOperandRange ptxopt::getForwardedOperands(BlockOperand &edge) {
   return cast<BranchOpInterface>(edge.getOwner())
       .getSuccessorOperands(edge.getOperandNumber())
       .getMutableForwardedOperands();
@@ -16,7 +16,7 @@ MutableOperandRange ptxopt::getPassedOperands(BlockOperand &edge) {
 SmallVector<OpOperand *> ptxopt::getIncomingOperands(BlockArgument argument) {
   SmallVector<OpOperand *> incoming;
   for (BlockOperand &edge : argument.getOwner()->getUses())
-    incoming.push_back(&getPassedOperands(edge)[argument.getArgNumber()]);
+    incoming.push_back(&getForwardedOperands(edge)[argument.getArgNumber()]);
   return incoming;
 }
 

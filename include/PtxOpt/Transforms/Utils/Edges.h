@@ -17,7 +17,7 @@ using BranchBuilder =
     function_ref<void(OpBuilder &, Location, Block *, ValueRange)>;
 
 /// What `edge` passes to the arguments of its block.
-MutableOperandRange getPassedOperands(BlockOperand &edge);
+MutableOperandRange getForwardedOperands(BlockOperand &edge);
 
 /// The operands that edges pass to `argument`.
 SmallVector<OpOperand *> getIncomingOperands(BlockArgument argument);
