@@ -1,0 +1,86 @@
+// RUN: ptxopt-opt %s --sass-schedule-for-latency | FileCheck %s
+
+// CHECK-LABEL: @loads_go_first
+// CHECK:      sass.ldg
+// CHECK-NEXT: sass.ldg
+// CHECK-NEXT: sass.sts
+sass.func @loads_go_first attributes {kernel} {
+  %p:2 = sass.ldc<64> [c[0][0x210]]
+  %a = sass.ldg [{%p#0, %p#1}]
+  sass.sts [RZ], %a
+  %b = sass.ldg [{%p#0, %p#1}, _, 4]
+  sass.sts [RZ, _, 4], %b
+  sass.exit
+}
+
+// CHECK-LABEL: @within_the_budget
+// CHECK:      sass.ldg
+// CHECK-NEXT: sass.sts
+// CHECK-NEXT: sass.ldg
+sass.func @within_the_budget attributes {kernel, register_budget = 6 : i32} {
+  %p:2 = sass.ldc<64> [c[0][0x210]]
+  %a = sass.ldg [{%p#0, %p#1}]
+  sass.sts [RZ], %a
+  %b = sass.ldg [{%p#0, %p#1}, _, 4]
+  sass.stg [{%p#0, %p#1}], %b
+  sass.exit
+}
+
+// CHECK-LABEL: @pointers_may_alias
+// CHECK: sass.stg
+// CHECK: sass.ldg
+sass.func @pointers_may_alias attributes {kernel} {
+  %p:2 = sass.ldc<64> [c[0][0x210]]
+  %q:2 = sass.ldc<64> [c[0][0x218]]
+  sass.stg [{%p#0, %p#1}], RZ
+  %a = sass.ldg [{%q#0, %q#1}, _, 4]
+  sass.sts [RZ], %a
+  sass.exit
+}
+
+// CHECK-LABEL: @offsets_tell_apart
+// CHECK: sass.ldg
+// CHECK: sass.stg
+sass.func @offsets_tell_apart attributes {kernel} {
+  %p:2 = sass.ldc<64> [c[0][0x210]]
+  sass.stg [{%p#0, %p#1}], RZ
+  %a = sass.ldg [{%p#0, %p#1}, _, 4]
+  sass.sts [RZ], %a
+  sass.exit
+}
+
+// CHECK-LABEL: @only_invariant_loads_cross_barriers
+// CHECK: sass.ldg<constant>
+// CHECK: sass.bar
+// CHECK: sass.ldg [
+sass.func @only_invariant_loads_cross_barriers {
+^bb0(%low: !sass.r, %high: !sass.r):
+  sass.bar<sync> 0
+  %a = sass.ldg [{%low, %high}]
+  %b = sass.ldg<constant> [{%low, %high}, _, 4]
+  sass.return {%a, %b}
+}
+
+// CHECK-LABEL: @nothing_rises_above_the_grid_dependence
+// CHECK: sass.acqbulk
+// CHECK: sass.ldg
+sass.func @nothing_rises_above_the_grid_dependence {
+^bb0(%low: !sass.r, %high: !sass.r):
+  sass.acqbulk
+  %a = sass.ldg<constant> [{%low, %high}]
+  sass.return %a
+}
+
+// CHECK-LABEL: @chains_interleave
+// CHECK:      sass.fmul
+// CHECK-NEXT: sass.fadd
+// CHECK-NEXT: sass.fmul
+// CHECK-NEXT: sass.fadd
+sass.func @chains_interleave {
+^bb0(%x: !sass.r, %y: !sass.r):
+  %a = sass.fmul %x, %x
+  %b = sass.fmul %a, %a
+  %c = sass.fadd %y, %y
+  %d = sass.fadd %c, %c
+  sass.return {%b, %d}
+}
