@@ -232,6 +232,7 @@ bool ptxopt::sass::readsInOrder(const Instruction &instruction) {
   case Opcode::LDS:
   case Opcode::LDSM:
   case Opcode::LDGSTS:
+  case Opcode::LDGSTS_BASED:
   case Opcode::ST:
   case Opcode::STG:
   case Opcode::STL:
@@ -250,15 +251,17 @@ unsigned ptxopt::sass::getExpectedLatency(const Instruction &instruction) {
     return getDistance(RegisterFile::General, getWriteTiming(instruction, 1),
                        info.pipe == Pipe::F64 ? R::F64 : R::ALU);
   if (info.pipe == Pipe::Special)
-    return 18;
+    return 17;
   switch (info.space) {
   case Space::Generic:
   case Space::Global:
     return 400;
   case Space::Local:
-    return 40;
+    return 32;
+  case Space::Constant:
+    return 28;
   default:
-    return 26 + 2 * (info.dests.empty() ? 0 : instruction.getDestWidth(0));
+    return 23 + (info.dests.empty() ? 0 : instruction.getDestWidth(0));
   }
 }
 
@@ -332,31 +335,35 @@ unsigned ptxopt::sass::getMinimumStall(const Instruction &instruction) {
   }
 }
 
-/// Loads from a constant bank bypass the queue of the other accesses.
-static unsigned getUnit(const Instruction &instruction) {
+/// The pipe whose turn it takes. Loads from a constant bank bypass the queue of
+/// the other accesses.
+static Pipe getUnit(const Instruction &instruction) {
   const InstructionInfo &info = instruction.getInfo();
-  bool isConstantLoad =
-      info.pipe == Pipe::Memory && info.space == Space::Constant;
-  return unsigned(isConstantLoad ? Pipe::Special : info.pipe);
+  if (info.pipe == Pipe::Memory && info.space == Space::Constant)
+    return Pipe::Special;
+  return info.pipe;
+}
+
+static unsigned getIndex(Pipe pipe) {
+  bool isHeavy = pipe == Pipe::FMAWide || pipe == Pipe::Half;
+  return unsigned(isHeavy ? Pipe::FMAHeavy : pipe);
 }
 
 int PipeTracker::getFreeCycle(Pipe pipe) const {
-  int heavy = freeCycles[unsigned(Pipe::FMAHeavy)];
-  if (pipe == Pipe::FMA)
-    return std::min(heavy, lightFMAFreeCycle);
-  return pipe == Pipe::FMAWide ? heavy : freeCycles[unsigned(pipe)];
+  int cycle = freeCycles[getIndex(pipe)];
+  return pipe == Pipe::FMA ? std::min(cycle, getFreeCycle(Pipe::FMAHeavy))
+                           : cycle;
 }
 
 int PipeTracker::getFreeCycle(const Instruction &instruction) const {
-  return getFreeCycle(Pipe(getUnit(instruction)));
+  return getFreeCycle(getUnit(instruction));
 }
 
 void PipeTracker::issue(const Instruction &instruction, int cycle) {
-  int &heavy = freeCycles[unsigned(Pipe::FMAHeavy)];
-  Pipe pipe = instruction.getInfo().pipe;
-  if (pipe == Pipe::FMA)
-    (lightFMAFreeCycle <= cycle ? lightFMAFreeCycle : heavy) = cycle + 2;
-  else if (pipe != Pipe::None)
-    (pipe == Pipe::FMAWide ? heavy : freeCycles[getUnit(instruction)]) =
-        cycle + getIssueInterval(instruction);
+  Pipe unit = getUnit(instruction);
+  int &light = freeCycles[getIndex(Pipe::FMA)];
+  if (unit == Pipe::FMA)
+    (light <= cycle ? light : freeCycles[getIndex(Pipe::FMAHeavy)]) = cycle + 2;
+  else if (unit != Pipe::None)
+    freeCycles[getIndex(unit)] = cycle + getIssueInterval(instruction);
 }

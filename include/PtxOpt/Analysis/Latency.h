@@ -94,7 +94,6 @@ public:
 
 private:
   std::array<int, unsigned(Pipe::Branch) + 1> freeCycles = {};
-  int lightFMAFreeCycle = 0;
 };
 
 } // namespace ptxopt::sass

@@ -120,21 +120,6 @@ bool Step::overwrites(Port port) const {
   });
 }
 
-unsigned ptxopt::sass::getReusablePorts(const Step &first, const Step &second) {
-  unsigned mask = 0;
-  for (unsigned i = 0; i != first.ports.size(); ++i) {
-    Step::Port kept = first.ports[i], read = second.ports[i];
-    if (kept.width && kept.width == read.width && kept.number == read.number &&
-        !first.overwrites(kept))
-      mask |= 1 << i;
-  }
-  if (!mask)
-    return 0;
-  Pipe from = first.instruction->getInfo().pipe;
-  Pipe to = second.instruction->getInfo().pipe;
-  return from == to || std::max(from, to) <= Pipe::Half ? mask : 0;
-}
-
 StepList::StepList(const ControlFlow &flow, bool keepPseudo) {
   SmallVector<Read, 16> reads, pinned;
   SmallVector<Write, 16> writes;

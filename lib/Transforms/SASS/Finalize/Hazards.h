@@ -50,6 +50,8 @@ struct Step {
   /// What each operand collector reads, as far as it can keep it for reuse.
   struct Port {
     uint8_t slot = 0, number = 0, width = 0;
+
+    unsigned getBank() const { return number % 2; }
   };
   std::array<Port, 3> ports = {};
 
@@ -114,9 +116,6 @@ private:
   PipeTracker pipes;
   int lastCycle = 0, quietCycle = 0;
 };
-
-/// The ports, a bit each, whose operand `first` can leave for `second`.
-unsigned getReusablePorts(const Step &first, const Step &second);
 
 } // namespace ptxopt::sass
 

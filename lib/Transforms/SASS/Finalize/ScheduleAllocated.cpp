@@ -64,6 +64,21 @@ private:
   unsigned generation = 0;
 };
 
+/// The two banks of the register file each give one operand a cycle, unless a
+/// port still holds it from its last read of that bank.
+class BankTracker {
+public:
+  using Reads = std::array<int, 2>;
+  Reads countReads(const Step &step) const;
+  /// The first cycle at which the banks can serve `reads` in time.
+  int getFreeCycle(Reads reads) const;
+  void issue(const Step &step, int cycle);
+
+private:
+  std::array<std::array<Step::Port, 2>, 3> cached = {};
+  std::array<int, 2> freeCycles = {};
+};
+
 class Scheduler {
 public:
   void warmUp(ArrayRef<Step> steps);
@@ -76,7 +91,7 @@ private:
   DependenceGraph graph;
   HazardTracker tracker;
   SmallVector<unsigned> ready;
-  const Step *previous = nullptr;
+  BankTracker banks;
   int clock = HazardTracker::firstCycle;
 };
 
@@ -189,6 +204,31 @@ void DependenceGraph::build(ArrayRef<Step> steps) {
         std::max(nodes[edge.from].height, nodes[edge.to].height + edge.latency);
 }
 
+BankTracker::Reads BankTracker::countReads(const Step &step) const {
+  Reads reads = {};
+  for (unsigned index = 0; index != step.ports.size(); ++index) {
+    Step::Port port = step.ports[index], held = cached[index][port.getBank()];
+    if (held.width && held.number == port.number)
+      continue;
+    reads[port.getBank()] += (port.width + 1) / 2;
+    reads[1 - port.getBank()] += port.width / 2;
+  }
+  return reads;
+}
+
+int BankTracker::getFreeCycle(Reads reads) const {
+  // An instruction has three cycles to collect its operands.
+  return std::max(freeCycles[0] + reads[0], freeCycles[1] + reads[1]) - 3;
+}
+
+void BankTracker::issue(const Step &step, int cycle) {
+  for (auto [free, count] : llvm::zip_equal(freeCycles, countReads(step)))
+    free = std::max(free, cycle) + count;
+  for (auto [held, port] : llvm::zip_equal(cached, step.ports))
+    if (port.width)
+      held[port.getBank()] = step.overwrites(port) ? Step::Port() : port;
+}
+
 /// Learns what is in flight at the end of a loop's body, to schedule its top.
 void Scheduler::warmUp(ArrayRef<Step> steps) {
   for (const Step &step : steps)
@@ -212,9 +252,12 @@ unsigned Scheduler::takeBest(ArrayRef<Step> steps, unsigned numLeft) {
                           tracker.getPipes().getFreeCycle(*step.instruction)});
     if (cycle > std::get<0>(bestRank))
       continue;
-    int numReused =
-        previous ? llvm::popcount(getReusablePorts(*previous, step)) : 0;
-    Rank rank(cycle, step.instruction->getInfo().pipe != Pipe::Memory,
+    BankTracker::Reads reads = banks.countReads(step);
+    int numReused = -reads[0] - reads[1];
+    for (Step::Port port : step.ports)
+      numReused += port.width;
+    Rank rank(std::max(cycle, banks.getFreeCycle(reads)),
+              step.instruction->getInfo().pipe != Pipe::Memory,
               -std::max<int>(graph.nodes[node].height, numLeft), -numReused,
               node);
     if (rank < bestRank) {
@@ -245,9 +288,8 @@ void Scheduler::schedule(ArrayRef<Step> steps) {
     unsigned node = takeBest(steps, numLeft);
     const Step &step = steps[node];
     tracker.issue(step, clock);
+    banks.issue(step, clock);
     clock += getMinimumStall(*step.instruction);
-    if (!step.isQueued)
-      previous = &step;
     if (node != oldest)
       step.inst->moveBefore(steps[oldest].inst);
 

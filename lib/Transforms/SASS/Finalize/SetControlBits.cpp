@@ -23,6 +23,8 @@ using namespace ptxopt::sass;
 /// A stall of more cycles than this is only obeyed together with a yield.
 static constexpr unsigned maxStallWithoutYield = 11;
 static constexpr unsigned maxStallWithReuse = 6;
+/// How many instructions are searched for the next use of an operand.
+static constexpr unsigned reuseReach = 5;
 
 namespace {
 /// Sets stalls without regard to the width of their field.
@@ -117,24 +119,47 @@ void StallSetter::run() {
     timeBlock(block);
 }
 
-/// Flags the sources that the next arithmetic instruction reads again.
-static void setReuseFlags(ArrayRef<Step> steps) {
-  for (const Step &step : steps.drop_back(!steps.empty())) {
-    // Loads and stores read their registers elsewhere and leave the cache
-    // alone.
-    const Step *next = &step + 1;
-    if (next->isQueued && next != &steps.back() &&
-        !next->instruction->control.waitMask)
-      ++next;
-    // An instruction that keeps an operand cannot yield.
+static bool sharesCache(const Step &first, const Step &second) {
+  Pipe from = first.instruction->getInfo().pipe;
+  Pipe to = second.instruction->getInfo().pipe;
+  return from == to || std::max(from, to) <= Pipe::Half;
+}
+
+/// Whether one of the next steps finds the operand that the first reads through
+/// port `index` still in that port's cache.
+static bool isReused(ArrayRef<Step> steps, unsigned index) {
+  const Step &first = steps.front();
+  Step::Port kept = first.ports[index];
+  for (const Step &step : steps.take_front(reuseReach)) {
+    Step::Port read = step.ports[index];
+    if (&step != &first && read.width && read.getBank() == kept.getBank())
+      return read.number == kept.number && read.width == kept.width &&
+             sharesCache(first, step);
+    // Another warp would empty the cache, and a write does not reach it.
     if (step.instruction->control.stall > maxStallWithReuse ||
-        next[-1].instruction->control.stall > maxStallWithReuse)
-      continue;
-    unsigned ports = getReusablePorts(step, *next);
+        step.instruction->getInfo().pipe == Pipe::Branch ||
+        step.overwrites(kept))
+      break;
+  }
+  return false;
+}
+
+static void setReuseFlags(ArrayRef<Step> steps) {
+  for (; !steps.empty(); steps = steps.drop_front()) {
+    const Step &step = steps.front();
     for (auto [index, port] : llvm::enumerate(step.ports))
-      if (ports >> index & 1 && !next[-1].overwrites(port))
+      if (port.width && isReused(steps, index))
         step.instruction->sources[port.slot].flags |= Operand::Reuse;
   }
+}
+
+/// An instruction that cannot wait leaves that to a NOP before it.
+static void detachWaits(Inst inst, Control &control) {
+  if (!control.waitMask || !inst.getInfo().is(InstructionInfo::NoScoreboards))
+    return;
+  OpBuilder builder(inst);
+  Inst::create(builder, inst.getLoc(), Opcode::NOP).getControl() = {
+      .stall = 1, .waitMask = std::exchange(control.waitMask, 0)};
 }
 
 /// Moves what does not fit in the stall field to NOPs, and decides on yielding.
@@ -171,7 +196,7 @@ static void separateAsyncCopies(Block &block) {
   bool mayFollowAccess = true;
   for (Inst inst : getInsts(block)) {
     const InstructionInfo &info = inst.getInfo();
-    if (!inst.is(Opcode::LDGSTS)) {
+    if (!inst.is(Opcode::LDGSTS) && !inst.is(Opcode::LDGSTS_BASED)) {
       mayFollowAccess |=
           info.space == Space::Shared || info.space == Space::Generic;
     } else if (std::exchange(mayFollowAccess, false)) {
@@ -200,8 +225,10 @@ void SetControlBits::runOnOperation() {
   for (unsigned block = 0; block != flow.size(); ++block) {
     if (!cautious)
       setReuseFlags(steps.getSteps(block));
-    for (const Step &step : steps.getSteps(block))
+    for (const Step &step : steps.getSteps(block)) {
+      detachWaits(step.inst, step.instruction->control);
       encodeStall(step.inst, step.instruction->control);
+    }
   }
 
   for (Block &block : function.getBody())

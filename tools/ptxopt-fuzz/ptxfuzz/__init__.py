@@ -1,0 +1,1 @@
+"""Random PTX programs, and a differential test of the compiler on them."""

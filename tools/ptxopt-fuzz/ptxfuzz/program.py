@@ -1,0 +1,86 @@
+"""A random program: a tree of statements, any of which can be dropped."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
+
+BLOCKS = 2
+MAX_THREADS = 64
+INPUT_BYTES = 1024
+# Each thread owns a slice of the memory that a kernel writes: scratch, then results.
+SCRATCH_BYTES = 64
+SLICE_BYTES = 384
+COUNTERS_OFFSET = BLOCKS * MAX_THREADS * SLICE_BYTES
+MEMORY_BYTES = COUNTERS_OFFSET + 64
+
+NAME = re.compile(r"%?\w+")
+
+
+@dataclass
+class Statement:
+    """Lines of PTX around nested statements."""
+
+    parts: list[str | list[Statement]]
+    # Whether a nested list is still well defined in the place of the whole.
+    can_unwrap: bool = True
+
+    def bodies(self) -> list[list[Statement]]:
+        return [part for part in self.parts if isinstance(part, list)]
+
+
+def lines(statements: list[Statement]) -> Iterator[str]:
+    for statement in statements:
+        for part in statement.parts:
+            if isinstance(part, str):
+                yield part
+            else:
+                yield from lines(part)
+
+
+@dataclass
+class Function:
+    name: str
+    signature: str
+    declarations: str
+    # The code that first sets each name, in an order in which it can run.
+    initializers: dict[str, str]
+    body: list[Statement]
+    ending: str
+
+    def render(self) -> str:
+        """The text, which sets up only what the body uses."""
+        code = ["\n".join(lines(self.body)), self.ending]
+        used = set(NAME.findall(" ".join(code)))
+        for name, initializer in reversed(self.initializers.items()):
+            if name in used:
+                code.insert(0, initializer)
+                used.update(NAME.findall(initializer))
+        return "\n".join([self.signature, "{", self.declarations, *code, "}\n"])
+
+
+@dataclass
+class Program:
+    seed: int
+    threads: int
+    # The contents of the input buffer, and the two scalar arguments.
+    data: bytes
+    scalars: tuple[int, int]
+    variables: str = ""
+    # Callees come first, and the kernel last.
+    functions: list[Function] = field(default_factory=list)
+
+    @property
+    def kernel(self) -> str:
+        return f"k{self.seed}"
+
+    def render(self) -> str:
+        """The text, without the header and the functions that nothing names."""
+        text = self.functions[-1].render()
+        for function in reversed(self.functions[:-1]):
+            if function.name in text:
+                text = function.render() + text
+        return self.variables + text
