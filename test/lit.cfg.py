@@ -18,6 +18,7 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%python", sys.executable),
+    ("%bindir", str(build / "bin")),
     ("%libdir", str(build / "lib")),
     ("%root", str(Path(__file__).parent.parent)),
 ]

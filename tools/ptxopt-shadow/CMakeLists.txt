@@ -1,0 +1,1 @@
+configure_file(ptxopt-shadow ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} COPYONLY)
