@@ -5,6 +5,7 @@ ptxopt_library(PtxOptPipeline
   LINK
   PtxOptFinalize
   PtxOptOptionPasses
+  PtxOptCombine
   PtxOptPTXDialect
   PtxOptPTXTransforms
   PtxOptPTXToSASS

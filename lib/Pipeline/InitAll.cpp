@@ -2,6 +2,7 @@
 
 #include "PtxOpt/InitAll.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
+#include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
@@ -20,6 +21,7 @@ void ptxopt::registerAllPasses() {
 
   // selection
   sass::registerPTXToSASSPasses();
+  sass::registerCombinePasses();
 
   // control flow
   sass::registerSASSControlFlowPasses();

@@ -7,6 +7,7 @@
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
@@ -73,6 +74,9 @@ void PipelineBuilder::optimizePTX() {
 void PipelineBuilder::select() {
   add(sass::createConvertPTXToSASS());
   add(sass::createPinAccumulators());
+  add(sass::createRemoveDeadCode());
+  addOptional(sass::createHoistInvariants());
+  addOptional(sass::createCombineInstructions());
 }
 
 void PipelineBuilder::shapeControlFlow() {

@@ -17,7 +17,7 @@ static constexpr unsigned offsetBits = 24;
 static constexpr unsigned rankShift = 24;
 
 Source Selector::getSharedBase() {
-  if (!sharedBase) {
+  if (sharedBase.operand.isNone()) {
     Source rank = getSpecialRegister(Mod::SR_CGACTAID);
     sharedBase = emitOnEntry([&] {
       return compute(Opcode::LEA, {},

@@ -38,7 +38,7 @@ static Source getPassedWords(Selector &s, ValueRange values) {
   for (auto [position, word] : llvm::zip_equal(positions, s.get(values)))
     passed[position] = word;
   for (Source &word : passed)
-    if (!word)
+    if (word.operand.isNone())
       word = s.undef();
   return Source(ValueRange(s.toRegisters(passed)));
 }

@@ -172,7 +172,7 @@ Source Selector::emitOnEntry(function_ref<Source()> body) {
 
 Source Selector::getSpecialRegister(Mod name) {
   Source &value = specialRegisters[name];
-  if (!value)
+  if (value.operand.isNone())
     value = emitOnEntry([&] { return compute(Opcode::S2R, name, {}); });
   return value;
 }

@@ -43,11 +43,48 @@ static Words selectUnpack(Selector &s, ptx::Inst inst) {
   return halves;
 }
 
+/// A guarded instruction's results are undefined where it does not run, so it
+/// can as well keep there what the choice `inst` would put in their place.
+static bool keepOldValue(Selector &s, ptx::Inst inst, const Source &condition) {
+  auto guarded = inst.getSource(0).getDefiningOp<ptx::Inst>();
+  if (guarded && guarded.is(ptx::Opcode::Cvt))
+    guarded = guarded.getSource(0).getDefiningOp<ptx::Inst>();
+  if (!guarded || !guarded.getGuard() || guarded->getBlock() != inst->getBlock())
+    return false;
+  Words fresh = s.get(inst.getSource(0)), old = s.get(inst.getSource(1));
+  Operation *oldWriter = inst.getSource(1).getDefiningOp();
+  if (!getImmediate(old) && oldWriter && oldWriter->getBlock() == inst->getBlock() &&
+      !oldWriter->isBeforeInBlock(guarded))
+    return false;
+
+  Inst writer;
+  for (const Source &word : fresh) {
+    auto result = dyn_cast_if_present<OpResult>(word.getPlainValue());
+    if (!result || (writer && writer != result.getOwner()))
+      return false;
+    writer = Inst(result.getOwner());
+    MutableArrayRef<OpOperand> tied = writer.getTiedOperands();
+    if (writer.getGuard() != condition ||
+        !(tied.empty() ||
+          getDefiningInst(tied[result.getResultNumber()].get(), Opcode::UNDEF)))
+      return false;
+  }
+
+  OpBuilder::InsertionGuard restore(s);
+  s.setInsertionPoint(writer);
+  SmallVector<Value, 2> tied = writer.getSpec().tied;
+  for (Value result : writer->getResults().drop_front(tied.size()))
+    tied.push_back(s.undef(getFile(result)).getValue());
+  for (auto [word, kept] : llvm::zip_equal(fresh, old))
+    tied[cast<OpResult>(word.getValue()).getResultNumber()] = s.toRegister(kept);
+  writer.setGuard(condition, tied);
+  return true;
+}
+
 static Words selectChoice(Selector &s, ptx::Inst inst,
                           const Source &condition) {
   Words a = s.get(inst.getSource(0)), b = s.get(inst.getSource(1));
-  // What a guarded instruction leaves in a register that was never written.
-  if (ptx::getDefiningInst(inst.getSource(1), ptx::Opcode::Undef))
+  if (ptx::getDefiningInst(inst.getSource(1), ptx::Opcode::Undef) || keepOldValue(s, inst, condition))
     return a;
   if (inst.getType() != ptx::Mod::Pred)
     return s.selectWords(condition, a, b);

@@ -268,8 +268,15 @@ static Source foldLogic(InstSpec &spec) {
     return imm(base);
   if (!base && !(possible & ~mask))
     return *unknown;
+  auto rewrite = [&](uint8_t operation, uint32_t bits) {
+    spec = {Opcode::LOP3, {}, {*unknown, imm(bits), imm(0), imm(operation)}};
+  };
   if (!base)
-    spec = {Opcode::LOP3, {}, {*unknown, imm(mask), imm(0), imm(lutA & lutB)}};
+    rewrite(lutA & lutB, mask);
+  else if (base == ~mask)
+    rewrite(lutA | lutB, base);
+  else if (mask == ~0u && base != ~0u)
+    rewrite(lutA ^ lutB, base);
   return {};
 }
 

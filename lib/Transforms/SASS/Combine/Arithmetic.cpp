@@ -1,0 +1,170 @@
+//===- Arithmetic.cpp - Peepholes on sums, products and extremes ----------===//
+
+#include "Combine.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+/// The terms of an IADD3 that are not zero; none if it takes a carry.
+static Words getTerms(Inst sum) {
+  Words terms;
+  for (unsigned slot = 0; slot < 3 && sum && !sum.has(Mod::X); ++slot)
+    if (Source term = sum.getSource(slot); !isZero(term))
+      terms.push_back(term);
+  return terms;
+}
+
+static bool isNegated(const Source &term) {
+  return term.operand.has(Operand::Negate);
+}
+
+/// `rest + term`, where `term` is itself a sum.
+static bool absorbSum(Combiner &combiner, const Source &term, Words rest) {
+  Words inner = getTerms(getProducer(getBare(term), Opcode::IADD3));
+  // A mere negation is free to repeat.
+  if (inner.empty() ||
+      (inner.size() > 1 && !combiner.getAbsorbable(term, Opcode::IADD3)))
+    return false;
+  for (const Source &each : inner)
+    rest.push_back(isNegated(term) ? negate(each) : each);
+  uint32_t constant = 0;
+  llvm::erase_if(rest, [&](const Source &each) {
+    constant += getImmediate(each).value_or(0);
+    return getImmediate(each).has_value();
+  });
+  if (constant)
+    rest.push_back(imm(constant));
+  return rest.size() <= 3 && llvm::count_if(rest, isNegated) <= 2 &&
+         combiner.replaceWith(InstSpec(Opcode::IADD3, {}, rest));
+}
+
+static bool absorbProduct(Combiner &combiner, const Source &term,
+                          const Source &other) {
+  Inst product = combiner.getAbsorbable(term, Opcode::IMAD);
+  if (!product || product.has(Mod::X) || !isZero(product.getSource(2)))
+    return false;
+  Source factor = product.getSource(1);
+  return combiner.replaceWith(
+      InstSpec(Opcode::IMAD, {},
+               {product.getSource(0), isNegated(term) ? negate(factor) : factor, other}));
+}
+
+/// Whether a few sums are all that uses `value`.
+static bool isOnlyAdded(Value value) {
+  constexpr unsigned maxUsers = 8;
+  return llvm::hasNItemsOrLess(value.getUses(), maxUsers) &&
+         llvm::all_of(value.getUsers(), [&](Operation *user) {
+           return Inst(user).is(Opcode::IADD3) && user->getNumResults() == 1 &&
+                  user->getBlock() == value.getParentBlock();
+         });
+}
+
+static bool absorbShift(Combiner &combiner, const Source &term,
+                        const Source &other) {
+  std::optional<Funnel> shift = getFunnel(getBare(term));
+  if (!shift || !isOnlyAdded(term.getValue()))
+    return false;
+  Source left = Operand::immediate(32 - shift->amount);
+  if (isZero(shift->low))
+    return combiner.replaceWith(InstSpec(
+        Opcode::LEA, {},
+        {isNegated(term) ? -shift->high : shift->high, other, imm(0), left}));
+  return !isNegated(term) &&
+         combiner.replaceWith(InstSpec(
+             Opcode::LEA, {Mod::HI, shift->isSigned ? Mod::SX32 : Mod::None},
+             {shift->low, other, shift->high, left}));
+}
+
+/// A predicate that is added as 0 or 1 is a carry.
+static bool absorbCarry(Combiner &combiner, const Source &term, Words rest) {
+  Inst choice = combiner.getAbsorbable(term, Opcode::SEL);
+  if (!choice || isNegated(term) || llvm::any_of(rest, isNegated))
+    return false;
+  Words choices = {choice.getSource(0), choice.getSource(1)};
+  bool isInverted = isZero(choices[0]);
+  if (!isZero(choices[!isInverted]) || getImmediate(choices[isInverted]) != 1u)
+    return false;
+  rest.resize(3, imm(0));
+  rest.push_back(isInverted ? !choice.getSource(2) : choice.getSource(2));
+  return combiner.replaceWith(InstSpec(Opcode::IADD3, Mod::X, rest));
+}
+
+bool sass::combineSum(Combiner &combiner) {
+  Words terms = getTerms(combiner.getRoot());
+  for (auto [index, term] : llvm::enumerate(terms)) {
+    if (!term.getValue())
+      continue;
+    Words rest = terms;
+    rest.erase(rest.begin() + index);
+    if (rest.size() == 1 && (absorbProduct(combiner, term, rest[0]) ||
+                             absorbShift(combiner, term, rest[0])))
+      return true;
+    if (absorbSum(combiner, term, rest) || absorbCarry(combiner, term, rest))
+      return true;
+  }
+  return false;
+}
+
+/// An addend takes a minus sign, and a constant factor takes a shift.
+bool sass::combineProduct(Combiner &combiner) {
+  InstSpec spec = combiner.getRoot().getSpec();
+  if (spec.instruction.has(Mod::X))
+    return false;
+  Words addend = getTerms(getProducer(spec.sources[2], Opcode::IADD3));
+  if (addend.size() == 1) {
+    spec.sources[2] = addend[0];
+    return combiner.replaceWith(std::move(spec));
+  }
+  std::optional<uint32_t> factor = getImmediate(spec.sources[1]);
+  std::optional<Funnel> shift = getFunnel(spec.sources[0]);
+  if (!factor || !shift || !isZero(shift->low) ||
+      !combiner.getAbsorbable(spec.sources[0], Opcode::SHF))
+    return false;
+  spec.sources[0] = shift->high;
+  spec.sources[1] = imm(*factor << (32 - shift->amount));
+  return combiner.replaceWith(std::move(spec));
+}
+
+bool sass::combineExtremes(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  Mod type = root.get(Field::Type);
+  Source isMinimum = root.getSource(2);
+  if (root.has(Mod::RELU))
+    return false;
+  for (unsigned slot : {0, 1}) {
+    Source source = root.getSource(slot), other = root.getSource(!slot);
+    Inst inner = combiner.getAbsorbable(source, Opcode::VIMNMX);
+    if (inner && inner.getSource(2) == isMinimum &&
+        inner.getInstruction().modifiers == root.getInstruction().modifiers &&
+        combiner.replaceWith(
+            InstSpec(Opcode::VIMNMX3, type,
+                     {inner.getSource(0), inner.getSource(1), other, isMinimum})))
+      return true;
+    Words terms = getTerms(combiner.getAbsorbable(source, Opcode::IADD3));
+    if (terms.size() == 2 && (type == Mod::S32 || type == Mod::U32) &&
+        combiner.replaceWith(InstSpec(Opcode::VIADDMNMX, type,
+                                      {terms[0], terms[1], other, isMinimum})))
+      return true;
+  }
+  return false;
+}
+
+/// Adding zero with `.sat` only clamps, which the producer can do itself.
+bool sass::combineSaturation(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  if (!root.has(Mod::SAT))
+    return false;
+  unsigned slot = isZero(getBare(root.getSource(0)));
+  Source clamped = root.getSource(slot);
+  if (!isZero(getBare(root.getSource(!slot))) || !clamped.getPlainValue())
+    return false;
+  for (Opcode opcode : {Opcode::FADD, Opcode::FMUL, Opcode::FFMA}) {
+    Inst producer = combiner.getAbsorbable(clamped, opcode);
+    if (!producer || (root.has(Mod::FTZ) && !producer.has(Mod::FTZ)))
+      continue;
+    InstSpec spec = producer.getSpec();
+    spec.instruction.set(Field::SAT, Mod::SAT);
+    return combiner.replaceWith(std::move(spec));
+  }
+  return false;
+}

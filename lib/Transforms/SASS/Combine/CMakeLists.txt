@@ -1,0 +1,9 @@
+ptxopt_library(PtxOptCombine
+  Arithmetic.cpp
+  Bytes.cpp
+  Combine.cpp
+  HoistInvariants.cpp
+  Logic.cpp
+  RemoveDeadCode.cpp
+  ShareInstructions.cpp
+  LINK PtxOptControlFlow PtxOptSASSDialect PtxOptTransformUtils)

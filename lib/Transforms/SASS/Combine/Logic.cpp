@@ -1,0 +1,174 @@
+//===- Logic.cpp - Peepholes on truth tables and comparisons --------------===//
+
+#include "Combine.h"
+
+using namespace ptxopt;
+using namespace ptxopt::sass;
+
+namespace {
+/// The distinct inputs of a tree of LOP3 or PLOP3, as columns of a truth table.
+struct Inputs {
+  /// The table of `inst`, given that of its source `known`, if any.
+  uint8_t evaluate(Inst inst, Value known = {}, uint8_t knownTable = 0);
+  bool fit() const { return sources.size() <= 3; }
+
+  Words sources;
+};
+} // namespace
+
+uint8_t Inputs::evaluate(Inst inst, Value known, uint8_t knownTable) {
+  uint8_t columns[3];
+  for (unsigned slot = 0; slot < 3; ++slot) {
+    Source source = inst.getSource(slot), bare = getBare(source);
+    if (isZero(bare) || getTruth(bare)) {
+      columns[slot] = isZero(bare) ? 0 : 0xff;
+    } else if (known && bare.getValue() == known) {
+      columns[slot] = knownTable;
+    } else {
+      unsigned index = llvm::find(sources, bare) - sources.begin();
+      if (index == sources.size())
+        sources.push_back(bare);
+      columns[slot] = lutInputs[index % 3];
+    }
+    if (source.operand.has(Operand::Not))
+      columns[slot] ^= 0xff;
+  }
+  return applyTable(inst.getSource(3).operand.value, columns[0], columns[1],
+                    columns[2]);
+}
+
+bool sass::combineTables(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  Opcode opcode = root.getOpcode();
+  for (unsigned slot = 0; slot < 3; ++slot) {
+    Source source = root.getSource(slot);
+    Inst inner = getProducer(getBare(source), opcode);
+    if (!inner)
+      continue;
+    Inputs inputs;
+    uint8_t table = inputs.evaluate(inner);
+    // A mere complement is free to repeat.
+    if (inputs.sources.size() > 1 && !combiner.getAbsorbable(source, opcode))
+      continue;
+    table = inputs.evaluate(root, source.getValue(), table);
+    if (!inputs.fit())
+      continue;
+    inputs.sources.resize(3, opcode == Opcode::LOP3 ? imm(0) : truth(true));
+    inputs.sources.push_back(Operand::immediate(table));
+    if (combiner.replaceWith(InstSpec(opcode, {}, inputs.sources)))
+      return true;
+  }
+  return false;
+}
+
+//===----------------------------------------------------------------------===//
+// Comparisons
+//===----------------------------------------------------------------------===//
+
+/// Whether its result is the answer of its test, combined with nothing.
+static bool isPlainComparison(Inst inst) {
+  return inst.has(Mod::AND) && getTruth(inst.getSource(2)) == true;
+}
+
+/// A comparison of a choice between constants is the choice's condition.
+static bool compareChoice(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  Inst choice = getProducer(root.getSource(0), Opcode::SEL);
+  if (!choice)
+    return false;
+  std::optional<bool> answers[2];
+  for (unsigned slot : {0, 1}) {
+    std::optional<uint32_t> bits = getKnownValue(choice.getSource(slot));
+    if (!bits)
+      return false;
+    InstSpec spec = root.getSpec();
+    spec.sources[0] = imm(*bits);
+    answers[slot] = getTruth(fold(spec));
+  }
+  if (!answers[0] || !answers[1])
+    return false;
+  Source condition = choice.getSource(2);
+  return combiner.replaceWith(answers[0] == answers[1] ? truth(*answers[0])
+                              : *answers[0]            ? condition
+                                                       : !condition);
+}
+
+/// LOP3 can say whether its result is zero.
+static bool compareBits(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  Inst logic = combiner.getAbsorbable(root.getSource(0), Opcode::LOP3);
+  if (!logic || !isZero(root.getSource(1)) ||
+      !(root.has(Mod::EQ) || root.has(Mod::NE)))
+    return false;
+  Source isSet = combiner.emit(logic.getSpec().dropDest(0).addDest(1))->getResult(0);
+  return combiner.replaceWith(root.has(Mod::NE) ? isSet : !isSet);
+}
+
+bool sass::combineComparison(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  return isPlainComparison(root) && !root.has(Mod::EX) &&
+         (compareChoice(combiner) || compareBits(combiner));
+}
+
+/// Makes the comparison `spec` give the opposite answer, if it can.
+static bool invert(InstSpec &spec) {
+  using Pair = std::pair<Mod, Mod>;
+  static constexpr Pair integerOpposites[] = {
+      {Mod::EQ, Mod::NE}, {Mod::LT, Mod::GE}, {Mod::LE, Mod::GT}};
+  static constexpr Pair floatOpposites[] = {
+      {Mod::EQ, Mod::NEU}, {Mod::NE, Mod::EQU}, {Mod::LT, Mod::GEU},
+      {Mod::LE, Mod::GTU}, {Mod::GT, Mod::LEU}, {Mod::GE, Mod::LTU},
+      {Mod::NUM, Mod::NaN}};
+  Instruction &instruction = spec.instruction;
+  if (instruction.has(Mod::EX))
+    spec.sources[3] = !spec.sources[3];
+  Mod test = instruction.get(Field::Compare);
+  for (auto [one, other] : instruction.opcode == Opcode::ISETP
+                               ? ArrayRef(integerOpposites)
+                               : ArrayRef(floatOpposites)) {
+    if (test == one || test == other) {
+      instruction.set(Field::Compare, test == one ? other : one);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Any function of a comparison and another predicate is an and, or, or xor of
+/// the two or their complements, which the comparison can do itself.
+static bool chain(Combiner &combiner, Inst comparison, uint8_t table,
+                  const Source &other) {
+  for (uint8_t first : {lutA, uint8_t(~lutA)}) {
+    for (uint8_t second : {lutB, uint8_t(~lutB)}) {
+      Mod operation = table == (first & second)   ? Mod::AND
+                      : table == (first | second) ? Mod::OR
+                      : table == (first ^ second) ? Mod::XOR
+                                                  : Mod::None;
+      if (operation == Mod::None)
+        continue;
+      InstSpec spec = comparison.getSpec();
+      spec.instruction.set(Field::Combine, operation);
+      spec.sources[2] = second == lutB ? other : !other;
+      return (first == lutA || invert(spec)) &&
+             combiner.replaceWith(std::move(spec));
+    }
+  }
+  return false;
+}
+
+bool sass::chainComparison(Combiner &combiner) {
+  Inputs inputs;
+  uint8_t table = inputs.evaluate(combiner.getRoot());
+  if (inputs.sources.size() != 2)
+    return false;
+  for (unsigned index : {1, 0}) {
+    uint8_t ordered = index ? applyTable(table, lutB, lutA, 0) : table;
+    for (Opcode opcode : {Opcode::ISETP, Opcode::FSETP, Opcode::DSETP}) {
+      Inst comparison = combiner.getAbsorbable(inputs.sources[index], opcode);
+      if (comparison && isPlainComparison(comparison) &&
+          chain(combiner, comparison, ordered, inputs.sources[!index]))
+        return true;
+    }
+  }
+  return false;
+}
