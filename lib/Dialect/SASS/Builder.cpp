@@ -73,8 +73,8 @@ void sass::Builder::legalize(InstSpec &spec) {
       return;
     moveToRegisters(spec, slot, RegisterFile::General);
   }
-  [[maybe_unused]] bool fits = arrangeSources(spec);
-  assert(fits && "no instruction word has these modifiers and flags");
+  if (!arrangeSources(spec))
+    llvm::reportFatalInternalError("no instruction word for " + Twine(toString(spec.getInstruction())));
 }
 
 void sass::Builder::moveToRegisters(InstSpec &spec, unsigned slot,
