@@ -147,11 +147,13 @@ InstSpec sass::getPlainAccess(const Address &address, unsigned bytes,
   return spec;
 }
 
-/// The access of `size` at `address`, with the qualifiers of `inst`.
+/// The access of `bytes` at `address`, with the qualifiers of `inst`.
 static InstSpec getAccess(Selector &s, ptx::Inst inst, const Address &address,
-                          Mod size) {
-  InstSpec spec = getPlainAccess(address, 4, inst.is(ptx::Opcode::St));
-  spec.instruction.set(Field::Size, size);
+                          unsigned bytes) {
+  InstSpec spec = getPlainAccess(address, bytes, inst.is(ptx::Opcode::St));
+  if (bytes < 4 && !inst.is(ptx::Opcode::St))
+    spec.instruction.set(Field::Size,
+                         getSize(bytes, ptx::isSigned(inst.getType())));
   if (address.space == Space::Shared &&
       inst.get(ptx::Field::Semantics) != ptx::Mod::None)
     spec.instruction.set(Field::Order, Mod::VOLATILE);
@@ -172,7 +174,8 @@ static InstSpec getAccess(Selector &s, ptx::Inst inst, const Address &address,
 /// The bytes at a fixed place in a constant bank need no load: any instruction
 /// can read their words.
 static Words loadConstant(Selector &s, ptx::Inst inst, Address address,
-                          unsigned bytes, Mod size) {
+                          unsigned bytes) {
+  Mod size = getSize(bytes, ptx::isSigned(inst.getType()));
   unsigned bank = inst.getSpace() == ptx::Mod::Param ? 0 : variableBank;
   uint32_t offset = address.offset;
   if (isZero(address.base) && offset < bankBytes &&
@@ -207,12 +210,11 @@ static void selectLoad(Selector &s, ptx::Inst inst) {
   bool isSigned = ptx::isSigned(inst.getType());
   Words words;
   forEachPiece(s, inst, [&](const Address &address, unsigned bytes) {
-    Mod size = getSize(bytes, isSigned);
     words.append(
         address.space == Space::Constant
-            ? loadConstant(s, inst, address, bytes, size)
-            : getWords(
-                  s.emitGuarded(getAccess(s, inst, address, size)).getDest(0)));
+            ? loadConstant(s, inst, address, bytes)
+            : getWords(s.emitGuarded(getAccess(s, inst, address, bytes))
+                           .getDest(0)));
   });
   if (inst.has(ptx::Mod::Acquire))
     emitAcquire(s, inst.get(ptx::Field::Scope));
@@ -232,7 +234,7 @@ static void selectStore(Selector &s, ptx::Inst inst) {
   ArrayRef<Source> rest = words;
   forEachPiece(s, inst, [&](const Address &address, unsigned bytes) {
     unsigned count = llvm::divideCeil(bytes, 4);
-    InstSpec spec = getAccess(s, inst, address, getSize(bytes));
+    InstSpec spec = getAccess(s, inst, address, bytes);
     spec.sources.back() = s.tuple(rest.take_front(count));
     rest = rest.drop_front(count);
     s.emitGuarded(std::move(spec));

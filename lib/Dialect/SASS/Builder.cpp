@@ -25,9 +25,6 @@ Words sass::Builder::computeWords(Opcode opcode, ArrayRef<Mod> modifiers,
 
 /// Zero has a spelling for each register file and one as an immediate.
 static void respellZero(Operand &operand, const SlotInfo &slot) {
-  if (operand.isImmediate() && operand.value == 0 &&
-      slot.takes(RegisterFile::General))
-    operand.kind = Operand::Kind::Zero;
   if (!operand.isZero() || slot.takes(operand.file))
     return;
   if (slot.takes(getDefaultFile(slot)))
@@ -60,7 +57,8 @@ void sass::Builder::legalize(InstSpec &spec) {
       if (!takes(slot, operand))
         moveToRegisters(spec, index, getDefaultFile(slot));
     } else if (operand.isImmediate() || operand.isConstant() ||
-               (operand.isRegister() && operand.file == RegisterFile::Uniform)) {
+               (operand.isRegister() &&
+                operand.file == RegisterFile::Uniform)) {
       loose.push_back(index);
     }
   }
@@ -74,18 +72,25 @@ void sass::Builder::legalize(InstSpec &spec) {
     moveToRegisters(spec, slot, RegisterFile::General);
   }
   if (!arrangeSources(spec))
-    llvm::reportFatalInternalError("no instruction word for " + Twine(toString(spec.getInstruction())));
+    llvm::reportFatalInternalError("no instruction word for " +
+                                   Twine(toString(spec.getInstruction())));
 }
 
 void sass::Builder::moveToRegisters(InstSpec &spec, unsigned slot,
                                     RegisterFile file) {
   Source &source = spec.sources[slot];
   Operand operand = source.operand;
+  if (operand.isImmediate() && operand.value == 0) {
+    source.operand.kind = Operand::Kind::Zero;
+    source.operand.file = file;
+    return;
+  }
   unsigned width = std::max(1u, spec.instruction.getSourceWidth(slot));
   Words words = getWords(source.values);
   if (operand.isConstant()) {
     for (unsigned index = 0; index < width; ++index)
-      words.push_back(Operand::constant(operand.bank, operand.value + 4 * index));
+      words.push_back(
+          Operand::constant(operand.bank, operand.value + 4 * index));
   } else if (operand.isImmediate()) {
     // A wide immediate is the high word of an f64.
     words.assign(width, imm(0));
@@ -100,17 +105,22 @@ void sass::Builder::moveToRegisters(InstSpec &spec, unsigned slot,
 Value sass::Builder::toRegister(const Source &word, RegisterFile file) {
   if (Value value = word.getPlainValue(); value && getFile(value) == file)
     return value;
-  auto resultOf = [&](const InstSpec &spec) { return emit(spec)->getResult(0); };
+  auto resultOf = [&](const InstSpec &spec) {
+    return emit(spec)->getResult(0);
+  };
   const Operand &operand = word.operand;
   switch (file) {
   case RegisterFile::Predicate:
-    return resultOf({Opcode::PLOP3, {}, {truth(true), truth(true), word, imm(lutC)}});
+    return resultOf(
+        {Opcode::PLOP3, {}, {truth(true), truth(true), word, imm(lutC)}});
   case RegisterFile::UniformPredicate:
-    return resultOf(InstSpec(Opcode::VOTEU, Mod::ANY, word).dropDest(0).addDest(1));
+    return resultOf(
+        InstSpec(Opcode::VOTEU, Mod::ANY, word).dropDest(0).addDest(1));
   case RegisterFile::Uniform:
     if (operand.isConstant())
       return resultOf({Opcode::ULDC, {}, word});
-    return resultOf({getImmediate(word) ? Opcode::UMOV : Opcode::R2UR, {}, word});
+    return resultOf(
+        {getImmediate(word) ? Opcode::UMOV : Opcode::R2UR, {}, word});
   default:
     return resultOf({Opcode::MOV, {}, word});
   }
@@ -118,8 +128,8 @@ Value sass::Builder::toRegister(const Source &word, RegisterFile file) {
 
 Value sass::Builder::toRegister(const Source &word) {
   RegisterFile file = word.operand.file;
-  bool isPredicate = file == RegisterFile::Predicate ||
-                     file == RegisterFile::UniformPredicate;
+  bool isPredicate =
+      file == RegisterFile::Predicate || file == RegisterFile::UniformPredicate;
   return toRegister(word, isPredicate ? RegisterFile::Predicate
                                       : RegisterFile::General);
 }
