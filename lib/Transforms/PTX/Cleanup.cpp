@@ -8,87 +8,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "Simplify.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
-namespace {
-/// Marks from the effects backwards, so that dead cycles are found too.
-class LiveValues {
-public:
-  explicit LiveValues(Region &body) {
-    for (Block &block : body)
-      for (Inst inst : getInsts(block))
-        if (!inst.isRemovable())
-          markOperands(inst);
-    while (!pending.empty()) {
-      Value value = pending.pop_back_val();
-      if (auto argument = dyn_cast<BlockArgument>(value))
-        for (BlockOperand &edge : argument.getOwner()->getUses())
-          mark(getPassedValue(edge, argument));
-      else
-        markOperands(Inst(value.getDefiningOp()));
-    }
-  }
-
-  bool contains(Value value) const { return live.contains(getKey(value)); }
-
-private:
-  /// The first result stands for all.
-  static Value getKey(Value value) {
-    Operation *op = value.getDefiningOp();
-    return op ? op->getResult(0) : value;
-  }
-  void mark(Value value) {
-    if (live.insert(getKey(value)).second)
-      pending.push_back(value);
-  }
-  void markOperands(Inst inst) {
-    OperandRange operands = inst->getOperands();
-    if (inst.is(Opcode::Bra))
-      operands = inst.getSources(0);
-    for (Value operand : operands)
-      mark(operand);
-  }
-
-  DenseSet<Value> live;
-  SmallVector<Value> pending;
-};
-} // namespace
-
 void ptx::removeDeadCode(Region &body) {
-  LiveValues live(body);
-  SmallVector<Operation *> deadOps;
-  SmallVector<std::pair<Block *, BitVector>> deadArguments;
-  for (Block &block : body) {
-    for (Inst inst : getInsts(block))
-      if (inst.isRemovable() &&
-          (inst->getNumResults() == 0 || !live.contains(inst.getResult())))
-        deadOps.push_back(inst);
-
-    BitVector isDead(block.getNumArguments());
-    for (BlockArgument argument : block.getArguments())
-      isDead[argument.getArgNumber()] = !live.contains(argument);
-    if (block.isEntryBlock() || isDead.none())
-      continue;
-    for (BlockOperand &edge : block.getUses()) {
-      SmallVector<Value> kept;
-      for (auto [index, operand] : llvm::enumerate(getPassedOperands(edge)))
-        if (!isDead[index])
-          kept.push_back(operand.get());
-      Inst(edge.getOwner())
-          .setSuccessorArguments(edge.getOperandNumber(), kept);
-    }
-    deadArguments.emplace_back(&block, std::move(isDead));
-  }
-
-  for (Operation *op : deadOps)
-    op->dropAllReferences();
-  for (Operation *op : deadOps)
-    op->erase();
-  for (auto &[block, isDead] : deadArguments)
-    block->eraseArguments(isDead);
+  ptxopt::removeDeadCode(body,
+                         [](Operation *op) { return Inst(op).isRemovable(); });
 }
 
 static bool isJump(Inst inst) {

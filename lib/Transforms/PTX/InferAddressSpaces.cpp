@@ -11,6 +11,7 @@
 
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/Utils/Edges.h"
 #include "Simplify.h"
 
 namespace ptxopt::ptx {
@@ -51,8 +52,7 @@ private:
 static Value getDerived(OpOperand &use) {
   Inst user(use.getOwner());
   if (user.is(Opcode::Bra))
-    return *cast<BranchOpInterface>(*user).getSuccessorBlockArgument(
-        use.getOperandNumber());
+    return getReceivingArgument(use);
   bool isSum = user.is(Opcode::Add) || user.is(Opcode::Sub);
   return user.is(Opcode::Selp) || (isSum && isIntegerInst(user))
              ? user.getResult()
