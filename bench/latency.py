@@ -291,7 +291,11 @@ class Bench:
 
     def check_distances(self) -> bool:
         cases = list(pairs())
-        limits = [(case, limit) for case, limit in zip(cases, self.get_distances(cases)) if limit]
+        limits = [
+            (case, limit)
+            for case, limit in zip(cases, self.get_distances(cases), strict=False)
+            if limit
+        ]
         lines, trials = slowly(SETUP), 0
         for (_, first, second), limit in limits:
             first, second = (line + " write 0" * is_late(line) for line in (first, second))
@@ -342,7 +346,7 @@ class Bench:
 
     def measure(self) -> None:
         chains = [[line] * REPEATS for line in CHAINS.values()]
-        for name, cycles in zip(CHAINS, self.time(chains, CHAIN_SETUP, 32, REPEATS)):
+        for name, cycles in zip(CHAINS, self.time(chains, CHAIN_SETUP, 32, REPEATS), strict=False):
             print(f"latency of {name}: {cycles:.1f}")
         # Four warps for each of the SM's four schedulers.
         length = 4 * REPEATS
@@ -351,7 +355,7 @@ class Bench:
             + stalled("iadd3 R22, R23, R24 -> R10")
             for lines in STREAMS.values()
         ]
-        for name, cycles in zip(STREAMS, self.time(streams, [], 512, 4 * length)):
+        for name, cycles in zip(STREAMS, self.time(streams, [], 512, 4 * length), strict=False):
             print(f"cycles between issues of {name}: {cycles:.2f}")
 
 

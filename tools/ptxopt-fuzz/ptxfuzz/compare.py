@@ -115,7 +115,7 @@ def compare(device: Device, compilers: list[Compiler], programs: list[Program]) 
                 log.seek(0)
                 return Failure(str(compiler), "faults", log.read().decode() + str(error))
         reference = reference or results
-        for expected, actual in zip(reference, results):
+        for expected, actual in zip(reference, results, strict=False):
             if expected != actual:
                 return Failure(str(compiler), "differs", describe_difference(expected, actual))
     return None

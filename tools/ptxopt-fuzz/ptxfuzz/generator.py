@@ -107,8 +107,10 @@ GENERIC_POINTERS = (
     "cvta.global.u64 %generic, %own;",
     "cvta.local.u64 %generic, %l0;",
     "cvt.u64.u32 %ta, %s0; cvta.shared.u64 %generic, %ta;",
-    "cvt.u64.u32 %ta, %s0; cvta.shared.u64 %ta, %ta; and.b32 %t, %thread, 4;"
-    " setp.eq.u32 %tp, %t, 0; selp.b64 %generic, %ta, %own, %tp;",
+    (
+        "cvt.u64.u32 %ta, %s0; cvta.shared.u64 %ta, %ta; and.b32 %t, %thread, 4;"
+        " setp.eq.u32 %tp, %t, 0; selp.b64 %generic, %ta, %own, %tp;"
+    ),
 )
 
 
@@ -264,7 +266,10 @@ class Generator:
         stores = [f" st.global.u32 [%own+{slot}], %t;" for slot in slots]
         stores += [ABSORB] * len(codes)
         kept = codes[: int(len(codes) * self.dice.pick((0.3, 1, 1)))]
-        return [Statement([scope[0].fill(code + store)]) for code, store in zip(kept, stores)]
+        return [
+            Statement([scope[0].fill(code + store)])
+            for code, store in zip(kept, stores, strict=False)
+        ]
 
     def add_kernel(self) -> None:
         dice = self.dice

@@ -87,8 +87,10 @@ INTEGER = [
         "mov.bN %tx, {x}; add.uN %tx2, %tx, {x}; setp.lt.uN %tp, %tx2, %tx;"
         " selp.uN %tx, 1, 0, %tp; add.uN {X}, {x}, %tx; mov.bN {X}, %tx2;",
     ),
-    "mov.b32 %t, {r}; mov.b32 %u, {r}; mad.lo.cc.u32 {R}, %t, %u, {r};"
-    " madc.hi.cc.u32 {R}, %t, %u, {r}; addc.u32 {R}, {r#}, 0;",
+    (
+        "mov.b32 %t, {r}; mov.b32 %u, {r}; mad.lo.cc.u32 {R}, %t, %u, {r};"
+        " madc.hi.cc.u32 {R}, %t, %u, {r}; addc.u32 {R}, {r#}, 0;"
+    ),
     "mul.wide.<s|u>32 {D}, {r}, {r#};",
     "mad.wide.<s|u>32 {D}, {r}, {r#}, {d#};",
     "mul.wide.<s|u>16 {R}, {h}, {h#};",
@@ -238,10 +240,14 @@ INPUT = loads(".global<|.nc>", "%input", INPUT_BYTES)
 CONSTANT = loads(".const", "%table", SCRATCH_BYTES)
 # A loop's counter is at most 16.
 COUNTED = [
-    "mul.wide.s32 %ta, {i}, <4|8|32>; add.s64 %ta, %input, %ta;"
-    " ld.global<|.nc>.u32 {R}, [%ta+{0:256:4}];",
-    "mad.lo.s32 %t, {i}, {1:8}, %thread; cvt.<s|u>64.s32 %ta, %t; shl.b64 %ta, %ta, 1;"
-    " add.s64 %ta, %input, %ta; ld.global.u16 {H}, [%ta];",
+    (
+        "mul.wide.s32 %ta, {i}, <4|8|32>; add.s64 %ta, %input, %ta;"
+        " ld.global<|.nc>.u32 {R}, [%ta+{0:256:4}];"
+    ),
+    (
+        "mad.lo.s32 %t, {i}, {1:8}, %thread; cvt.<s|u>64.s32 %ta, %t; shl.b64 %ta, %ta, 1;"
+        " add.s64 %ta, %input, %ta; ld.global.u16 {H}, [%ta];"
+    ),
     "mad.lo.s32 {R}, {i}, {r#}, {r};",
     "cvt.s64.s32 %td, {i}; mad.lo.s64 {D}, %td, {d#}, {d};",
     f"setp.{TESTS}.s32 {{P}}, {{i}}, {{0:8}};",
