@@ -21,6 +21,8 @@ sass.func @free_copies {
 // CHECK: sass.plop3 PT, PT, PT, 255 -> P0
 // CHECK: sass.voteu<any> %{{.*}}:P0 -> URZ, UP1
 // CHECK: sass.plop3 PT, PT, %{{.*}}:UP1, 170 -> P2
+// CHECK: sass.sel RZ, 1, not %{{.*}}:P2 -> R3
+// CHECK: sass.isetp<ne> %{{.*}}:R3 -> P3
 sass.func @between_files {
   %r = sass.copy 7 -> R0
   %u = sass.copy 7 -> UR4
@@ -29,6 +31,8 @@ sass.func @between_files {
   %p = sass.copy 1 -> P0
   %up = sass.copy %p:P0 -> UP1
   %q = sass.copy %up:UP1 -> P2
+  %spilled = sass.copy %q:P2 -> R3
+  %back = sass.copy %spilled:R3 -> P3
   sass.exit
 }
 
