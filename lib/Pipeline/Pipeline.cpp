@@ -62,7 +62,8 @@ void PipelineBuilder::optimizePTX() {
   addOptional(ptx::createUnrollLoops(), 2);
   addOptional(ptx::createFoldAddresses());
   addOptional(ptx::createPromoteLocals());
-  addOptional(ptx::createLocalsToShared(), 2);
+  if (isEnabled("ptx-locals-to-shared", 2) && !options.relocatable)
+    add(ptx::createLocalsToShared());
   addOptional(ptx::createMergeAccesses());
   addOptional(ptx::createFormCarryChains());
   addOptional(ptx::createAggregateAtomics(), 2);
@@ -72,7 +73,7 @@ void PipelineBuilder::optimizePTX() {
 }
 
 void PipelineBuilder::select() {
-  add(sass::createConvertPTXToSASS());
+  add(sass::createConvertPTXToSASS({options.relocatable}));
   add(sass::createPinAccumulators());
   add(sass::createRemoveDeadCode());
   addOptional(sass::createHoistInvariants());
@@ -94,7 +95,8 @@ void PipelineBuilder::allocateRegisters() {
   if (options.checkAllocation)
     add(sass::createRecordValues());
   add(sass::createSpill());
-  add(sass::createAssignSpillSlots({.shared = isEnabled("shared-spills")}));
+  add(sass::createAssignSpillSlots(
+      {.shared = isEnabled("shared-spills") && !options.relocatable}));
   addOptional(sass::createMoveLoads());
   addOptional(sass::createScheduleForLatency());
   add(sass::createAllocateRegisters());

@@ -99,6 +99,9 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
       place[2] = address >> 2;
       write64le(place + 4, read64le(place + 4) | address >> 10 << 2);
       break;
+    case Relocation::SharedImmediate:
+    case Relocation::ConstantOperand:
+      llvm_unreachable("the reader takes no objects");
     }
   }
   return llvm::Error::success();

@@ -9,3 +9,14 @@ if(PTXOPT_FUZZER)
   target_compile_options(PtxOptPTXImport PRIVATE -fsanitize=fuzzer-no-link)
   target_link_options(ptxopt-fuzz-import PRIVATE -fsanitize=fuzzer)
 endif()
+# Built on request, with Clang: its own copies of the sources are instrumented.
+get_target_property(table PtxOptSASSTable SOURCES)
+list(TRANSFORM table PREPEND ${PROJECT_SOURCE_DIR}/lib/Dialect/SASS/)
+ptxopt_tool(ptxopt-fuzz-cubin ptxopt-fuzz-cubin.cpp ${table}
+  ${PROJECT_SOURCE_DIR}/lib/Target/Cubin/Reader.cpp
+  ${PROJECT_SOURCE_DIR}/lib/Target/SASS/Encoding.cpp
+  NO_MLIR)
+set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_compile_options(ptxopt-fuzz-cubin PRIVATE ${sanitize})
+target_link_options(ptxopt-fuzz-cubin PRIVATE ${sanitize})
+set_target_properties(ptxopt-fuzz-cubin PROPERTIES EXCLUDE_FROM_ALL ON)

@@ -1,11 +1,4 @@
-//===- ptxopt-test-encoding.cpp - Drives the encoder and the cubin container
-//-===//
-//
-//   --list FILE      prints each word of a cubin, or with --raw of bare code
-//   --rewrite FILE   reads a cubin and writes it again
-//   --random COUNT   checks random instructions of every row, and writes them
-//
-//===----------------------------------------------------------------------===//
+//===- ptxopt-test-encoding.cpp - Drives the encoder and the reader -------===//
 
 #include "PtxOpt/Target/Cubin/Cubin.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
@@ -164,30 +157,65 @@ void list(StringRef name, ArrayRef<uint8_t> text) {
   }
 }
 
+void describe(const cubin::Function &function) {
+  outs() << formatv(
+      "{0}: registers {1}, stack {2}, barriers {3}, externs [{4}]\n",
+      function.name, function.numRegisters, function.stackBytes,
+      function.numBarriers, join(function.externs, ", "));
+}
+
+/// Reads the file with each byte in turn set to each of a few values.
+void damage(std::vector<uint8_t> file) {
+  unsigned numRefused = 0, numRead = 0;
+  for (uint8_t &byte : file)
+    for (uint8_t value : {0x00, 0x01, 0x7f, 0xff}) {
+      uint8_t original = std::exchange(byte, value);
+      ++(errorToBool(cubin::read(file).takeError()) ? numRefused : numRead);
+      byte = original;
+    }
+  outs() << numRefused << " refused, " << numRead << " read\n";
+}
+
+enum class Action : uint8_t { Random, List, Describe, Rewrite, Damage };
+
 } // namespace
 
 int main(int argc, char **argv) {
-  cl::opt<std::string> listed("list"), rewritten("rewrite");
-  cl::opt<unsigned> randomCount("random");
-  cl::opt<bool> isRaw("raw");
+  cl::opt<Action> action(
+      cl::Required,
+      cl::values(
+          clEnumValN(Action::Random, "random",
+                     "Check and write INPUT random instructions of every row"),
+          clEnumValN(Action::List, "list", "Print each word of a cubin"),
+          clEnumValN(Action::Describe, "describe",
+                     "Print what each function declares"),
+          clEnumValN(Action::Rewrite, "rewrite",
+                     "Read a cubin and write it again"),
+          clEnumValN(Action::Damage, "damage",
+                     "Read damaged copies of a cubin")));
+  cl::opt<bool> isRaw("raw", cl::desc("List bare instruction words"));
+  cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("INPUT"));
   cl::ParseCommandLineOptions(argc, argv);
   ExitOnError orExit("error: ");
-  if (randomCount) {
-    outs() << toStringRef(orExit(checkRandomInstructions(randomCount)));
+  if (action == Action::Random) {
+    outs() << toStringRef(orExit(checkRandomInstructions(std::stoi(input))));
     return 0;
   }
 
-  auto buffer = orExit(errorOrToExpected(
-      MemoryBuffer::getFileOrSTDIN(listed.empty() ? rewritten : listed)));
+  auto buffer = orExit(errorOrToExpected(MemoryBuffer::getFile(input)));
   ArrayRef<uint8_t> bytes = arrayRefFromStringRef(buffer->getBuffer());
   if (isRaw) {
     list("raw", bytes);
     return 0;
   }
   cubin::Cubin cubin = orExit(cubin::read(bytes));
-  if (listed.empty())
+  if (action == Action::Rewrite)
     outs() << toStringRef(cubin::write(cubin));
-  else
-    for (const cubin::Function &function : cubin.functions)
+  if (action == Action::Damage)
+    damage(bytes);
+  for (const cubin::Function &function : cubin.functions)
+    if (action == Action::List)
       list(function.name, function.text);
+    else if (action == Action::Describe)
+      describe(function);
 }

@@ -1,6 +1,7 @@
 add_executable(ptxopt-tblgen
   ptxopt-tblgen.cpp
   SASSRecords.cpp
+  SASSReference.cpp
   SASSTables.cpp
   PTXInstructions.cpp
 )

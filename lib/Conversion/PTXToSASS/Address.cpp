@@ -42,6 +42,14 @@ struct Sum {
 };
 } // namespace
 
+/// What the driver or the linker resolves the symbol of `inst` to.
+static Words getLinkedAddress(Selector &s, ptx::Inst inst) {
+  std::optional<Operand> slot = s.getLayout().getAddressSlot(inst.getSymbol());
+  if (!slot)
+    s.fail("the module names too many global variables and functions");
+  return getConstantWords(slot.value_or(Operand()), 2);
+}
+
 /// The address that a `ptx.address`, `ptx.local` or `ptx.param` gives, unless
 /// that is in global memory.
 static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
@@ -53,6 +61,8 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
   Sum sum{imm(0), place.offset, 1, place.object};
   if (place.space == Space::Shared)
     sum.base = s.getSharedBase();
+  if (place.isLinked)
+    sum.base = s.add(sum.base, getLinkedAddress(s, inst)[0]);
   if (place.space != Space::Local)
     return sum;
   sum.base = Operand::stackPointer();
@@ -190,10 +200,7 @@ void sass::setAddress(InstSpec &spec, const Address &address) {
 static Words selectVariable(Selector &s, ptx::Inst inst) {
   if (std::optional<Sum> sum = getVariable(s, inst))
     return {s.add(sum->base, imm(sum->offset)), imm(0)};
-  std::optional<Operand> slot = s.getLayout().getAddressSlot(inst.getSymbol());
-  if (!slot)
-    s.fail("the module names too many global variables and functions");
-  return getConstantWords(slot.value_or(Operand()), 2);
+  return getLinkedAddress(s, inst);
 }
 
 /// The generic address of offset 0 of local, constant or parameter memory.

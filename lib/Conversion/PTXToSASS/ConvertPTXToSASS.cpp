@@ -32,8 +32,8 @@ static FuncOp declare(ptx::FuncOp source) {
   return function;
 }
 
-static LogicalResult convert(ModuleOp module) {
-  Layout layout(module);
+static LogicalResult convert(ModuleOp module, bool isRelocatable) {
+  Layout layout(module, isRelocatable);
   if (failed(layout.placeVariables()))
     return failure();
   auto sources = llvm::to_vector(module.getOps<ptx::FuncOp>());
@@ -53,8 +53,9 @@ static LogicalResult convert(ModuleOp module) {
 
 namespace {
 struct ConvertPTXToSASS : sass::impl::ConvertPTXToSASSBase<ConvertPTXToSASS> {
+  using Base::Base;
   void runOnOperation() override {
-    if (failed(convert(getOperation())))
+    if (failed(convert(getOperation(), relocatable)))
       signalPassFailure();
   }
 };

@@ -41,8 +41,9 @@ void Layout::collectUses(ptx::FuncOp function) {
   Uses &found = uses[function];
   for (Block &block : function.getBody()) {
     for (ptx::Inst inst : ptx::getInsts(block)) {
-      Operation *named =
-          inst.getSymbol() ? symbols.lookup(inst.getSymbol().getAttr()) : nullptr;
+      Operation *named = inst.getSymbol()
+                             ? symbols.lookup(inst.getSymbol().getAttr())
+                             : nullptr;
       if (inst.is(ptx::Opcode::Local))
         found.locals.push_back(inst);
       else if (inst.is(ptx::Opcode::Call) && !named)
@@ -112,9 +113,9 @@ LogicalResult Layout::placeVariables() {
     uint64_t size = variable.getSize(), alignment = variable.getAlignment();
     ptx::Mod space = variable.getStateSpace();
     if (space == ptx::Mod::Const) {
-      if (variable.isExternal())
-        return variable.emitError("external constant '")
-               << variable.getName() << "' is not supported";
+      if (variable.isExternal() && !isRelocatable)
+        return variable.emitError("unresolved extern variable '")
+               << variable.getName() << "'";
       constantBytes =
           place(variable, Space::Constant, constantBytes, size, alignment);
       if (constantBytes > bankBytes)
@@ -182,14 +183,19 @@ Place Layout::getPlace(ptx::Inst inst) const {
   Operation *variable = inst.is(ptx::Opcode::Local)
                             ? inst.getOperation()
                             : symbols.lookup(inst.getSymbol().getAttr());
-  return places.lookup_or(variable, Place{Space::Global});
+  Place place = places.lookup_or(variable, Place{Space::Global});
+  if (isRelocatable &&
+      (place.space == Space::Shared || place.space == Space::Constant))
+    return {place.space, 0, place.object, /*isLinked=*/true};
+  return place;
 }
 
 std::optional<Operand> Layout::getSlot(Attribute key) {
   uint32_t end = slots.size() * slotBytes;
   if (end == bankBytes && !slots.contains(key))
     return std::nullopt;
-  return Operand::constant(tableBank, slots.try_emplace(key, end).first->second);
+  return Operand::constant(tableBank,
+                           slots.try_emplace(key, end).first->second);
 }
 
 std::optional<Operand> Layout::getAddressSlot(FlatSymbolRefAttr symbol) {
@@ -214,6 +220,8 @@ void Layout::replace(ptx::GlobalOp variable) {
   if (variable.getStateSpace() == ptx::Mod::Const) {
     global.setBank(variableBank);
     global.setOffset(places.at(variable).offset);
+  } else if (variable.getStateSpace() == ptx::Mod::Shared) {
+    global->setAttr("shared", builder.getUnitAttr());
   }
 }
 
@@ -243,7 +251,7 @@ void Layout::createTable() {
 void Layout::replaceVariables() {
   for (auto variable :
        llvm::make_early_inc_range(module.getOps<ptx::GlobalOp>())) {
-    if (variable.getStateSpace() != ptx::Mod::Shared)
+    if (variable.getStateSpace() != ptx::Mod::Shared || isRelocatable)
       replace(variable);
     variable.erase();
   }

@@ -15,12 +15,11 @@ inline constexpr uint32_t blockSize = 0x0, gridSize = 0xc, localWindow = 0x20,
                           dynamicSharedSize = 0x2c, gridId = 0x30,
                           environment = 0x40, constantWindow = 0xd0,
                           numMultiprocessors = 0x10c,
-                          reservedSharedSize = 0x114,
-                          totalSharedLimit = 0x13c, isClusterLaunch = 0x140,
-                          clusterSize = 0x144, numClusters = 0x15c,
-                          blocksPerCluster = 0x188, graph = 0x190,
-                          parameterWindow = 0x198, parameterWindowEnd = 0x1a0,
-                          parameters = 0x210;
+                          reservedSharedSize = 0x114, totalSharedLimit = 0x13c,
+                          isClusterLaunch = 0x140, clusterSize = 0x144,
+                          numClusters = 0x15c, blocksPerCluster = 0x188,
+                          graph = 0x190, parameterWindow = 0x198,
+                          parameterWindowEnd = 0x1a0, parameters = 0x210;
 } // namespace bank0
 
 /// The bank of `.const` variables, and that of addresses and literals.
@@ -28,7 +27,8 @@ inline constexpr unsigned variableBank = 3, tableBank = 4;
 inline constexpr uint32_t bankBytes = 0x10000;
 /// The start of each block's shared memory belongs to the driver.
 inline constexpr uint32_t reservedSharedBytes = 0x400;
-/// A variable that asks for more has slack in the frame, and is aligned in code.
+/// A variable that asks for more has slack in the frame, and is aligned in
+/// code.
 inline constexpr uint32_t stackAlignment = 16;
 
 struct Place {
@@ -38,11 +38,14 @@ struct Place {
   uint32_t offset = 0;
   /// As in `InstProperties`.
   uint16_t object = 0;
+  /// The linker decides the offset, and puts it in the address slot.
+  bool isLinked = false;
 };
 
 class Layout {
 public:
-  explicit Layout(ModuleOp module) : module(module), symbols(module) {}
+  Layout(ModuleOp module, bool isRelocatable)
+      : module(module), isRelocatable(isRelocatable), symbols(module) {}
 
   /// Places what has one address throughout the module.
   LogicalResult placeVariables();
@@ -57,7 +60,9 @@ public:
   /// or `bits`. None if the table is full.
   std::optional<Operand> getAddressSlot(FlatSymbolRefAttr symbol);
   std::optional<Operand> getLiteral(uint64_t bits);
-  uint32_t getConstantBytes() const { return constantBytes; }
+  uint32_t getConstantBytes() const {
+    return isRelocatable ? bankBytes : constantBytes;
+  }
   /// Whether the function last entered makes calls.
   bool makesCalls() const { return hasCalls; }
 
@@ -80,6 +85,7 @@ private:
   void createTable();
 
   ModuleOp module;
+  bool isRelocatable;
   SymbolTable symbols;
   DenseMap<Operation *, Place> places;
   DenseMap<Operation *, Uses> uses;

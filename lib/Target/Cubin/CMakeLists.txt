@@ -10,4 +10,5 @@ ptxopt_library(PtxOptCubinMLIR
   EmitCode.cpp
   Import.cpp
   ImportCode.cpp
+  Relocatable.cpp
   LINK PtxOptCubin PtxOptSASSDialect PtxOptSASSEncoding)

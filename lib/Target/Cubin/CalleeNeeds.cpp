@@ -73,7 +73,7 @@ static void propagateNeeds(CallNode &root) {
   }
 }
 
-void addCalleeNeeds(Cubin &cubin, ArrayRef<StringRef> addressTakenExterns) {
+void addCalleeNeeds(Cubin &cubin) {
   llvm::StringMap<CallNode> nodes;
   CallNode root, anyAddressTaken;
   for (auto [index, name] : llvm::enumerate(cubin.externFunctions)) {
@@ -82,7 +82,7 @@ void addCalleeNeeds(Cubin &cubin, ArrayRef<StringRef> addressTakenExterns) {
     needs.externs.resize(index + 1);
     needs.externs.set(index);
   }
-  for (StringRef name : addressTakenExterns)
+  for (StringRef name : cubin.addressTaken)
     anyAddressTaken.callees.push_back(&nodes[name]);
   for (const Function &function : cubin.functions) {
     CallNode &node = nodes[function.name];
@@ -94,8 +94,6 @@ void addCalleeNeeds(Cubin &cubin, ArrayRef<StringRef> addressTakenExterns) {
       node.callees.push_back(&anyAddressTaken);
     if (function.isKernel)
       root.callees.push_back(&node);
-    else if (function.isAddressTaken)
-      anyAddressTaken.callees.push_back(&node);
   }
   propagateNeeds(root);
 

@@ -43,6 +43,19 @@ getDimensions(std::optional<ArrayRef<int32_t>> given) {
   return dimensions;
 }
 
+UnplacedVariable getUnplaced(GlobalOp op) {
+  using Space = UnplacedVariable::Space;
+  UnplacedVariable variable{.name = op.getSymName().str(),
+                            .space = op->hasAttr(sharedAttrName) ? Space::Shared
+                                     : op.getBank() ? Space::Constant
+                                                    : Space::Global,
+                            .size = op.getSize(),
+                            .alignment = op.getAlignment()};
+  if (op.getLinkage() != "extern")
+    variable.linkage = getLinkage(op.getLinkage());
+  return variable;
+}
+
 class ModuleEmitter {
 public:
   ModuleEmitter(ModuleOp module, const EmitOptions &options)
@@ -79,9 +92,12 @@ FailureOr<Operation *> ModuleEmitter::resolve(Operation *user, StringRef name) {
       !(function && llvm::is_contained(driverFunctions, name)))
     return op->emitError("unresolved extern ")
            << (function ? "function '" : "variable '") << name << "'";
-  if (externs.insert(name).second)
-    (function ? cubin.externFunctions : cubin.externVariables)
-        .push_back(name.str());
+  if (!externs.insert(name).second)
+    return op;
+  if (function)
+    cubin.externFunctions.push_back(name.str());
+  else
+    cubin.unplacedVariables.push_back(getUnplaced(variable));
   return op;
 }
 
@@ -97,8 +113,8 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   if (failed(target))
     return failure();
   bool isFunction = isa<FuncOp>(*target);
-  if (isFunction)
-    addressTaken.insert(symbol.getValue());
+  if (isFunction && addressTaken.insert(symbol.getValue()).second)
+    cubin.addressTaken.push_back(symbol.getValue().str());
   cubin[variable.segment].relocations.push_back(
       {variable.offset + at.getValue().getZExtValue(),
        entry.contains("generic") && !isFunction ? Relocation::GenericAddress
@@ -117,6 +133,12 @@ LogicalResult ModuleEmitter::emitVariable(GlobalOp op) {
   ArrayRef<int8_t> data = op.getData().value_or(ArrayRef<int8_t>());
   if (!llvm::isPowerOf2_32(op.getAlignment()) || data.size() > op.getSize())
     return op.emitOpError("has a bad alignment or more data than its size");
+  if (op->hasAttr(sharedAttrName)) {
+    if (!options.isRelocatable)
+      return op.emitOpError("is shared, which only the linker can place");
+    cubin.unplacedVariables.push_back(getUnplaced(op));
+    return success();
+  }
 
   Variable variable{.name = op.getSymName().str(),
                     .linkage = getLinkage(op.getLinkage()),
@@ -227,8 +249,7 @@ LogicalResult ModuleEmitter::settleRegisters(FuncOp op, Function &kernel) {
 }
 
 FailureOr<Cubin> ModuleEmitter::run() {
-  if (options.isRelocatable)
-    return module.emitError("relocatable objects are not supported");
+  cubin.isRelocatable = options.isRelocatable;
   cubin.format = options.format;
   auto target = module->getAttrOfType<StringAttr>(targetAttrName);
   cubin.isArchSpecific = target && target == "sm_90a";
@@ -244,13 +265,12 @@ FailureOr<Cubin> ModuleEmitter::run() {
   for (auto [file, number] : files)
     cubin.files.push_back(file.str());
 
-  for (Function &function : cubin.functions)
-    function.isAddressTaken = addressTaken.contains(function.name);
-  SmallVector<StringRef> addressTakenExterns;
-  for (StringRef name : cubin.externFunctions)
-    if (addressTaken.contains(name))
-      addressTakenExterns.push_back(name);
-  addCalleeNeeds(cubin, addressTakenExterns);
+  if (options.isRelocatable) {
+    if (failed(moveAddressTable(cubin, module.getLoc())))
+      return failure();
+  } else {
+    addCalleeNeeds(cubin);
+  }
   for (Function &function : cubin.functions)
     if (function.isKernel &&
         failed(

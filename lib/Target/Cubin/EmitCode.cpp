@@ -124,6 +124,9 @@ LogicalResult CodeEmitter::resolveLabels(Inst inst, Instruction &instruction) {
   for (Operand &source : instruction.sources) {
     if (source.kind != Operand::Kind::Label)
       continue;
+    if (takesBase(inst.getOpcode()) && source.value == 0 &&
+        !labelAddresses.contains(0))
+      continue;
     FailureOr<uint32_t> address = findLabel(inst, source.value);
     if (failed(address))
       return failure();

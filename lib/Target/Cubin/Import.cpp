@@ -152,9 +152,7 @@ LogicalResult ModuleImporter::run() {
   for (unsigned kind = 0; kind != numSegmentKinds; ++kind)
     if (failed(importSegment(SegmentKind(kind))))
       return failure();
-  for (const std::string &name : cubin.externVariables)
-    GlobalOp::create(builder, location, name, /*size=*/0, /*alignment=*/1)
-        .setLinkage("extern");
+
   for (const std::string &name : cubin.externFunctions)
     FuncOp::create(builder, location, name);
 

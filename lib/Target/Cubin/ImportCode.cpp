@@ -107,11 +107,12 @@ LogicalResult CodeImporter::findPlaces() {
       size_t target = source.value / wordBytes;
       if (source.value % wordBytes || target >= code.size())
         return fail(index) << "the target is no instruction of this function";
-      // The closing branch to itself is no reason to keep it.
-      if (instruction.opcode != Opcode::BRA)
+      // The closing branch to itself is no reason to keep it, and label 0 as a
+      // base stays the function's start whatever is put first.
+      if (instruction.opcode == Opcode::BRA)
+        startsBlock[target] = startsBlock[target] || target != index;
+      else if (target || !takesBase(instruction.opcode))
         isLabelled.set(target);
-      else if (target != index)
-        startsBlock.set(target);
     }
   }
   return success();

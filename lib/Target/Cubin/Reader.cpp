@@ -68,7 +68,10 @@ private:
   StringRef getName(const Elf64_Sym &symbol) {
     return getString(symbolNames, symbol.st_name);
   }
-  std::string declare(const Elf64_Sym &symbol);
+  std::string declare(uint64_t symbol);
+  bool isDeclared(uint32_t symbol) const {
+    return symbol < declaredNames.size() && !declaredNames[symbol].empty();
+  }
   std::string getDeclaredName(uint32_t symbol);
   Function *findFunction(uint64_t textSection);
 
@@ -98,7 +101,9 @@ private:
   /// By section.
   std::vector<Function *> functions;
   std::vector<Segment *> segments;
-  StringSet<> declared;
+  /// By symbol; empty for one that is no variable or function.
+  std::vector<std::string> declaredNames;
+  StringSet<> takenNames;
   Cubin cubin;
 };
 
@@ -135,17 +140,24 @@ Elf64_Sym Reader::getSymbol(uint64_t index) {
              : Elf64_Sym{};
 }
 
-std::string Reader::declare(const Elf64_Sym &symbol) {
-  StringRef name = getName(symbol);
-  check(!name.empty() && declared.insert(name).second,
-        "the symbol '" + name + "' has no name of its own");
-  return name.str();
+/// The linker leaves local symbols of different objects with the same name.
+std::string Reader::declare(uint64_t symbol) {
+  std::string name = getName(getSymbol(symbol)).str();
+  if (takenNames.contains(name))
+    name += "." + utostr(symbol);
+  if (check(!name.empty() && takenNames.insert(name).second,
+            "the symbol '" + name + "' has no name of its own"))
+    declaredNames[symbol] = name;
+  return name;
 }
 
 std::string Reader::getDeclaredName(uint32_t symbol) {
   StringRef name = getName(getSymbol(symbol));
-  check(declared.contains(name), "'" + name + "' is no variable or function");
-  return name.str();
+  return check(isDeclared(symbol),
+               "'" + name + "' is no variable or function") &&
+                 fault.empty()
+             ? declaredNames[symbol]
+             : "";
 }
 
 Function *Reader::findFunction(uint64_t textSection) {
@@ -179,6 +191,7 @@ void Reader::readHeaders() {
   if (!check(table != sections.end(), "it has no symbol table"))
     return;
   symbols = getRecords<Elf64_Sym>(getData(*table));
+  declaredNames.resize(symbols.size());
   symbolNames = table->sh_link;
 }
 
@@ -191,12 +204,13 @@ void Reader::readFunctions() {
     if (!isText(section))
       continue;
     // Older files keep the register count in the top byte.
-    Elf64_Sym symbol = getSymbol(section.sh_info & 0xffffff);
+    uint32_t number = section.sh_info & 0xffffff;
+    Elf64_Sym symbol = getSymbol(number);
     check(symbol.st_shndx == index && section.sh_size &&
               section.sh_size % wordBytes == 0,
           "a code section is malformed");
     functions[index] = &cubin.functions.emplace_back(Function{
-        .name = declare(symbol),
+        .name = declare(number),
         .linkage = getLinkage(symbol),
         .isKernel = bool(symbol.st_other & KernelSymbol),
         .text = getData(section),
@@ -240,22 +254,20 @@ void Reader::readSegments() {
 }
 
 void Reader::readSymbols() {
-  for (const Elf64_Sym &symbol : symbols) {
-    bool isObject = symbol.getType() == STT_OBJECT;
+  for (auto [number, symbol] : enumerate(symbols)) {
+
     if (symbol.st_shndx == SHN_UNDEF) {
       if (symbol.getType() == STT_FUNC)
-        cubin.externFunctions.push_back(declare(symbol));
-      else if (isObject && !getName(symbol).starts_with(".nv."))
-        cubin.externVariables.push_back(declare(symbol));
+        cubin.externFunctions.push_back(declare(number));
       continue;
     }
-    if (!isObject || symbol.st_shndx >= sections.size())
+    if (symbol.getType() != STT_OBJECT || symbol.st_shndx >= sections.size())
       continue;
     for (auto [kind, segment] : enumerate(cubin.segments))
       if (&segment == segments[symbol.st_shndx] &&
           check(isWithin(symbol.st_value, symbol.st_size, segment.size),
                 "a variable is outside its section"))
-        cubin.variables.push_back({declare(symbol), getLinkage(symbol),
+        cubin.variables.push_back({declare(number), getLinkage(symbol),
                                    SegmentKind(kind), symbol.st_value,
                                    symbol.st_size,
                                    bool(symbol.st_other & ManagedSymbol)});
@@ -448,14 +460,12 @@ void Reader::readCallGraph() {
       Function *function = findFunction(getSymbol(first).st_shndx);
       if (!first)
         part = CallGraphPart(second);
-      else if (function && part == CallGraphPart::AddressTaken)
-        function->isAddressTaken = true;
-      else if (function && part == CallGraphPart::IndirectCallers)
+      else if (part == CallGraphPart::AddressTaken && isDeclared(first))
+        cubin.addressTaken.push_back(getDeclaredName(first));
+      else if (part == CallGraphPart::IndirectCallers && function)
         function->callsIndirectly = true;
-      else if (function && part == CallGraphPart::Calls)
-        if (StringRef callee = getName(getSymbol(second));
-            declared.contains(callee))
-          function->callees.push_back(callee.str());
+      else if (part == CallGraphPart::Calls && function && isDeclared(second))
+        function->callees.push_back(getDeclaredName(second));
     }
   }
 }

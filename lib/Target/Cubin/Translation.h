@@ -12,6 +12,7 @@ namespace ptxopt::cubin {
 // The attributes that only the emitter reads; docs/cubin.md explains them.
 inline constexpr StringLiteral targetAttrName = "ptxopt.target";
 inline constexpr StringLiteral calleeAttrName = "callee";
+inline constexpr StringLiteral sharedAttrName = "shared";
 inline constexpr StringLiteral offsetOfAttrName = "offset_of";
 inline constexpr StringLiteral literalsAttrName = "literals";
 inline constexpr StringLiteral literalLabelsAttrName = "literal_labels";
@@ -20,6 +21,13 @@ inline DenseI8ArrayAttr getBytesAttr(MLIRContext *context,
                                      ArrayRef<uint8_t> bytes) {
   return DenseI8ArrayAttr::get(
       context, {reinterpret_cast<const int8_t *>(bytes.data()), bytes.size()});
+}
+
+/// Whether it adds an offset to its label. Label 0 is then the function's
+/// start, unless it is defined.
+inline bool takesBase(sass::Opcode opcode) {
+  return opcode == sass::Opcode::BRX || opcode == sass::Opcode::RET ||
+         opcode == sass::Opcode::CALL;
 }
 
 /// The source files that line info names, with their numbers.
@@ -32,7 +40,11 @@ LogicalResult emitCode(sass::FuncOp op, Function &function, SourceFiles *files);
 
 /// Adds what each kernel's callees need to its registers, barriers, stack and
 /// externs. Every callee must be one of the cubin's functions or externs.
-void addCalleeNeeds(Cubin &cubin, ArrayRef<StringRef> addressTakenExterns);
+void addCalleeNeeds(Cubin &cubin);
+
+/// Makes an object of `cubin`: nvlink merges only bank 3, so bank 4 moves
+/// there.
+LogicalResult moveAddressTable(Cubin &cubin, Location location);
 
 /// Decodes the code and the literals of `function` into `op`.
 LogicalResult importCode(const Function &function, sass::FuncOp op);

@@ -88,7 +88,7 @@ private:
                       const Segment &segment);
   Elf64_Shdr getBankHeader(unsigned bank, unsigned text = 0) const;
   void addNotes();
-  void addSharedSegments();
+  void addModuleSegments();
   FunctionSections addFunctionSections(const Function &function);
 
   void addSymbol(StringRef name, uint8_t binding, uint8_t type,
@@ -109,7 +109,7 @@ private:
   std::vector<FunctionSections> functionSections;
   std::array<unsigned, numSegmentKinds> segmentSections = {};
   std::vector<std::pair<unsigned, std::vector<Relocation>>> relocationSections;
-  unsigned moduleInfo = 0, targetNote = 0;
+  unsigned moduleInfo = 0, targetNote = 0, sharedSection = 0;
   std::vector<Symbol> symbols;
   StringMap<uint32_t> symbolIndices;
 };
@@ -145,7 +145,8 @@ unsigned Writer::addSegment(const Twine &name, Elf64_Shdr header,
   header.sh_size = segment.size;
   header.sh_addralign = segment.alignment;
   Bytes data = segment.data;
-  if (header.sh_type != SHT_NOBITS && header.sh_type != ZeroedGlobalSection)
+  if (!is_contained<uint32_t>({SHT_NOBITS, ZeroedGlobalSection, SharedSection},
+                              header.sh_type))
     data.resize(segment.size);
   unsigned index = addSection(name, header, std::move(data));
   addRelocations(index, name, segment.relocations);
@@ -189,7 +190,7 @@ void Writer::addNotes() {
                           getNote(1000, target));
 }
 
-void Writer::addSharedSegments() {
+void Writer::addModuleSegments() {
   bool isObject = cubin.isRelocatable;
   const Elf64_Shdr headers[] = {
       getBankHeader(3),
@@ -202,6 +203,18 @@ void Writer::addSharedSegments() {
     if (cubin.segments[kind].size)
       segmentSections[kind] =
           addSegment(segmentNames[kind], headers[kind], cubin.segments[kind]);
+
+  Segment shared;
+  for (const UnplacedVariable &variable : cubin.unplacedVariables)
+    if (variable.linkage) {
+      shared.size = alignTo(shared.size, variable.alignment) +
+                    std::max<uint64_t>(variable.size, 1);
+      shared.alignment = std::max(shared.alignment, variable.alignment);
+    }
+  if (shared.size)
+    sharedSection = addSegment(
+        ".nv_debug.shared",
+        {.sh_type = SharedSection, .sh_flags = SHF_ALLOC | SHF_WRITE}, shared);
 }
 
 Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
@@ -231,7 +244,7 @@ Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
   own.parameters =
       addSegment(".nv.constant0." + name, getBankHeader(0, own.text),
                  {.size = parameterBase + function.getParameterBytes()});
-  if (function.sharedBytes)
+  if (function.sharedBytes && !cubin.isRelocatable)
     addSection(".nv.shared." + name,
                {.sh_type = SHT_NOBITS,
                 .sh_flags = SHF_ALLOC | SHF_WRITE | SHF_INFO_LINK,
@@ -278,9 +291,18 @@ void Writer::addSymbols() {
   }
   for (const std::string &name : cubin.externFunctions)
     addSymbol(name, STB_GLOBAL, STT_FUNC, {});
-  for (const std::string &name : cubin.externVariables)
-    addSymbol(name, STB_GLOBAL, variableType,
-              {.st_other = uint8_t(isObject ? GlobalSymbol : 0)});
+  for (const UnplacedVariable &variable : cubin.unplacedVariables) {
+    constexpr uint8_t flagsBySpace[] = {GlobalSymbol, ConstantSymbol,
+                                        SharedSymbol};
+    bool isDefined = variable.linkage.has_value();
+    addSymbol(variable.name,
+              getBinding(variable.linkage.value_or(Linkage::Visible)),
+              variableType,
+              {.st_other = flagsBySpace[unsigned(variable.space)],
+               .st_shndx = uint16_t(isDefined ? sharedSection : 0),
+               .st_value = isDefined ? variable.alignment : 0,
+               .st_size = variable.size});
+  }
 }
 
 void Writer::fillSymbolTable() {
@@ -377,9 +399,8 @@ void Writer::addCallGraph() {
     for (const std::string &callee : function.callees)
       append(graph, getSymbol(function.name), getSymbol(callee));
   append(graph, 0, CallGraphPart::AddressTaken);
-  for (const Function &function : cubin.functions)
-    if (function.isAddressTaken)
-      append(graph, getSymbol(function.name), signature);
+  for (const std::string &name : cubin.addressTaken)
+    append(graph, getSymbol(name), signature);
   append(graph, 0, CallGraphPart::IndirectCallers);
   for (const Function &function : cubin.functions)
     if (function.callsIndirectly)
@@ -470,7 +491,7 @@ Bytes Writer::write() {
       {.sh_type = InfoSection, .sh_link = SymbolTable, .sh_addralign = 4});
   for (const Function &function : cubin.functions)
     functionSections.push_back(addFunctionSections(function));
-  addSharedSegments();
+  addModuleSegments();
   if (!cubin.files.empty())
     addSegment(".debug_line", {.sh_type = SHT_PROGBITS}, buildLineTable(cubin));
 

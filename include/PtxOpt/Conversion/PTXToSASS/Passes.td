@@ -8,6 +8,10 @@ include "mlir/Pass/PassBase.td"
 def ConvertPTXToSASS : Pass<"convert-ptx-to-sass", "::mlir::ModuleOp"> {
   let summary = "Lay out variables and select machine instructions";
   let dependentDialects = ["::ptxopt::sass::SASSDialect"];
+  let options = [
+    Option<"relocatable", "relocatable", "bool", "false",
+           "Leave the places of shared and constant variables to the linker">
+  ];
 }
 
 def PinAccumulators : Pass<"sass-pin-accumulators", "::ptxopt::sass::FuncOp"> {

@@ -40,6 +40,10 @@ struct Relocation {
     HighImmediate = 57,
     /// The target of the `CALL.ABS` at `offset`.
     CallTarget = 75,
+    /// Only in objects: the place of a shared variable, as an immediate, and a
+    /// whole `c[bank][offset]` operand.
+    SharedImmediate = 55,
+    ConstantOperand = 66,
   };
   uint64_t offset;
   Kind kind;
@@ -81,6 +85,19 @@ struct Variable {
   bool isManaged = false;
 
   bool operator==(const Variable &) const = default;
+};
+
+/// A symbol of an object that the linker finds or places.
+struct UnplacedVariable {
+  enum class Space : uint8_t { Global, Constant, Shared };
+  std::string name;
+  Space space = Space::Global;
+  /// None if it is undefined; only a shared one can be defined.
+  std::optional<Linkage> linkage;
+  uint64_t size = 0;
+  uint32_t alignment = 1;
+
+  bool operator==(const UnplacedVariable &) const = default;
 };
 
 struct Parameter {
@@ -127,7 +144,7 @@ struct Function {
   /// The functions that it calls by name, and whether it calls by address.
   std::vector<std::string> callees;
   bool callsIndirectly = false;
-  bool isAddressTaken = false;
+
   /// The undefined functions that a kernel can reach.
   std::vector<std::string> externs;
 
@@ -165,8 +182,11 @@ struct Cubin {
   std::vector<Function> functions;
   std::vector<Variable> variables;
   std::array<Segment, numSegmentKinds> segments;
-  /// The symbols that it uses but does not define.
-  std::vector<std::string> externFunctions, externVariables;
+  std::vector<UnplacedVariable> unplacedVariables;
+  /// The functions that it uses but does not define.
+  std::vector<std::string> externFunctions;
+  /// The functions, defined or not, that an indirect call may reach.
+  std::vector<std::string> addressTaken;
   /// Written but not read back.
   std::vector<std::string> files;
 

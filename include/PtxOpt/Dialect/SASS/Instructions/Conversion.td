@@ -67,7 +67,7 @@ let pipe = "Special" in {
   }
 }
 
-def I2FP : Inst<"Convert a 32-bit integer to f32", 0x045, [RRR, RCR, RUR],
+def I2FP : Inst<"Convert a 32-bit integer to f32", 0x045, anyB,
                 [Dest<>], [SourceB<>],
                 [Field<"SourceType", [74], ["U32", "S32"], "S32">,
                  Field<"Rounding", [78, 79], ["RN", "RZ=3"], "RN">]> {
