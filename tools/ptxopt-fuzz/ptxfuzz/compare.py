@@ -16,7 +16,7 @@ from .device import Device, DeviceError
 from .planted import Bug
 from .program import HEADER, SLICE_BYTES, Program
 
-COMPILE_SECONDS = 60
+COMPILE_SECONDS = 20
 
 
 @dataclass(frozen=True)
