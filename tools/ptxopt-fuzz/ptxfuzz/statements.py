@@ -93,7 +93,8 @@ class StatementMaker:
         if roll > 0.82 and place.counters:
             return self.variables.fill(dice.pick(templates.COUNTED), dice.pick(place.counters))
         text = self.variables.fill(dice.pick(dice.pick(self.families)))
-        if text.count(";") == 1 and dice.chance(0.1):
+        # ptxas 13.0 ignores a guard on testp.
+        if text.count(";") == 1 and "testp" not in text and dice.chance(0.1):
             return self.variables.fill("@<|!>{p} ") + text
         return text
 

@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RegisterLimits.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
+#include "RegisterLimits.h"
 #include "mlir/Pass/Pass.h"
 #include "llvm/ADT/IntEqClasses.h"
 
@@ -101,8 +101,8 @@ void TupleJoiner::settleTies(const Liveness::Point &point) {
   for (unsigned index = 0; index < size; ++index) {
     Liveness::Use use = point.uses[first + index];
     bool isUsable = use.kills && taken.insert(use.id).second;
-    if (!isUsable || (!joinWebs(use.id, point.firstDef + index) &&
-                      !pinned[use.id]))
+    if (!isUsable ||
+        (!joinWebs(use.id, point.firstDef + index) && !pinned[use.id]))
       copyOperand(point, first + index);
   }
 }
@@ -202,15 +202,15 @@ static void isolateCountChanges(FuncOp function) {
 
 /// An undefined value need not hold a register until it is used.
 static void sinkUndefinedValues(FuncOp function) {
+  SmallVector<Inst> undefined;
   for (Block &block : function.getBody())
-    for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
-      if (!inst.is(Opcode::UNDEF) ||
-          (inst->hasOneUse() && *inst->user_begin() == inst->getNextNode()))
-        continue;
-      for (OpOperand &use : llvm::make_early_inc_range(inst->getUses()))
-        use.set(OpBuilder(use.getOwner()).clone(*inst)->getResult(0));
-      inst.erase();
-    }
+    llvm::copy_if(getInsts(block), std::back_inserter(undefined),
+                  [](Inst inst) { return inst.is(Opcode::UNDEF); });
+  for (Inst inst : undefined) {
+    for (OpOperand &use : llvm::make_early_inc_range(inst->getUses()))
+      use.set(OpBuilder(use.getOwner()).clone(*inst)->getResult(0));
+    inst.erase();
+  }
 }
 
 namespace {
@@ -227,9 +227,8 @@ struct JoinTuplesPass : sass::impl::JoinTuplesBase<JoinTuplesPass> {
     Liveness liveness(flow);
     TupleJoiner(liveness).run();
     for (ValueId id : llvm::seq(liveness.getNumValues()))
-      if (Value value = liveness.getValue(id); !liveness.isDead(id) &&
-                                               value.use_empty() &&
-                                               isFreeToRecompute(value))
+      if (Value value = liveness.getValue(id);
+          !liveness.isDead(id) && value.use_empty() && isFreeToRecompute(value))
         value.getDefiningOp()->erase();
   }
 };
