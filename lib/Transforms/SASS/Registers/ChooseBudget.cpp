@@ -7,6 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "CostModel.h"
+#include "RematerializationPlan.h"
+#include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "mlir/IR/Remarks.h"
 
@@ -22,6 +24,10 @@ using SM = Multiprocessor;
 
 /// A higher budget must promise to save this share of the time.
 static constexpr float worthwhileGain = 0.01f;
+/// Beyond this, too few warps are left for the model to be trusted.
+static constexpr unsigned generousBudget = 128;
+/// The most registers that rematerialization is asked to save for a step.
+static constexpr int maxTrim = 16;
 
 /// The most registers that are worth as many resident blocks as `registers`.
 static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
@@ -33,17 +39,31 @@ static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
   return std::min(step, launch.maxRegisters);
 }
 
-static SmallVector<unsigned> listBudgets(unsigned needed,
-                                         const LaunchLimits &launch) {
-  SmallVector<unsigned> budgets = {roundUpToStep(needed, launch)};
-  // With no block size known, the largest must stay launchable.
+/// The steps worth comparing, lowest first.
+static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
+                                         const LaunchLimits &launch, int demand, int reserved) {
+  // With no block size known, the largest must stay launchable if it can.
   unsigned highest = launch.maxThreads || launch.hasRegisterHint
                          ? launch.maxRegisters
                          : launch.resources.getMaxRegisters(1);
-  // Beyond this there are too few warps left for the model to be trusted.
-  highest = std::min(highest, std::max(128u, 2 * budgets[0]));
-  while (!launch.synchronizesGrid && budgets.back() < highest)
-    budgets.push_back(roundUpToStep(budgets.back() + 1, launch));
+  unsigned sufficient = roundUpToStep(demand + reserved, launch);
+  highest = std::min(highest, std::max(generousBudget, 2 * sufficient));
+
+  SmallVector<BudgetEstimate> budgets;
+  for (unsigned step = 0; step < std::max(highest, sufficient);) {
+    step = roundUpToStep(step + 1, launch);
+    int capacity = step - reserved;
+    if (step > highest && !budgets.empty())
+      break;
+    if (step >= sufficient) {
+      budgets.push_back({step, capacity});
+    } else if (!launch.calls && demand - capacity <= maxTrim) {
+      RematerializationPlan plan = planRematerialization(
+          liveness, frequencies, [&](unsigned) { return capacity; });
+      if (plan.excess <= 0)
+        budgets.push_back({step, demand, std::max(plan.cost, 0.0f)});
+    }
+  }
   return budgets;
 }
 
@@ -71,13 +91,15 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     int spilledPredicates =
         std::max(0, demand[RegisterFile::Predicate] -
                         limits.getCapacity(0, RegisterFile::Predicate));
-    SmallVector<unsigned> budgets = listBudgets(
-        demand[RegisterFile::General] + spilledPredicates + reserved, launch);
-    if (!predict || !function.getKernel() || budgets.size() == 1)
-      return budgets[0];
+    int needed = demand[RegisterFile::General] + spilledPredicates;
+    if (!predict || !function.getKernel() || launch.synchronizesGrid)
+      return roundUpToStep(needed + reserved, launch);
 
+    SmallVector<float> frequencies = estimateBlockFrequencies(flow);
     SmallVector<BudgetEstimate> estimates =
-        estimateBudgets(liveness, launch, budgets, reserved);
+        listBudgets(liveness, frequencies, launch, needed, reserved);
+    if (estimates.size() > 1)
+      estimateBudgets(liveness, frequencies, launch, estimates);
     const BudgetEstimate *best = &estimates[0];
     for (const BudgetEstimate &estimate : estimates) {
       if (estimate.time < best->time * (1 - worthwhileGain))

@@ -9,7 +9,6 @@
 
 #include "CostModel.h"
 #include "ListScheduler.h"
-#include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Analysis/Latency.h"
 
 #include <cmath>
@@ -74,21 +73,13 @@ static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
         smallGridOdds);
 }
 
-SmallVector<BudgetEstimate> sass::estimateBudgets(const Liveness &liveness,
-                                                  const LaunchLimits &launch,
-                                                  ArrayRef<unsigned> budgets,
-                                                  int reservedRegisters) {
+void sass::estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies, const LaunchLimits &launch, MutableArrayRef<BudgetEstimate> estimates) {
   const ControlFlow &flow = liveness.getFlow();
-  SmallVector<float> frequencies = estimateBlockFrequencies(flow);
   UnitLoads loads;
   for (unsigned block = 0; block < flow.size(); ++block)
     for (unsigned position : liveness.getPositions(block))
       loads.add(liveness.getPoint(position).inst, frequencies[block]);
 
-  auto estimates = llvm::map_to_vector(budgets, [&](unsigned registers) {
-    return BudgetEstimate{.registers = registers,
-                          .occupation = loads.getBusiest()};
-  });
   DependenceGraph graph(liveness);
   for (unsigned block = 0; block < flow.size(); ++block) {
     auto positions = liveness.getPositions(block);
@@ -105,11 +96,13 @@ SmallVector<BudgetEstimate> sass::estimateBudgets(const Liveness &liveness,
     for (BudgetEstimate &estimate : estimates) {
       if (schedule.isLimited)
         schedule = scheduleBlock(
-            graph, getSchedulingLimits(estimate.registers - reservedRegisters));
+            graph, getSchedulingLimits(estimate.capacity));
       estimate.latency += frequencies[block] * schedule.cycles;
     }
   }
-  for (BudgetEstimate &estimate : estimates)
+  for (BudgetEstimate &estimate : estimates) {
+    estimate.occupation = loads.getBusiest() + estimate.addedInstructions;
+    estimate.latency += cyclesPerUnscheduledInstruction * estimate.addedInstructions;
     addOverlap(estimate, launch);
-  return estimates;
+  }
 }

@@ -9,6 +9,10 @@ namespace ptxopt::sass {
 
 struct BudgetEstimate {
   unsigned registers;
+  /// The general registers that values may have, counting those that
+  /// rematerialization frees, and the instructions that it adds.
+  int capacity;
+  float addedInstructions = 0;
   /// Resident on an SM.
   unsigned warps = 0;
   /// Per warp: the cycles that it takes alone, and those for which it keeps the
@@ -18,11 +22,8 @@ struct BudgetEstimate {
   float time = 0;
 };
 
-/// Predicts the time at each of `budgets`, which rise.
-SmallVector<BudgetEstimate> estimateBudgets(const Liveness &liveness,
-                                            const LaunchLimits &launch,
-                                            ArrayRef<unsigned> budgets,
-                                            int reservedRegisters);
+/// Fills in the rest of `estimates`, whose capacities rise.
+void estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies, const LaunchLimits &launch, MutableArrayRef<BudgetEstimate> estimates);
 
 } // namespace ptxopt::sass
 
