@@ -7,7 +7,7 @@ sass.func @virtual {
 ^bb0(%a: !sass.r, %b: !sass.r):
   // CHECK: %[[SUM:.*]]:2 = sass.iadd3 -%{{.*}}, -4, %{{.*}} -> r, p
   %sum, %carry = sass.iadd3 -%a, -4, %b -> r, p
-  // CHECK: sass.ffma<rz> -|%{{.*}}|, c[0][0x210], RZ
+  // CHECK: sass.ffma<rz> -|%{{.*}}|, c[0][0x210]{{$}}
   %f = sass.ffma<rz> -|%a|, c[0][0x210], RZ
   // CHECK: sass.ldg<64, constant> [{%{{.*}}, %{{.*}}}, _, 16] if not %[[SUM]]#1 else %[[SUM]]#0, %{{.*}}
   %v:2 = sass.ldg<64, constant> [{%a, %b}, _, 16] if not %carry else %sum, %f
@@ -25,7 +25,7 @@ sass.func @virtual {
 sass.func @allocated attributes {kernel} {
   // CHECK: sass.s2r<sr_tid_x> -> R0 write 1 stall 2 yield
   %t = sass.s2r<sr_tid_x> -> R0 write 1 stall 2 yield
-  // CHECK: sass.imad.wide %{{.*}}:R0 reuse, 4, RZ -> {R2, R3} wait [1, 3] stall 5
+  // CHECK: sass.imad.wide %{{.*}}:R0 reuse, 4 -> {R2, R3} wait [1, 3] stall 5
   %w:2 = sass.imad.wide %t:R0 reuse, 4, RZ -> {R2, R3} wait [1, 3] stall 5
   sass.exit
 }
