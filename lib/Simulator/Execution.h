@@ -36,6 +36,10 @@ Semantics findControlSemantics(Opcode opcode);
 Semantics findTensorSemantics(Opcode opcode);
 Semantics findAsyncSemantics(Opcode opcode);
 
+/// The lanes of a collective exchange may be at different addresses. If so,
+/// this leaves the path's operand for the others and makes it wait for theirs.
+bool waitsForPartners(Execution &e);
+
 /// Runs `vprintf`, `malloc`, `free` or `__assertfail` for the active lanes.
 void callDeviceRuntime(Execution &e, llvm::StringRef name);
 

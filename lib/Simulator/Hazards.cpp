@@ -177,7 +177,8 @@ std::optional<Hazard> HazardChecker::issue(uint64_t address,
         continue;
       addLateAccess(write.id, {address, ticket, last.lanes, timing.writeQueue,
                                /*isWrite=*/true, control.writeScoreboard,
-                               Control::noScoreboard});
+                               write.comesWithReads ? control.readScoreboard
+                                                    : Control::noScoreboard});
       last.lanes = 0;
     }
   }
@@ -185,6 +186,8 @@ std::optional<Hazard> HazardChecker::issue(uint64_t address,
     count(control.readScoreboard, timing.readQueue, Queue::Unordered);
   if (control.writeScoreboard != Control::noScoreboard)
     count(control.writeScoreboard, timing.readQueue, timing.writeQueue);
-  cycle += std::max<unsigned>(control.stall, 1);
+  // ptxas -O0 leaves a stall of 0 where it needs more than 15.
+  constexpr unsigned longStall = 32;
+  cycle += control.stall ? control.stall : longStall;
   return std::exchange(hazard, std::nullopt);
 }

@@ -92,6 +92,8 @@ struct Warp {
   uint32_t stackBytes;
   std::deque<AsyncCopy> copies;
 
+  /// What the lanes of a collective exchange bring to it.
+  DoubleWords offers = {};
   /// What its last BAR.RED asked, and how the CTA voted.
   sass::Mod barrierReduction = sass::Mod::None;
   BarrierVote barrierVote;

@@ -35,6 +35,8 @@ struct Path {
   bool isSynchronized = false;
   /// Between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE.
   bool isCollective = false;
+  /// Whether it has left its operand for partners on other paths.
+  bool hasOffered = false;
   /// After WARPSYNC.EXCLUSIVE, lanes with different masks stay apart.
   bool isExclusive = false;
 };

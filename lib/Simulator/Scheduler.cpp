@@ -89,9 +89,11 @@ static void runInstruction(Grid &grid, Warp &warp) {
                      step ? "the simulator cannot run this instruction"
                      : grid.module.locate(address) ? "unknown instruction"
                                                    : "no code at this address");
+  Execution e(grid, warp, *step, address);
+  if (waitsForPartners(e))
+    return;
   path.pc += sass::wordBytes;
   ++grid.numSteps;
-  Execution e(grid, warp, *step, address);
   checkOperands(e);
   if (e.hasFailed())
     return;
@@ -100,6 +102,8 @@ static void runInstruction(Grid &grid, Warp &warp) {
   // Lanes that fail the guard of a BRA.DIV count as having diverged.
   if (e.lanes || step->instruction.opcode == Opcode::BRA)
     step->semantics(e);
+  if (e.lanes && !grid.options.counts.empty())
+    ++grid.options.counts[unsigned(step->instruction.opcode)];
   if (grid.options.trace)
     trace(e);
 }

@@ -39,6 +39,7 @@ unsigned sim::getLatency(Producer producer, Consumer consumer) {
       /*WideHigh*/         { 5,  4,  6,  2,  5,  6,  4,  5,  7,  0,  0,  0},
       /*Half*/             { 5,  5,  5,  3,  4,  6,  4,  5,  7,  0,  0,  0},
       /*F64*/              {10, 10, 10,  8, 10,  8,  6,  7, 11,  0,  0,  0},
+      /*TinyMMA*/          {13, 13, 13, 11, 13, 13, 11, 12, 13,  0,  0,  0},
       /*ShortMMA*/         {16, 16, 16, 14, 16, 16, 14, 15, 16,  0,  0,  0},
       /*LongMMA*/          {24, 24, 24, 22, 24, 24, 22, 23, 24,  0,  0,  0},
       /*Pair*/             { 6,  6,  6,  4,  6,  6,  4,  5,  7,  0,  0,  0},
@@ -50,7 +51,7 @@ unsigned sim::getLatency(Producer producer, Consumer consumer) {
       /*HalfPredicate*/    { 5,  5,  5,  5,  4,  6, 13, 13, 13,  0, 13, 13},
       /*F64Predicate*/     { 6,  6,  6,  6,  6,  6, 14, 14, 14,  0, 14, 14},
       /*UniformPredicate*/ { 6,  6,  6,  6,  6,  6,  9,  9,  9,  4,  4, 11},
-      /*VotePredicate*/    { 2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  5},
+      /*VotePredicate*/    { 2,  2,  2,  2,  2,  2,  2,  2,  2,  1,  1,  5},
       /*CopyPredicate*/    { 8,  8,  8,  8,  8,  8, 13, 13, 13,  0, 13, 13},
       /*Late*/             {}};
   // clang-format on
@@ -64,6 +65,7 @@ static int getLanding(Producer producer) {
   case Producer::Uniform:
     return 5;
   case Producer::ToUniform:
+  case Producer::TinyMMA:
     return 9;
   case Producer::ShortMMA:
     return 11;
@@ -76,11 +78,6 @@ static int getLanding(Producer producer) {
 
 unsigned sim::getOverwriteLatency(Producer first, Producer second) {
   return std::max(getLanding(first) - getLanding(second), 0) + 1;
-}
-
-static bool isShortMultiply(const Instruction &instruction) {
-  return instruction.dests[0].width * instruction.sources[0].width <= 8 &&
-         instruction.sources[0].width <= 2;
 }
 
 static Producer getPredicateProducer(Pipe pipe) {
@@ -120,8 +117,9 @@ static Producer getProducer(const Instruction &instruction, const Operand &dest,
   case Pipe::F64:
     return Producer::F64;
   case Pipe::Tensor:
-    return isShortMultiply(instruction) ? Producer::ShortMMA
-                                        : Producer::LongMMA;
+    return instruction.getSourceWidth(0) == 1   ? Producer::TinyMMA
+           : instruction.getSourceWidth(0) == 2 ? Producer::ShortMMA
+                                                : Producer::LongMMA;
   case Pipe::Uniform:
     return Producer::Uniform;
   case Pipe::ToUniform:
@@ -131,6 +129,14 @@ static Producer getProducer(const Instruction &instruction, const Operand &dest,
            : dest.width > 1                   ? Producer::Pair
                                               : Producer::ALU;
   }
+}
+
+/// A generic atomic knows whether it can run as soon as it has its address.
+static bool comesWithReads(const Instruction &instruction,
+                           const Operand &dest) {
+  const Row &row = instruction.getInfo();
+  return row.space == Space::Generic && row.is(Row::Stores) &&
+         dest.file == RegisterFile::Predicate && row.dests.size() > 1;
 }
 
 static Consumer getConsumer(const Instruction &instruction, unsigned slot,
@@ -159,8 +165,11 @@ static Consumer getConsumer(const Instruction &instruction, unsigned slot,
   case Pipe::Branch:
     return Consumer::Special;
   case Pipe::Memory:
-    return instruction.opcode == Opcode::LDC ? Consumer::Special
-                                             : Consumer::Memory;
+    return llvm::is_contained({Opcode::LDC, Opcode::MATCH,
+                               Opcode::SYNCS_PHASECHK, Opcode::SYNCS_ARRIVE},
+                              instruction.opcode)
+               ? Consumer::Special
+               : Consumer::Memory;
   case Pipe::Warpgroup:
     return Consumer::Memory;
   default:
@@ -173,11 +182,15 @@ static std::pair<Queue, Queue> getQueues(const Instruction &instruction) {
   switch (instruction.opcode) {
   case Opcode::LDS:
   case Opcode::LDSM:
+  case Opcode::ATOMS:
+  case Opcode::ATOMS_CAS:
   case Opcode::SHFL:
     return {Queue::Memory, Queue::Memory};
   case Opcode::S2R:
   case Opcode::S2UR:
     return {Queue::Unordered, Queue::State};
+  case Opcode::QSPC:
+    return {Queue::Memory, Queue::Query};
   case Opcode::LDC:
     return {Queue::Unordered, Queue::Unordered};
   case Opcode::TEX:
@@ -285,7 +298,8 @@ Timing::Timing(const Instruction &instruction) {
     checkRegisters(*this, instruction, dest);
     for (unsigned word = 0; word < dest.getNumRegisters(); ++word)
       writes.push_back({{dest.file, dest.value + word},
-                        getProducer(instruction, dest, word)});
+                        getProducer(instruction, dest, word),
+                        comesWithReads(instruction, dest)});
   }
   addPredicateFile(*this, instruction);
 }

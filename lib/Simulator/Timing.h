@@ -50,6 +50,7 @@ enum class Producer : uint8_t {
   WideHigh,
   Half,
   F64,
+  TinyMMA,
   ShortMMA,
   LongMMA,
   Pair,
@@ -96,6 +97,7 @@ enum class Queue : uint8_t {
   Special,
   Texture,
   Copy,
+  Query,
   Warpgroup,
   State
 };
@@ -116,6 +118,8 @@ struct RegisterRead {
 struct RegisterWrite {
   RegisterId id;
   Producer producer;
+  /// Whether the read scoreboard covers it too.
+  bool comesWithReads = false;
 };
 
 struct Timing {

@@ -20,3 +20,5 @@ set(sanitize -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_compile_options(ptxopt-fuzz-cubin PRIVATE ${sanitize})
 target_link_options(ptxopt-fuzz-cubin PRIVATE ${sanitize})
 set_target_properties(ptxopt-fuzz-cubin PROPERTIES EXCLUDE_FROM_ALL ON)
+ptxopt_tool(ptxopt-test-mutants ptxopt-test-mutants.cpp NO_MLIR
+  LINK PtxOptLatency PtxOptRuntime)

@@ -5,11 +5,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Dialect/SASS/InstructionTable.h"
 #include "PtxOpt/Runtime/DriverAPI.h"
 #include "PtxOpt/Simulator/Simulator.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/raw_ostream.h"
 
 #include <cstdio>
@@ -71,6 +73,18 @@ static llvm::Error readOptions(sim::Options &options) {
   }
   return llvm::joinErrors(readNumber("PTXOPT_SIM_SEED", options.seed),
                           readNumber("PTXOPT_SIM_PATIENCE", options.patience));
+}
+
+static llvm::Error appendCounts(llvm::StringRef path,
+                                llvm::ArrayRef<uint64_t> counts) {
+  std::error_code error;
+  llvm::raw_fd_ostream file(path, error, llvm::sys::fs::OF_Append);
+  if (error)
+    return llvm::createFileError(path, error);
+  for (auto [row, count] : llvm::zip(sass::instructionTable, counts))
+    if (count)
+      file << row.mnemonic << ' ' << count << '\n';
+  return llvm::Error::success();
 }
 
 CUresult cuInit(unsigned flags) { return check(flags == 0); }
@@ -233,7 +247,12 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
   if (llvm::Error error =
           llvm::joinErrors(readOptions(options), validate(launch)))
     return report(std::move(error), CUDA_ERROR_INVALID_VALUE);
+  const char *countsPath = std::getenv("PTXOPT_SIM_COUNTS");
+  std::vector<uint64_t> counts(countsPath ? sass::instructionTable.size() : 0);
+  options.counts = counts;
   if (llvm::Error fault = run(*function->module, launch, options))
     getContext().status = report(std::move(fault), CUDA_ERROR_LAUNCH_FAILED);
-  return CUDA_SUCCESS;
+  return countsPath ? report(appendCounts(countsPath, counts),
+                             CUDA_ERROR_INVALID_VALUE)
+                    : CUDA_SUCCESS;
 }

@@ -50,6 +50,9 @@ inline constexpr FloatFormat f32{8, 23}, tf32{8, 10}, bf16{8, 7}, f16{5, 10},
 inline constexpr uint64_t quietBit = uint64_t(1) << 51;
 inline constexpr uint64_t defaultNaN = 0xfff8'0000'0000'0000;
 
+/// What a tensor copy reads outside its tensor, in each 16 bits.
+inline constexpr uint16_t outOfBoundsNaN = 0x7ff7;
+
 inline float asFloat(uint32_t bits) { return std::bit_cast<float>(bits); }
 inline double asDouble(uint64_t bits) { return std::bit_cast<double>(bits); }
 inline uint32_t getBits(float value) {
@@ -63,6 +66,14 @@ double widen(uint32_t bits, FloatFormat format);
 /// Rounds `value`. With `finite`, the largest number stands for infinity.
 uint32_t narrow(double value, FloatFormat format,
                 Rounding rounding = Rounding::Nearest, bool finite = false);
+
+/// Whether `.ftz` flushes the result: whether it is below the normal range when
+/// rounded to full precision.
+inline bool isTiny(double value, FloatFormat format, Rounding rounding) {
+  return std::abs(value) < 0x1p-14 &&
+         (narrow(2 * value, format, rounding) & format.getNaN()) >>
+             format.fractionBits < 2;
+}
 
 /// `a + b` with its last bit set if it is inexact, so that `narrow` rounds it
 /// as it would the exact sum. `rounding` decides the sign of a zero.

@@ -84,6 +84,8 @@ struct Options {
   llvm::raw_ostream *trace = nullptr;
   /// The one thread to trace, counted across the grid; all if absent.
   std::optional<uint64_t> tracedThread;
+  /// If not empty, how often each opcode ran is added here, by `sass::Opcode`.
+  llvm::MutableArrayRef<uint64_t> counts;
 };
 
 /// Fails if an H100 would refuse the launch.

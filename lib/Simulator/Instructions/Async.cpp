@@ -121,13 +121,20 @@ static void storeAndSignal(Execution &e) {
 
 static void startCopy(Execution &e) {
   Words targets = e.read(0);
-  DoubleWords sources = e.readAddress(Space::Global, 2);
+  bool isBased = e.instruction.opcode == Opcode::LDGSTS_BASED;
+  DoubleWords sources =
+      isBased ? e.readWide(3) : e.readAddress(Space::Global, 2);
+  if (isBased) {
+    for (uint64_t &source : sources)
+      source += int32_t(e.getImmediate(4));
+  }
+  uint32_t offset = e.getImmediate(1) + (isBased ? e.read(2)[0] : 0);
   unsigned size = getNumBytes(e.get(Field::Size));
-  LaneMask reads = e.test(6);
+  LaneMask reads = e.test(isBased ? 5 : 6);
   bool fillsZeros = e.has(Mod::ZFILL);
   for (unsigned lane : EachLane{e.lanes}) {
     AsyncCopy copy = {
-        e.access(Space::Shared, targets[lane] + e.getImmediate(1), size, lane),
+        e.access(Space::Shared, targets[lane] + offset, size, lane),
         {},
         uint8_t(size)};
     // With `.zfill`, the low bits of the address count the bytes to leave out.
@@ -316,7 +323,9 @@ static void copyTensor(Execution &e) {
               uint32_t bytes = forEachElement(
                   e, map, firstWord, [&](uint32_t offset, uint8_t *global) {
                     uint64_t filler =
-                        map.fillsWithNaN ? 0x7ff7'7ff7'7ff7'7ff7 : 0;
+                        map.fillsWithNaN
+                            ? outOfBoundsNaN * 0x0001'0001'0001'0001
+                            : 0;
                     std::memmove(findShared(target + offset),
                                  global ? global : static_cast<void *>(&filler),
                                  size);
@@ -337,6 +346,7 @@ Semantics sim::findAsyncSemantics(Opcode opcode) {
   case Opcode::REDAS:
     return storeAndSignal;
   case Opcode::LDGSTS:
+  case Opcode::LDGSTS_BASED:
     return startCopy;
   case Opcode::LDGDEPBAR:
     return commitCopies;

@@ -44,7 +44,8 @@ static Numbers readFloat(Execution &e, Mod type) {
                           : e.readNumbers(0, getFloatFormat(type));
 }
 
-static void writeFloat(Execution &e, const Numbers &values, Mod type) {
+static void writeFloat(Execution &e, const Numbers &values, Mod type,
+                       bool keepsPayload = false) {
   if (type == Mod::F64)
     return e.writeWide(mapLanes<uint64_t>([&](unsigned lane) {
       return getBits(values[lane]) | (std::isnan(values[lane]) ? quietBit : 0);
@@ -54,12 +55,21 @@ static void writeFloat(Execution &e, const Numbers &values, Mod type) {
   bool flushes = e.has(Mod::FTZ) && format == f32;
   e.compute([&](unsigned lane) {
     uint32_t bits = narrow(values[lane], format, rounding);
-    return flushes ? format.flush(bits) : bits;
+    if (keepsPayload && std::isnan(values[lane])) {
+      uint64_t wide = getBits(values[lane]) | quietBit;
+      return uint32_t((wide >> 63) * format.getSignBit() |
+                      (wide >> (52 - format.fractionBits) & format.getNaN()));
+    }
+    return flushes && isTiny(values[lane], format, rounding)
+               ? bits & format.getSignBit()
+               : bits;
   });
 }
 
 static void floatToFloat(Execution &e) {
-  writeFloat(e, readFloat(e, e.get(Field::SourceType)), e.get(Field::DestType));
+  Mod from = e.get(Field::SourceType);
+  writeFloat(e, readFloat(e, from), e.get(Field::DestType),
+             /*keepsPayload=*/from == Mod::F64);
 }
 
 static void roundFloat(Execution &e) {

@@ -22,8 +22,9 @@ static Words finish(Execution &e, const Numbers &values, FloatFormat format) {
                          return narrow(values[lane], format, rounding);
                        });
   if (flushes(e))
-    for (uint32_t &bits : result)
-      bits = format.flush(bits);
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      if (isTiny(values[lane], format, rounding))
+        result[lane] &= format.getSignBit();
   if (e.has(Mod::SAT))
     for (uint32_t &bits : result)
       bits =
@@ -115,32 +116,43 @@ static void multiplyAdd(Execution &e) {
     Numbers product = getProduct(e, format, half),
             c = e.readNumbers(2, format, half);
     Rounding rounding = e.getRounding();
-    return finish(e, mapLanes<double>([&](unsigned lane) {
-                    return addToOdd(product[lane], c[lane], rounding);
-                  }),
-                  format);
+    Words result = finish(e, mapLanes<double>([&](unsigned lane) {
+                            return addToOdd(product[lane], c[lane], rounding);
+                          }),
+                          format);
+    // `.oob` gives zero for the NaN that pads a tensor.
+    for (unsigned slot = 0; slot < 2 && e.has(Mod::OOB); ++slot)
+      for (auto [bits, factor] :
+           llvm::zip(result, e.readElement(slot, format, half)))
+        if ((factor & format.getNaN()) == outOfBoundsNaN)
+          bits = 0;
+    return result;
   });
 }
 
 static void minOrMax(Execution &e) {
-  LaneMask takesMinimum = e.test(2);
+  unsigned numSources = e.instruction.getSources().size() - 1;
+  LaneMask takesMinimum = e.test(numSources);
   bool propagatesNaN = e.has(Mod::NaN), xorsSigns = e.has(Mod::XORSIGN);
   computeElements(e, [&](FloatFormat format, unsigned half) {
-    Numbers a = e.readNumbers(0, format, half),
-            b = e.readNumbers(1, format, half);
-    Words signA = e.readElement(0, format, half),
-          signB = e.readElement(1, format, half);
-    return finish(
-        e, mapLanes<double>([&](unsigned lane) {
-          double x = a[lane], y = b[lane];
-          double result = isBelow(x, y) == contains(takesMinimum, lane) ? x : y;
-          if (std::isunordered(x, y))
-            result = std::isnan(x) == propagatesNaN ? x : y;
-          bool isNegative = (signA[lane] ^ signB[lane]) & format.getSignBit();
-          return xorsSigns ? std::copysign(result, isNegative ? -1.0 : 1.0)
-                           : result;
-        }),
-        format);
+    Numbers best = e.readNumbers(0, format, half);
+    Words signs = e.readElement(0, format, half);
+    for (unsigned slot = 1; slot < numSources; ++slot) {
+      Numbers other = e.readNumbers(slot, format, half);
+      Words bits = e.readElement(slot, format, half);
+      for (unsigned lane = 0; lane < warpSize; ++lane) {
+        double x = best[lane], y = other[lane];
+        bool keeps = std::isunordered(x, y)
+                         ? std::isnan(x) == propagatesNaN
+                         : isBelow(x, y) == contains(takesMinimum, lane);
+        best[lane] = keeps ? x : y;
+        signs[lane] ^= bits[lane];
+      }
+    }
+    for (unsigned lane : EachLane{xorsSigns ? allLanes : 0})
+      best[lane] = std::copysign(
+          best[lane], signs[lane] & format.getSignBit() ? -1.0 : 1.0);
+    return finish(e, best, format);
   });
 }
 
@@ -268,6 +280,8 @@ static double approximate(Mod function, double x, unsigned fractionBits) {
     return asDouble(bits);
   uint64_t unit = uint64_t(1) << (52 - fractionBits);
   bool goesUp = (getBits(x) >> 29) * 0x9e3779b97f4a7c15 >> 63;
+  // ptxas's division counts on this for a significand of all ones.
+  goesUp |= function == Mod::RCP && (~getBits(x) >> 29 & 0x7fffff) == 0;
   return asDouble((bits + (goesUp ? unit - 1 : 0)) & -unit);
 }
 
@@ -327,6 +341,7 @@ Semantics sim::findFloatSemantics(Opcode opcode) {
     return multiplyAdd;
   case Opcode::FMNMX:
   case Opcode::HMNMX2:
+  case Opcode::VHMNMX:
     return minOrMax;
   case Opcode::FSEL:
     return select;

@@ -82,10 +82,11 @@ static void store(Execution &e) {
 }
 
 static void querySpace(Execution &e) {
-  DoubleWords addresses = e.readWide(0);
+  DoubleWords addresses = e.readWide(0), base = e.readWide(2);
   Mod window = e.get(Field::Window);
   LaneMask holds = findLanes([&](unsigned lane) {
-    uint64_t address = addresses[lane] + int32_t(e.getImmediate(1));
+    uint64_t address =
+        addresses[lane] + base[lane] + int32_t(e.getImmediate(1));
     if (isSharedAddress(address))
       return window == Mod::D ||
              (window == Mod::S &&
@@ -229,14 +230,14 @@ static void compareAndSwap(Execution &e) {
   Data expected = readData(e, getLastSlot(e) - 1),
        data = readData(e, getLastSlot(e));
   unsigned size = getNumBytes(e.get(Field::Type));
-  Words stored = {};
+  DoubleWords stored = {};
   runAtomic(e, [&](unsigned lane, uint8_t *memory) {
     stored[lane] = !std::memcmp(memory, expected[lane].data(), size);
     if (stored[lane])
       std::memcpy(memory, data[lane].data(), size);
   });
   if (e.get(Field::Mode) != Mod::None)
-    e.write(stored);
+    e.writeWide(stored);
 }
 
 Semantics sim::findMemorySemantics(Opcode opcode) {

@@ -109,6 +109,28 @@ static Matrix readFactor(Execution &e, unsigned slot, unsigned rows,
   return readFragments(e, slot, rows, element, std::max(32 / element.bits, 1U));
 }
 
+/// Spreads a sparse A over twice its columns. Each four bits of the metadata
+/// place two elements among four, or with tf32 one among two.
+static Matrix expand(Execution &e, Matrix packed, const Element &element) {
+  std::optional<unsigned> slot = e.instruction.getInfo().findSource("metadata");
+  if (!slot)
+    return packed;
+  Words metadata = e.read(*slot);
+  unsigned kept = element.bits == 32 ? 1 : 2;
+  unsigned firstLane = e.getImmediate(*slot + 1) * (packed.columns / kept / 4);
+  Matrix full(packed.rows, 2 * packed.columns);
+  for (unsigned row = 0; row < packed.rows; ++row)
+    for (unsigned column = 0; column < packed.columns; ++column) {
+      unsigned group = column / kept, lower = row / 8;
+      unsigned lane = element.bits == 8 ? group / 8 * 2 + lower : group / 4;
+      unsigned nibble = element.bits == 8 ? group % 8 : 4 * lower + group % 4;
+      uint32_t word = metadata[row % 8 * 4 + (firstLane + lane) % 4];
+      unsigned place = word >> (4 * nibble + 2 * (column % kept)) & 3;
+      full.at(row, (4 * group + place) * kept / 2) = packed.at(row, column);
+    }
+  return full;
+}
+
 static constexpr unsigned accumulatorRun = 2;
 
 /// Writes `a * b + c`, given `b` transposed.
@@ -152,14 +174,14 @@ static void multiplyInWarp(Execution &e) {
   Types types = getTypes(e);
   unsigned rows =
       e.instruction.getDestWidth(0) * 32 * warpSize / types.c.bits / columns;
-  multiply(e, readFactor(e, 0, rows, types.a),
+  multiply(e, expand(e, readFactor(e, 0, rows, types.a), types.a),
            readFactor(e, 1, columns, types.b),
            readFragments(e, 2, rows, types.c, accumulatorRun), types.c);
 }
 
-/// Rows of the matrix that a descriptor names, each 32 bytes long.
+/// Rows of the matrix that a descriptor names.
 static Matrix readShared(Execution &e, uint64_t descriptor, unsigned firstRow,
-                         unsigned rows, const Element &element,
+                         unsigned rows, unsigned depth, const Element &element,
                          bool isTransposed) {
   auto getField = [&](unsigned start) {
     return uint32_t(descriptor >> start & 0x3fff) * 16;
@@ -167,16 +189,20 @@ static Matrix readShared(Execution &e, uint64_t descriptor, unsigned firstRow,
   uint32_t start = getField(0), leading = getField(16), stride = getField(32);
   unsigned mode = descriptor >> 62, span = mode ? 256 >> mode : 16;
   uint32_t phase = (descriptor >> 49 & 7) * 128;
-  unsigned size = element.bits / 8;
+  unsigned size = llvm::divideCeil(element.bits, 8);
   // The steps to the next `span` bytes, and to the next eight such lines.
   uint32_t along = isTransposed && !mode ? stride : leading;
   uint32_t across = isTransposed && !mode ? leading : stride;
 
-  Matrix matrix(rows, 32 / size);
+  Matrix matrix(rows, depth);
+  // ptxas -O0 closes a group with a multiplication of reserved memory.
+  if (descriptor == 0)
+    return matrix;
   for (unsigned row = 0; row < rows; ++row)
     for (unsigned k = 0; k < matrix.columns; ++k) {
       unsigned line = isTransposed ? k : firstRow + row;
-      unsigned byte = (isTransposed ? firstRow + row : k) * size;
+      unsigned bit = (isTransposed ? firstRow + row : k) * element.bits,
+               byte = bit / 8;
       uint32_t address = start + line / 8 * across + line % 8 * span +
                          byte / span * along + byte % span;
       address = swizzle(address - phase, span) + phase;
@@ -185,7 +211,7 @@ static Matrix readShared(Execution &e, uint64_t descriptor, unsigned firstRow,
                   e.access(Space::Shared,
                            e.warp.block.rank << windowBits | address, size, 0),
                   size);
-      matrix.at(row, k) = element.decode(bits);
+      matrix.at(row, k) = element.decode(bits >> bit % 8);
     }
   return matrix;
 }
@@ -201,11 +227,13 @@ static void multiplyInWarpgroup(Execution &e) {
   Matrix c = readFragments(e, 2, rows, types.c, accumulatorRun);
   if (!e.test(3))
     llvm::fill(c.values, 0);
-  Matrix a = e.getSource(0).isNone()
-                 ? readShared(e, getDescriptor(0), e.warp.index % 4 * rows,
-                              rows, types.a, e.has(Mod::TNSP_A))
-                 : readFactor(e, 0, rows, types.a);
-  Matrix b = readShared(e, getDescriptor(2), 0, c.columns, types.b,
+  Matrix a =
+      e.getSource(0).isNone()
+          ? readShared(e, getDescriptor(0), e.warp.index % 4 * rows, rows,
+                       256 / types.a.bits, types.a, e.has(Mod::TNSP_A))
+          : readFactor(e, 0, rows, types.a);
+  a = expand(e, std::move(a), types.a);
+  Matrix b = readShared(e, getDescriptor(2), 0, c.columns, a.columns, types.b,
                         e.has(Mod::TNSP_B));
   multiply(e, std::move(a), std::move(b), std::move(c), types.c);
   if (e.has(Mod::GSB0))
@@ -254,10 +282,16 @@ Semantics sim::findTensorSemantics(Opcode opcode) {
   case Opcode::IMMA:
   case Opcode::BMMA:
   case Opcode::DMMA:
+  case Opcode::HMMA_SP:
+  case Opcode::IMMA_SP:
     return multiplyInWarp;
   case Opcode::HGMMA:
   case Opcode::QGMMA:
   case Opcode::IGMMA:
+  case Opcode::BGMMA:
+  case Opcode::HGMMA_SP:
+  case Opcode::QGMMA_SP:
+  case Opcode::IGMMA_SP:
     return multiplyInWarpgroup;
   case Opcode::WARPGROUP_ARRIVE:
     return [](Execution &e) {

@@ -58,6 +58,8 @@ static uint64_t getSpecialRegister(Execution &e, Mod name, unsigned lane) {
     return 1 << windowBits;
   case Mod::SR_SMEMSZ:
     return block.shared.size();
+  case Mod::SR_LMEMHIOFF:
+    return stackTop - e.warp.stackBytes;
   case Mod::SR_CGACTAID:
     return block.rank;
   case Mod::SR_CLOCKLO:
@@ -87,8 +89,41 @@ static void requireGathered(Execution &e, LaneMask needed) {
     e.requireConverged(needed);
 }
 
+static DoubleWords readOwnOffer(Execution &e) {
+  if (e.instruction.opcode != Opcode::VOTE &&
+      e.instruction.opcode != Opcode::VOTEU)
+    return e.readWide(0);
+  return mapLanes<uint64_t>(
+      [&](unsigned lane) { return contains(e.test(0), lane); });
+}
+
+bool sim::waitsForPartners(Execution &e) {
+  Path &path = e.warp.paths.getCurrent();
+  if (!path.isCollective || path.hasOffered ||
+      !(path.awaited & e.warp.paths.getLiveLanes() & ~path.lanes) ||
+      !llvm::is_contained({Opcode::SHFL, Opcode::VOTE, Opcode::VOTEU,
+                           Opcode::MATCH, Opcode::REDUX},
+                          e.instruction.opcode))
+    return false;
+  DoubleWords values = readOwnOffer(e);
+  for (unsigned lane : EachLane{e.lanes})
+    e.warp.offers[lane] = values[lane];
+  path.hasOffered = true;
+  e.warp.paths.split(path.lanes).wait = Path::Wait::WarpSync;
+  return true;
+}
+
+/// The lanes that take part in an exchange, and the first source of each.
+static std::pair<LaneMask, DoubleWords> getOffers(Execution &e) {
+  Path &path = e.warp.paths.getCurrent();
+  if (std::exchange(path.hasOffered, false))
+    return {path.awaited & e.warp.paths.getLiveLanes(), e.warp.offers};
+  return {e.lanes, readOwnOffer(e)};
+}
+
 static void shuffle(Execution &e) {
-  Words value = e.read(0), offsets = e.read(1), bounds = e.read(2);
+  auto [members, value] = getOffers(e);
+  Words offsets = e.read(1), bounds = e.read(2);
   Words result = getPoison(e.instruction.dests[0].value);
   Mod mode = e.get(Field::Mode);
   LaneMask inRange = 0, sources = 0;
@@ -106,7 +141,7 @@ static void shuffle(Execution &e) {
     else
       source = lane;
     sources |= LaneMask(1) << source;
-    if (contains(e.lanes, source))
+    if (contains(members, source))
       result[lane] = value[source];
   }
   requireGathered(e, sources);
@@ -118,30 +153,32 @@ static void vote(Execution &e) {
   // A vote on a constant asks which lanes are here.
   if (e.instruction.opcode == Opcode::VOTE && e.getSource(0).isRegister())
     requireGathered(e, allLanes);
-  LaneMask ayes = e.test(0) & e.lanes;
-  bool all = ayes == e.lanes, any = ayes;
+  auto [members, value] = getOffers(e);
+  LaneMask ayes =
+      members & findLanes([&](unsigned lane) { return value[lane]; });
+  bool all = ayes == members, any = ayes;
   bool holds = e.has(Mod::ALL) ? all : e.has(Mod::ANY) ? any : all || !any;
   e.write(broadcast(ayes));
   e.writePredicate(holds ? allLanes : 0, 1);
 }
 
 static void match(Execution &e) {
-  DoubleWords value = e.readWide(0);
+  auto [members, value] = getOffers(e);
   Words peers = mapLanes([&](unsigned lane) {
-    return e.lanes & findLanes([&](unsigned other) {
+    return members & findLanes([&](unsigned other) {
              return value[other] == value[lane];
            });
   });
-  bool allAgree = peers[getFirstLane(e.lanes)] == e.lanes;
+  bool allAgree = peers[getFirstLane(members)] == members;
   e.write(e.has(Mod::ALL) && !allAgree ? Words{} : peers);
   e.writePredicate(allAgree ? allLanes : 0, 1);
 }
 
 static void reduceLanes(Execution &e) {
-  Words value = e.read(0);
+  auto [members, value] = getOffers(e);
   Mod operation = e.has(Mod::SUM) ? Mod::ADD : e.get(Field::Operation);
-  uint32_t result = value[getFirstLane(e.lanes)];
-  for (unsigned lane : EachLane{e.lanes & (e.lanes - 1)})
+  uint32_t result = value[getFirstLane(members)];
+  for (unsigned lane : EachLane{members & (members - 1)})
     reduce(operation, e.get(Field::Type), reinterpret_cast<uint8_t *>(&result),
            reinterpret_cast<uint8_t *>(&value[lane]));
   e.write(broadcast(result));
@@ -174,8 +211,7 @@ static void arriveAtBarrier(Execution &e) {
   Warp &warp = e.warp;
   unsigned lane = getFirstLane(e.lanes);
   uint32_t operand = e.read(0)[lane], number = operand % Block::numBarriers;
-  uint32_t count =
-      e.getSource(1).isNone() ? operand >> 4 & 0xfff : e.read(1)[lane];
+  uint32_t count = e.getSource(1).isNone() ? operand >> 16 : e.read(1)[lane];
   if (number >= e.grid.launch.kernel->numBarriers)
     return e.fail(llvm::formatv("CTA barrier {0} is past the {1} declared",
                                 number, e.grid.launch.kernel->numBarriers));
