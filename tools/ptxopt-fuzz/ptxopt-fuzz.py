@@ -48,7 +48,8 @@ def test_module(options: argparse.Namespace, seeds: range) -> list[str]:
     reports = []
     for program, failure in find_failures(device, compilers, [generate(seed) for seed in seeds]):
         if options.shrink:
-            failure = shrink(program, failure, partial(compare, device, compilers, [program]))
+            pair = [c for c in compilers if c is compilers[0] or str(c) == failure.compiler]
+            failure = shrink(program, failure, partial(compare, device, pair, [program]))
         report = f"seed {program.seed}: {failure.compiler}: {failure.kind}\n{failure.detail}"
         if options.keep:
             options.keep.mkdir(exist_ok=True)

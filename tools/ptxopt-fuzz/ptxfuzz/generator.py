@@ -219,6 +219,7 @@ class Generator:
             )
             setup = {
                 "%thread": "mov.u32 %thread, %tid.x;",
+                "%input": f"mov.u64 %input, {self.table}_global;",
                 "%generic": "ld.param.u64 %generic, [pointer];",
                 **COMMON_SETUP,
                 **self.first_values(
@@ -307,6 +308,9 @@ def generate(seed: int) -> Program:
         f".const .align 16 .b64 {generator.table}[{SCRATCH_BYTES // 8}] = {{{table}}};\n"
     )
     if dice.chance(0.25):
+        generator.program.variables += (
+            f".global .align 16 .b64 {generator.table}_global[{INPUT_BYTES // 8}] = {{{table}}};\n"
+        )
         generator.add_callees()
     generator.add_kernel()
     return generator.program

@@ -249,6 +249,7 @@ COUNTED = [
         " add.s64 %ta, %input, %ta; ld.global.u16 {H}, [%ta];"
     ),
     "mad.lo.s32 {R}, {i}, {r#}, {r};",
+    "and.b32 %t, {i}, 15; mad.wide.u32 %ta, %t, 4, %generic; <ld.u32 {R}, [%ta]|st.u32 [%ta], {r}>;",
     "cvt.s64.s32 %td, {i}; mad.lo.s64 {D}, %td, {d#}, {d};",
     f"setp.{TESTS}.s32 {{P}}, {{i}}, {{0:8}};",
 ]
@@ -270,6 +271,7 @@ ATOMIC = [
     "atom.shared.<add.u32|max.u32|or.b32> {R}, [%s0+{0:60:4}], {r};",
     "atom.<global.add.u64 {D}, [%own|shared.add.u64 {D}, [%s0>+{0:56:8}], {d};",
     "membar.<cta|gl>;",
+    "cp.async.ca.shared.global [%s1+{0:48:16}], [%input+{0:512:16}], <4|8|16>; cp.async.wait_all;",
 ]
 
 # For the lanes in `%mask`, all of which run it.
@@ -288,6 +290,18 @@ CONVERGED = [
     "shfl.sync.up.b32 %t|{P}, {r}, {0:31}, 0, -1; mov.b32 {R}, %t;",
     "and.b32 %t, {r}, 31; shfl.sync.idx.b32 {R}, {r}, %t, <31|0x181f>, -1;",
     "bar.sync 0;",
+    (
+        "mov.b32 %t, {r}; mov.b32 %u, {r}; mma.sync.aligned.m8n8k16.row.col.s32.<s|u>8.s8.s32"
+        " [[%t, %u]], [[{r}]], [[{r}]], [[%t, %u]]; mov.b32 {R}, %t; mov.b32 {R}, %u;"
+    ),
+    "mma.sync.aligned.m16n8k32.row.col.s32.s8.u8.s32 [[%t, %u, %tr, %tr2]],"
+    " [[{r}, {r}, {r}, {r}]], [[{r}, {r}]], [[{r}, {r}, {r}, {r}]];" + UNPACK[16],
+    "bar.warp.sync -1; ldmatrix.sync.aligned.m8n8.x2<|.trans>.shared.b16 [[%t, %u]],"
+    " [%s1+{0:48:16}]; bar.warp.sync -1;" + UNPACK[8],
+    (
+        "bar.sync 0; ld.global<|.nc>.u32 %t, [%input+{0:64:4}]; xor.b32 %t, %t, {r};"
+        " st.shared.u32 [%s0+4], %t; bar.sync 0; ld.shared.u32 {R}, [%sneighbor+4]; bar.sync 0;"
+    ),
     "bar.red.popc.u32 {R}, 0, {p};",
     "bar.red.<and|or>.pred {P}, 0, {p};",
     # Between two CTA barriers, a thread may read what its neighbours own.
