@@ -84,6 +84,8 @@ void PipelineBuilder::shapeControlFlow() {
   addOptional(sass::createIfConvertPass());
   add(sass::createSerializeLanesPass());
   add(sass::createPlaceConvergenceBarriersPass());
+  addOptional(sass::createSplitAddressesPass(), 2);
+  addOptional(sass::createUseUniformRegistersPass());
 }
 
 void PipelineBuilder::allocateRegisters() {

@@ -296,6 +296,11 @@ bool Inst::isVolatile() { return getInstruction().isVolatile(); }
 
 bool Inst::isRemovable() {
   using Info = InstructionInfo;
+  // Lanes at another such instruction may need what these lanes bring.
+  if (llvm::is_contained({Opcode::SHFL, Opcode::VOTE, Opcode::MATCH,
+                          Opcode::REDUX, Opcode::ELECT},
+                         getOpcode()))
+    return false;
   return !getInfo().is(Info::Terminator | Info::Stores | Info::Ordered) &&
          !isVolatile() &&
          getInstruction().dests[0].kind != Operand::Kind::StackPointer;

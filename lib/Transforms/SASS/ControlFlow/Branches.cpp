@@ -1,6 +1,7 @@
 //===- Branches.cpp - Edits that the control-flow passes share ------------===//
 
 #include "Branches.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -59,6 +60,16 @@ Block *sass::mergeWithSuccessor(Block *block) {
   block->replaceAllUsesWith(next);
   block->erase();
   return next;
+}
+
+bool sass::hasCall(Block &block) {
+  return llvm::any_of(getInsts(block),
+                      [](Inst inst) { return inst.is(Opcode::INVOKE); });
+}
+
+void sass::removeDeadInsts(FuncOp function) {
+  removeDeadCode(function.getBody(),
+                 [](Operation *op) { return cast<Inst>(op).isRemovable(); });
 }
 
 LabelSupply::LabelSupply(FuncOp function) {

@@ -32,6 +32,11 @@ bool takesGuard(Inst inst, const Source &guard);
 /// best merged from its end.
 Block *mergeWithSuccessor(Block *block);
 
+bool hasCall(Block &block);
+
+/// Erases the instructions and block arguments that no effect depends on.
+void removeDeadInsts(FuncOp function);
+
 /// Hands out the ids that no label of a function has.
 class LabelSupply {
 public:

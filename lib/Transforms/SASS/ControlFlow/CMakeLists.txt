@@ -7,6 +7,7 @@ ptxopt_library(PtxOptSASSControlFlow
   PlaceConvergenceBarriers.cpp
   PrintUniformity.cpp
   SerializeLanes.cpp
+  SplitAddresses.cpp
   UniformChoice.cpp
   UniformPressure.cpp
   UseUniformRegisters.cpp

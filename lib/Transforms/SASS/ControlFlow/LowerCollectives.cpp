@@ -34,6 +34,8 @@ public:
 private:
   /// The first aligned tuple that does not hold the stack pointer.
   static constexpr unsigned firstFixedRegister = 4;
+  /// The last one, which the allocator leaves alone.
+  static constexpr unsigned unallocatedUniformRegister = 62;
 
   Inst create(InstSpec spec, ArrayRef<Type> types = {}) {
     spec.resultTypes.assign(types);
@@ -110,11 +112,11 @@ void Expansion::runOperation(const Instruction &instruction) {
   if (dests.empty()) {
     create(spec);
   } else if (dests[0].takes(RegisterFile::Uniform)) {
-    Value sum = borrow(RegisterFile::Uniform, 4);
-    assign(fixed[PredicateOutWord], InstSpec(Opcode::MOV, {}, {sum}));
-    assign(sum, spec.addDest(0));
-    assign(fixed[0], InstSpec(Opcode::MOV, {}, {sum}));
-    assign(sum, InstSpec(Opcode::R2UR, {}, {fixed[PredicateOutWord]}));
+    Inst sum =
+        create(spec.addDest(0),
+               RegisterType::get(builder.getContext(), RegisterFile::Uniform,
+                                 unallocatedUniformRegister));
+    assign(fixed[0], InstSpec(Opcode::MOV, {}, {sum->getResult(0)}));
   } else if (!InstSpec(spec).addDest(1).isEncodable()) {
     assign(fixed[0], spec.addDest(0));
   } else {

@@ -42,11 +42,6 @@ struct BarrierRange {
 };
 } // namespace
 
-static bool hasCall(Block &block) {
-  return llvm::any_of(getInsts(block),
-                      [](Inst inst) { return inst.is(Opcode::INVOKE); });
-}
-
 BarrierRange::BarrierRange(FuncOp function) {
   if (!function.getKernel()) {
     spare = firstPreserved - 1;

@@ -25,6 +25,18 @@ Source sass::getMovedConstant(Value value) {
   return move.getSource(0);
 }
 
+bool sass::hasFreeBase(Instruction instruction, unsigned slot) {
+  Operand &base = instruction.sources[slot + 1];
+  if (instruction.getInfo().sources[slot].name != "address" ||
+      instruction.getInfo().findSource("base") != slot + 1 ||
+      base.isRegister() || instruction.get(Field::Stride) != Mod::None ||
+      instruction.has(Mod::OFFSET32))
+    return false;
+  base =
+      Operand::reg(RegisterFile::Uniform, 0, instruction.getSourceWidth(slot));
+  return isEncodable(instruction);
+}
+
 bool sass::readUniform(InstSpec &spec, unsigned slot, const Source &uniform) {
   const InstructionInfo &info = spec.instruction.getInfo();
   if (info.is(InstructionInfo::Pseudo))
@@ -36,8 +48,7 @@ bool sass::readUniform(InstSpec &spec, unsigned slot, const Source &uniform) {
     spec.sources[slot].operand.swizzle = operand.swizzle;
     return arrangeSources(spec);
   }
-  if (info.sources[slot].name != "address" || spec.sources[slot + 1] ||
-      spec.instruction.get(Field::Stride) != Mod::None)
+  if (!hasFreeBase(spec.getInstruction(), slot))
     return false;
   spec.sources[slot] = Operand::zero();
   spec.sources[slot + 1] = uniform;

@@ -32,6 +32,9 @@ SmallVector<UniformValue> chooseUniformValues(const ControlFlow &flow,
 /// The immediate or constant that an unguarded `mov` puts in `value`, if any.
 Source getMovedConstant(Value value);
 
+/// Whether a uniform register can be added to the address in source `slot`.
+bool hasFreeBase(Instruction instruction, unsigned slot);
+
 /// Makes source `slot` of `spec` read `uniform` in place of its registers.
 /// False if no word can; `spec` is then unusable.
 bool readUniform(InstSpec &spec, unsigned slot, const Source &uniform);

@@ -2,8 +2,7 @@
 //
 // Needs virtual registers and placed convergence barriers. Gives the values
 // that UniformChoice.cpp picks a copy in a uniform register, lets instructions
-// read the copies, and removes what is then dead. Before that, the uniform term
-// of an address goes to the access's own slot for it.
+// read the copies, and removes what is then dead.
 //
 // Time: O(n log n).
 //
@@ -11,7 +10,7 @@
 
 #include "Branches.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
-#include "PtxOpt/Transforms/Utils/DeadCode.h"
+
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
 
@@ -182,8 +181,7 @@ struct UseUniformRegisters
     if (chosen.empty())
       return;
     Rewriter(&getContext()).run(chosen);
-    removeDeadCode(function.getBody(),
-                   [](Operation *op) { return cast<Inst>(op).isRemovable(); });
+    removeDeadInsts(function);
   }
 };
 } // namespace

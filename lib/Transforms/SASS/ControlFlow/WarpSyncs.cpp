@@ -122,6 +122,11 @@ bool WarpSyncs::plan(const ControlFlow &flow, const Uniformity &uniformity) {
       if (inst.is(Opcode::WARPSYNC)) {
         Site &site = sites[siteOfSync.at(inst)];
         site.need = converged && convergedAfter ? Need::Nothing : Need::Wait;
+        site.isIdle = converged && site.operation &&
+                      site.operation.is(Opcode::SHFL) &&
+                      site.operation->getNumResults() == 1 &&
+                      site.operation.getSource(0).getValue() &&
+                      uniformity.isUniform(site.operation.getSource(0));
         if (site.need == Need::Wait && !site.isAligned)
           apartSites.emplace_back(&site, node);
       }
@@ -331,5 +336,10 @@ void WarpSyncs::lower(LabelSupply &labels, unsigned spareBarrier) {
     if (!site->operation && !site->isAligned)
       getBuilderBefore(site->sync).emit(InstSpec(Opcode::NOP));
     eraseWithMask(site->sync);
+    if (site->isIdle) {
+      site->operation->getResult(0).replaceAllUsesWith(
+          site->operation->getOperand(0));
+      site->operation->erase();
+    }
   }
 }

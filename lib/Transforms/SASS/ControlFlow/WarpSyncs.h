@@ -55,6 +55,8 @@ private:
     /// Sites of one kind can be each other's partners.
     unsigned kind = 0;
     Need need = Need::Nothing;
+    /// It shuffles a value that every lane has already.
+    bool isIdle = false;
   };
 
   void addSite(Inst sync);

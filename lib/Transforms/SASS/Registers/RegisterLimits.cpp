@@ -24,9 +24,8 @@ LaunchLimits::LaunchLimits(FuncOp function) {
   sharedSlotBytes = getOption("ptxopt.shared_slot_bytes");
   for (auto shape : {function.getMaxntid(), function.getReqntid()})
     if (shape)
-      maxThreads = resources.threads =
-          std::clamp<int64_t>(llvm::product_of(*shape, int64_t(1)), 1,
-                              resources.threads);
+      maxThreads = resources.threads = std::clamp<int64_t>(
+          llvm::product_of(*shape, int64_t(1)), 1, resources.threads);
   resources.sharedBytes = function.getSharedBytes() + dynamicShared.value_or(0);
 
   for (Block &block : function.getBody())
@@ -112,7 +111,8 @@ RegisterLimits::RegisterLimits(FuncOp function, const ControlFlow &flow)
 }
 
 unsigned RegisterLimits::getEnd(unsigned block, RegisterFile file) const {
-  constexpr unsigned numPredicates = 7, numUniformRegisters = 63;
+  // UR62 is left to `--sass-lower-collectives`.
+  constexpr unsigned numPredicates = 7, numUniformRegisters = 62;
   if (file == RegisterFile::General)
     return declared[block] - SM::hiddenRegisters;
   return file == RegisterFile::Uniform ? numUniformRegisters : numPredicates;
@@ -173,6 +173,7 @@ bool sass::isFreeToRecompute(Value value) {
 Value sass::duplicateValue(OpBuilder &builder, Location location, Value value) {
   if (isFreeToRecompute(value))
     return builder.clone(*value.getDefiningOp())->getResult(0);
-  return Inst::create(builder, location, InstSpec(Opcode::COPY, {}, Source(value)))
+  return Inst::create(builder, location,
+                      InstSpec(Opcode::COPY, {}, Source(value)))
       ->getResult(0);
 }

@@ -20,6 +20,10 @@ def PlaceConvergenceBarriersPass
   let summary = "Bring the lanes of a warp together where they should meet";
 }
 
+def SplitAddressesPass : SASSFunctionPass<"sass-split-addresses"> {
+  let summary = "Give the uniform part of an address to the access's own slot";
+}
+
 def UseUniformRegistersPass : SASSFunctionPass<"sass-use-uniform-registers"> {
   let summary = "Keep and compute what the lanes share in uniform registers";
 }
