@@ -2,6 +2,7 @@
 # Installs what is missing, then builds PtxOpt into build/. The other scripts source this one.
 #
 # Arguments are CMake targets; the default is everything. CMAKE_ARGS adds options for CMake.
+# With PTXOPT_KEEP_SYSTEM=1, nothing is installed outside this folder.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -28,7 +29,7 @@ find_toolchain() {
 
 install_debian_packages() {
   local as_root=(env DEBIAN_FRONTEND=noninteractive)
-  type apt-get &>/dev/null || return
+  [[ ! ${PTXOPT_KEEP_SYSTEM:-} ]] && type apt-get &>/dev/null || return
   ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
   # One unreachable source should not stop the others from being used.
   "${as_root[@]}" apt-get update -qq || true

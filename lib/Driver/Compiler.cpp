@@ -78,60 +78,61 @@ LogicalResult Compiler::runPasses() {
   return manager.run(*module);
 }
 
-/// The line that `-v` prints for a kernel alone.
-static std::string describeUse(const cubin::Function &kernel) {
-  std::string text = formatv("Used {0} registers, used {1} barriers",
-                             kernel.numRegisters, kernel.numBarriers);
-  if (kernel.stackBytes)
-    text += formatv(", {0} bytes cumulative stack size", kernel.stackBytes);
-  if (kernel.sharedBytes)
-    text += formatv(", {0} bytes smem", kernel.sharedBytes);
-  return text;
-}
-
-void Compiler::reportResources(const cubin::Cubin &cubin) {
-  using cubin::SegmentKind;
-  if (options.verbose) {
-    std::string text = formatv("{0} bytes gmem",
-                               cubin[SegmentKind::InitializedGlobals].size +
-                                   cubin[SegmentKind::ZeroedGlobals].size);
-    if (uint64_t size = cubin[SegmentKind::Constants].size)
-      text += formatv(", {0} bytes cmem[3]", size);
-    log.info(text);
-  }
-
+std::vector<FunctionResources> Compiler::getResources(const cubin::Cubin &cubin) {
   SymbolTable symbols(*module);
+  std::vector<FunctionResources> list;
   for (const cubin::Function &function : cubin.functions) {
     auto op = symbols.lookup<sass::FuncOp>(function.name);
-    std::string spills =
-        formatv("{0} bytes spill stores, {1} bytes spill loads",
-                op.getSpillStoreBytes(), op.getSpillLoadBytes());
-    if (options.warnOnSpills && op.getSpillStoreBytes())
-      log.warning("Registers are spilled to local memory in function '" +
-                  function.name + "', " + spills);
-    if (options.warnOnLocalMemory && function.frameBytes)
-      log.warning(formatv("Local memory used for function '{0}', size of stack "
-                          "frame: {1} bytes",
-                          function.name, function.frameBytes));
-    if (!options.verbose)
-      continue;
-    if (function.isKernel)
-      log.info(formatv("Compiling entry function '{0}' for '{1}'", function.name,
-                       cubin.isArchSpecific ? "sm_90a" : "sm_90"));
-    log.info("Function properties for " + function.name);
-    log.detail(Twine(function.frameBytes) + " bytes stack frame, " + spills);
-    if (!function.isKernel)
-      continue;
-    log.info(describeUse(function));
-    unsigned largest = getResidentWarps(function.numRegisters) * SM::warpSize;
-    if (!function.maxThreads && !function.requiredThreads &&
-        largest < SM::maxBlockThreads)
-      log.info("Launches with at most " + Twine(largest) + " threads per block");
+    list.push_back({function.name, function.isKernel, function.numRegisters,
+                    function.numBarriers, function.stackBytes, function.frameBytes,
+                    function.sharedBytes, op.getSpillStoreBytes(),
+                    op.getSpillLoadBytes(),
+                    function.maxThreads || function.requiredThreads});
   }
+  return list;
 }
 
-FailureOr<std::vector<uint8_t>> Compiler::compile(StringRef text,
-                                                  StringRef fileName) {
+/// ", 8 bytes smem", or nothing for no bytes.
+static std::string describeBytes(uint64_t count, StringRef what) {
+  return count ? formatv(", {0} bytes {1}", count, what).str() : "";
+}
+
+void Compiler::reportVariables(const cubin::Cubin &cubin) {
+  using cubin::SegmentKind;
+  log.info(Twine(cubin[SegmentKind::InitializedGlobals].size +
+                 cubin[SegmentKind::ZeroedGlobals].size) +
+           " bytes gmem" + describeBytes(cubin[SegmentKind::Constants].size, "cmem[3]"));
+}
+
+void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
+  auto spills = formatv("{0} bytes spill stores, {1} bytes spill loads",
+                        function.spillStoreBytes, function.spillLoadBytes);
+  if (options.warnOnSpills && function.spillStoreBytes)
+    log.warning("Registers are spilled to local memory in function '" +
+                function.name + "', " + Twine(spills));
+  if (options.warnOnLocalMemory && function.frameBytes)
+    log.warning(formatv("Local memory used for function '{0}', size of stack "
+                        "frame: {1} bytes",
+                        function.name, function.frameBytes));
+  if (!options.verbose)
+    return;
+  if (function.isKernel)
+    log.info(formatv("Compiling entry function '{0}' for '{1}'", function.name,
+                     isArchSpecific ? "sm_90a" : "sm_90"));
+  log.info("Function properties for " + function.name);
+  log.detail(Twine(function.frameBytes) + " bytes stack frame, " + Twine(spills));
+  if (!function.isKernel)
+    return;
+  log.info(formatv("Used {0} registers, used {1} barriers{2}{3}", function.registers,
+                   function.barriers,
+                   describeBytes(function.stackBytes, "cumulative stack size"),
+                   describeBytes(function.sharedBytes, "smem")));
+  unsigned largest = getResidentWarps(function.registers) * SM::warpSize;
+  if (!function.hasBlockSize && largest < SM::maxBlockThreads)
+    log.info("Launches with at most " + Twine(largest) + " threads per block");
+}
+
+FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
   auto fail = [&] { return (void)log.checkErrors(), failure(); };
   module = ptx::importPTX(text, fileName, &context, options.import);
   if (!module || failed(keepEntries()))
@@ -139,7 +140,7 @@ FailureOr<std::vector<uint8_t>> Compiler::compile(StringRef text,
   if (options.warnOnDoubles)
     warnAboutDoubles();
 
-  std::vector<uint8_t> bytes;
+  Compilation result;
   if (!options.checkOnly) {
     chooseThreads(text.size());
     if (failed(runPasses()))
@@ -147,11 +148,13 @@ FailureOr<std::vector<uint8_t>> Compiler::compile(StringRef text,
     FailureOr<cubin::Cubin> cubin = cubin::emit(*module, options.emit);
     if (failed(cubin))
       return fail();
-    if (options.verbose || options.warnOnSpills || options.warnOnLocalMemory)
-      reportResources(*cubin);
-    bytes = cubin::write(*cubin);
+    result = {cubin::write(*cubin), getResources(*cubin)};
+    if (options.verbose)
+      reportVariables(*cubin);
+    for (const FunctionResources &function : result.functions)
+      report(function, cubin->isArchSpecific);
   }
   if (failed(log.checkErrors()))
     return failure();
-  return bytes;
+  return result;
 }

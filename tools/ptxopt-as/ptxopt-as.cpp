@@ -81,17 +81,17 @@ static llvm::Error writeOutput(StringRef path, StringRef bytes) {
     exitWith(log.fatal("No input file; see --help"));
   auto input = line.isInputText
                    ? llvm::MemoryBuffer::getMemBuffer(*line.input,
-                                                      "application ptx input")
+                                                      unnamedInput)
                    : llvm::MemoryBuffer::getFileOrSTDIN(*line.input);
   if (!input)
     exitWith(log.fatal("Input file '" + *line.input + "' could not be opened: " +
                        input.getError().message()));
   Compiler compiler(line.options, log);
-  auto cubin =
+  auto result =
       compiler.compile((*input)->getBuffer(), (*input)->getBufferIdentifier());
-  if (failed(cubin) || line.options.checkOnly)
-    exitWith(cubin);
-  if (llvm::Error error = writeOutput(line.output, llvm::toStringRef(*cubin)))
+  if (failed(result) || line.options.checkOnly)
+    exitWith(result);
+  if (llvm::Error error = writeOutput(line.output, llvm::toStringRef(result->cubin)))
     exitWith(log.fatal("Output file '" + line.output + "' could not be written: " +
                        llvm::errorToErrorCode(std::move(error)).message()));
   exitWith(0);

@@ -26,20 +26,40 @@ struct CompileOptions {
   bool warnOnSpills = false, warnOnLocalMemory = false, warnOnDoubles = false;
 };
 
+struct FunctionResources {
+  std::string name;
+  bool isKernel;
+  /// For a kernel, these three count its callees too.
+  unsigned registers, barriers, stackBytes;
+  unsigned frameBytes, sharedBytes, spillStoreBytes, spillLoadBytes;
+  /// Whether the cubin bounds the size of a block.
+  bool hasBlockSize;
+};
+
+/// Both are empty for `checkOnly`.
+struct Compilation {
+  std::vector<uint8_t> cubin;
+  std::vector<FunctionResources> functions;
+};
+
+/// What ptxas calls an input that is no file.
+inline constexpr StringLiteral unnamedInput = "application ptx input";
+
 /// One compilation. A program that is about to exit need not destroy it.
 class Compiler {
 public:
   Compiler(const CompileOptions &options, Log &log);
 
-  /// The cubin, which is empty for `checkOnly`. Messages go to the log.
-  FailureOr<std::vector<uint8_t>> compile(StringRef text, StringRef fileName);
+  FailureOr<Compilation> compile(StringRef text, StringRef fileName);
 
 private:
   LogicalResult keepEntries();
   void warnAboutDoubles();
   void chooseThreads(size_t textSize);
   LogicalResult runPasses();
-  void reportResources(const cubin::Cubin &cubin);
+  std::vector<FunctionResources> getResources(const cubin::Cubin &cubin);
+  void reportVariables(const cubin::Cubin &cubin);
+  void report(const FunctionResources &function, bool isArchSpecific);
 
   const CompileOptions &options;
   Log &log;

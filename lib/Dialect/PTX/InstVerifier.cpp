@@ -47,8 +47,6 @@ static bool hasRightSize(Inst inst, const SlotInfo &slot, unsigned size) {
     return size == 0;
   if (size == 0)
     return slot.is(SlotInfo::Optional);
-  if (slot.width == Width::Fragment)
-    return size == getFragmentSize(inst.getOpcode(), modifiers, slot.name);
   if (slot.width == Width::MatrixA)
     return size == 1 || size == 4;
   if (slot.width == Width::Part)
@@ -67,6 +65,11 @@ static bool hasRightType(const SlotInfo &slot, unsigned width, Type type) {
 
 static LogicalResult verifySlot(Inst inst, const SlotInfo &slot,
                                 ValueRange values) {
+  if (slot.width == Width::Fragment) {
+    unsigned size = getFragmentSize(inst.getOpcode(), inst.getModifiers(), slot.name);
+    if (values.size() != size)
+      return inst.emitOpError("needs ") << size << " values as '" << slot.name << "'";
+  }
   if (!hasRightSize(inst, slot, values.size()))
     return inst.emitOpError("cannot have ")
            << values.size() << " values as '" << slot.name << "'";

@@ -25,7 +25,7 @@ ptx.func @f(%x: i32, %a: i64) {
 // -----
 
 ptx.func @f(%x: i32) {
-  // expected-error @+1 {{cannot have 1 values as 'a'}}
+  // expected-error @+1 {{needs 2 values as 'a'}}
   %d:4 = ptx.mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32 %x, %x, {%x, %x, %x, %x}
   ptx.ret
 }

@@ -1,0 +1,52 @@
+//===- PtxOpt.cpp - Compiles PTX in memory --------------------------------===//
+
+#include "PtxOpt-c/PtxOpt.h"
+#include "PtxOpt/Driver/CommandLine.h"
+
+using namespace ptxopt;
+
+namespace {
+/// A result with the storage that it points to.
+struct OwningResult : PtxOptResult {
+  Compilation compilation;
+  std::string messages;
+  std::vector<PtxOptFunction> entries;
+};
+} // namespace
+
+static FailureOr<Compilation> compile(StringRef ptx,
+                                      ArrayRef<const char *> options, Log &log) {
+  FailureOr<CommandLine> line = CommandLine::parse(options, log);
+  if (failed(line))
+    return failure();
+  if (line->action != CommandLine::Action::Compile || line->input ||
+      line->options.checkOnly || line->options.timePasses)
+    return log.fatal("These options ask for something other than a cubin");
+  return Compiler(line->options, log).compile(ptx, unnamedInput);
+}
+
+const PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,
+                                  const char *const *options, size_t numOptions) {
+  auto *result = new OwningResult();
+  llvm::raw_string_ostream stream(result->messages);
+  Log log(stream);
+  auto compilation = compile({ptx, ptxSize}, {options, numOptions}, log);
+  result->log = result->messages.c_str();
+  if (failed(compilation))
+    return result;
+
+  result->compilation = std::move(*compilation);
+  for (const FunctionResources &use : result->compilation.functions)
+    result->entries.push_back({use.name.c_str(), use.isKernel, use.registers,
+                               use.barriers, use.stackBytes, use.sharedBytes,
+                               use.spillStoreBytes, use.spillLoadBytes});
+  result->cubin = result->compilation.cubin.data();
+  result->cubinSize = result->compilation.cubin.size();
+  result->functions = result->entries.data();
+  result->numFunctions = result->entries.size();
+  return result;
+}
+
+void ptxoptFreeResult(const PtxOptResult *result) {
+  delete static_cast<const OwningResult *>(result);
+}

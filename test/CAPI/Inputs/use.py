@@ -1,0 +1,24 @@
+import os
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import ptxopt
+
+text, expected = Path(sys.argv[1]).read_text(), Path(sys.argv[2]).read_bytes()
+cubin = ptxopt.compile(text, "-arch=sm_90", "-v")
+assert cubin == expected
+kernel = cubin.functions["mixed"]
+print("mixed:", kernel.is_kernel, kernel.barriers, kernel.static_shared)
+print("logged:", f"Used {kernel.registers} registers" in cubin.log)
+
+for arguments in ((".version 8.0\noops",), (text, "--help")):
+    try:
+        ptxopt.compile(*arguments)
+    except ptxopt.CompileError as error:
+        print("error:", str(error).splitlines()[0])
+
+count = int(os.environ.get("MODULES", 16))
+modules = [text.replace("%x, 15", f"%x, {i % 16}").replace("11}", f"{i}}}") for i in range(count)]
+with ThreadPoolExecutor(8) as pool:
+    assert list(pool.map(ptxopt.compile, modules)) == list(map(ptxopt.compile, modules))
