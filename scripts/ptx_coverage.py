@@ -168,9 +168,9 @@ class Sample:
 
 def assemble(program: str, text: str) -> str:
     """The first error, or nothing."""
-    command = [program, "-arch=sm_90a", "-", "-o", "/dev/null"]
+    command = ["prlimit", "--cpu=10", program, "-arch=sm_90a", "-", "-o", "/dev/null"]
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
-    return (done.stderr.strip() or "crashed").splitlines()[0] if done.returncode else ""
+    return (done.stderr.strip() or "killed").splitlines()[0] if done.returncode else ""
 
 
 def judge(sample: Sample, compiler: str) -> bool | None:
