@@ -130,6 +130,7 @@ static constexpr Option optionTable[] = {
   {Support::Honored, "list-version", "version-ls", "", "Print the versions of PTX", SET(p.action = Action::ListVersions)},
 
   {Support::Own, "register-cap", "", "[KERNEL=]N", "The most registers per thread", DO(addLimit(p, "register_cap", value))},
+  {Support::Own, "register-budget", "", "[KERNEL=]N", "Registers to plan for, not the model's", DO(addLimit(p, "register_budget", value))},
   {Support::Own, "block-size", "", "[KERNEL=]N", "The most threads per block", DO(addLimit(p, "block_size", value))},
   {Support::Own, "grid-blocks", "", "[KERNEL=]N", "How many blocks are launched", DO(addLimit(p, "grid_blocks", value))},
   {Support::Own, "dynamic-shared", "", "[KERNEL=]BYTES", "Dynamic shared memory at launch", DO(addLimit(p, "dynamic_shared", value))},
@@ -212,7 +213,8 @@ LogicalResult Parser::parse(ArrayRef<const char *> arguments, unsigned depth) {
     StringRef argument = arguments.consume_front();
     if (argument == "-" || !argument.starts_with("-")) {
       if (!setInput(argument, false))
-        return log.fatal("Only one input can be given, not also '" + argument + "'");
+        return log.fatal("Only one input can be given, not also '" + argument +
+                         "'");
       ptxasArguments.push_back(argument.str());
       continue;
     }
@@ -320,7 +322,8 @@ void CommandLine::printHelp(raw_ostream &os) {
       "Options of ptxas that are accepted and have no effect",
       "Options of ptxas that are refused"};
   os << "Usage: ptxopt-as [options] FILE.ptx\n\n"
-        "FILE.ptx may be - for standard input. The variable PTXOPT_OPTIONS adds "
+        "FILE.ptx may be - for standard input. The variable PTXOPT_OPTIONS "
+        "adds "
         "options.\n";
   std::optional<Support> heading;
   for (const Option &option : optionTable) {
@@ -330,7 +333,8 @@ void CommandLine::printHelp(raw_ostream &os) {
     if (!option.shortName.empty() && option.shortName != option.name)
       text += (", -" + option.shortName).str();
     text += (" " + option.valueName).str();
-    os << StringRef(llvm::formatv("  {0,-42} {1}", text, option.help).str()).rtrim()
+    os << StringRef(llvm::formatv("  {0,-42} {1}", text, option.help).str())
+              .rtrim()
        << '\n';
   }
 }

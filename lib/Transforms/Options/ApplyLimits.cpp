@@ -50,6 +50,7 @@ static constexpr StringLiteral registerCap = "ptxopt.register_cap";
 static constexpr StringLiteral blockSize = "ptxopt.block_size";
 static constexpr LimitKind limitKinds[] = {
     {registerCap, SM::minRegisters, SM::maxRegisters},
+    {"ptxopt.register_budget", SM::minRegisters, SM::maxRegisters},
     {blockSize, 1, SM::maxBlockThreads},
     {"ptxopt.grid_blocks", 1, INT32_MAX},
     {"ptxopt.dynamic_shared", 0, SM::sharedBytes - SM::reservedSharedBytes},
@@ -69,7 +70,8 @@ static bool hasName(FuncOp kernel, StringRef name) {
   return name == text.get() || name == StringRef(text.get()).split('<').first;
 }
 
-static std::optional<int64_t> getThreads(std::optional<ArrayRef<int32_t>> shape) {
+static std::optional<int64_t>
+getThreads(std::optional<ArrayRef<int32_t>> shape) {
   if (!shape)
     return std::nullopt;
   return llvm::product_of(*shape, int64_t(1));
@@ -88,8 +90,8 @@ static void dropImpossibleHints(FuncOp kernel) {
     kernel.removeMaxnregAttr();
 
   std::optional<uint32_t> blocks = kernel.getMinnctapersm();
-  std::optional<int64_t> threads =
-      getThreads(kernel.getReqntid() ? kernel.getReqntid() : kernel.getMaxntid());
+  std::optional<int64_t> threads = getThreads(
+      kernel.getReqntid() ? kernel.getReqntid() : kernel.getMaxntid());
   if (!blocks)
     return;
   if (!threads)
@@ -142,8 +144,10 @@ static LogicalResult checkOwnLimits(FuncOp kernel) {
     StringRef name = attribute.getName();
     if (!name.starts_with(prefix))
       continue;
-    const LimitKind *kind = llvm::find_if(
-        limitKinds, [&](const LimitKind &kind) { return kind.attribute == name; });
+    const LimitKind *kind =
+        llvm::find_if(limitKinds, [&](const LimitKind &kind) {
+          return kind.attribute == name;
+        });
     auto value = dyn_cast<IntegerAttr>(attribute.getValue());
     if (kind == std::end(limitKinds))
       return emitError(kernel.getLoc(), "Unknown limit '") << name << "'";

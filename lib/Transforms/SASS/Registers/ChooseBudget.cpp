@@ -7,9 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "CostModel.h"
-#include "RematerializationPlan.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
+#include "RematerializationPlan.h"
 #include "mlir/IR/Remarks.h"
 
 namespace ptxopt::sass {
@@ -40,8 +40,10 @@ static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
 }
 
 /// The steps worth comparing, lowest first.
-static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
-                                         const LaunchLimits &launch, int demand, int reserved) {
+static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness,
+                                               ArrayRef<float> frequencies,
+                                               const LaunchLimits &launch,
+                                               int demand, int reserved) {
   // With no block size known, the largest must stay launchable if it can.
   unsigned highest = launch.maxThreads || launch.hasRegisterHint
                          ? launch.maxRegisters
@@ -84,6 +86,9 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     // The other counts are shares of a pool that this one sizes.
     if (limits.varies)
       return llvm::alignDown(launch.maxRegisters, SM::registerUnit);
+
+    if (launch.wantedBudget)
+      return std::min(*launch.wantedBudget, launch.maxRegisters);
 
     Liveness liveness(flow);
     Pressure demand = liveness.getMaxDemand();

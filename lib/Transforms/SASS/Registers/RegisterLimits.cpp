@@ -19,6 +19,7 @@ LaunchLimits::LaunchLimits(FuncOp function) {
       return attribute.getInt();
     return std::nullopt;
   };
+  wantedBudget = getOption("ptxopt.register_budget");
   gridBlocks = getOption("ptxopt.grid_blocks");
   dynamicShared = getOption("ptxopt.dynamic_shared");
   sharedSlotBytes = getOption("ptxopt.shared_slot_bytes");
@@ -43,7 +44,6 @@ LaunchLimits::LaunchLimits(FuncOp function) {
   if (auto blocks = function.getMinnctapersm();
       blocks && *blocks && maxThreads && *blocks <= SM::maxBlocks &&
       *blocks * resources.getNumWarps() <= SM::maxWarps) {
-    minBlocks = *blocks;
     maxRegisters = resources.getMaxRegisters(*blocks);
     hasRegisterHint = true;
   }

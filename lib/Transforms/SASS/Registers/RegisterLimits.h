@@ -17,7 +17,7 @@ struct LaunchLimits {
   unsigned maxRegisters = Multiprocessor::maxRegisters;
   /// Whether the user has named a register count, or the blocks to fit.
   bool hasRegisterHint = false;
-  std::optional<unsigned> maxThreads, minBlocks, gridBlocks, dynamicShared,
+  std::optional<unsigned> maxThreads, wantedBudget, gridBlocks, dynamicShared,
       sharedSlotBytes;
   /// Whether all blocks of its grid must be resident at once.
   bool synchronizesGrid = false;
