@@ -121,7 +121,7 @@ Real Divider::divideAnySingles(const Real &a, const Real &b) {
 Real Divider::divideAnyDoubles(const Real &a, const Real &b) {
   constexpr unsigned exponentShift = 20;
   constexpr uint32_t one = 1023 << exponentShift;
-  auto power = [](const Source &high) { return Real{{imm(0), high}}; };
+  auto power = [&](const Source &high) { return math.fromHighWord(high); };
   // The complement of the top five bits of the exponent brings any finite
   // number, a subnormal too, within 2^82 of 1.
   auto getNormalizer = [&](const Real &x) {
@@ -145,16 +145,18 @@ Real Divider::divideAnyDoubles(const Real &a, const Real &b) {
   Real y = invert(divisor, seed);
   Real q = correct(numerator, divisor, math.mul(numerator, y), y);
 
+  q = math.select(math.compare(Mod::GT, q.abs(), f64(0)), q,
+                  math.mul(numerator, seed));
+
   // Truncation keeps the head finite. The tail is what it lacks of the true
-  // quotient: rounding the tail cannot move it onto a rounding boundary of the
-  // result, since the quotient is further from that than half a unit of the
-  // tail.
+  // quotient. If q lost bits, rounding the tail cannot move it onto a rounding
+  // boundary, since the quotient is more than half a unit of the tail from one.
   Real head = math.mul(q, scale, Mod::RZ);
-  Real tail = math.fma(math.fma(-divisor, q, numerator), y,
-                       math.fma(-head, unscale, q));
-  Real result = math.fma(tail, scale, head, rounding);
-  return math.select(math.compare(Mod::GT, q.abs(), f64(0)), result,
-                     math.mul(numerator, seed));
+  Real lost = math.fma(-head, unscale, q);
+  Real tail = math.fma(math.fma(-divisor, q, numerator), y, lost);
+  Source isInexact =
+      math.compare(Mod::NE, rounding == Mod::RN ? lost : tail, f64(0));
+  return math.select(isInexact, math.fma(tail, scale, head, rounding), head);
 }
 
 Real Divider::divideAny(const Real &a, const Real &b) {

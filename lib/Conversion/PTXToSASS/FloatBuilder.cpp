@@ -152,13 +152,18 @@ Source FloatBuilder::compare(Mod test, const Real &a, const Real &b,
                    {getSource(a), getSource(b), other});
 }
 
+/// With its zero in a register, every use names the same pair.
+Real FloatBuilder::fromHighWord(const Source &high) {
+  return {{getImmediate(high) ? imm(0) : s.toRegister(imm(0)), high}};
+}
+
 Real FloatBuilder::approximate(Mod function, const Real &x) {
   if (!x.isDouble())
     return emit({Opcode::MUFU, {function}, {getSource(x)}});
   Mod onHighWord = function == Mod::RCP ? Mod::RCP64H : Mod::RSQ64H;
   // An immediate would be read as an f32.
   Source high = x.applySigns(s.toRegister(x.words[1]));
-  return {{imm(0), s.compute(Opcode::MUFU, {onHighWord}, {high})}};
+  return fromHighWord(s.compute(Opcode::MUFU, {onHighWord}, {high}));
 }
 
 Real FloatBuilder::widen(const Real &x) {

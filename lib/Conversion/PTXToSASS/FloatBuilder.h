@@ -84,6 +84,8 @@ public:
   /// relative error is below 2^-18.
   Real approximate(Mod function, const Real &x);
 
+  /// The f64 whose low word is zero.
+  Real fromHighWord(const Source &high);
   /// An f32 as an f64.
   Real widen(const Real &x);
   /// An f64 as an f32.

@@ -4,6 +4,9 @@
 // others follow PTX's definitions: parts are extended until nothing overflows,
 // to 64 bits for a scalar and to 32 for a lane, and narrowed at the end.
 //
+// Where programs have only ever seen ptxas's results, and those differ from the
+// manual's, the scalar instructions give ptxas's: see docs/selection-math.md.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Modifiers.h"
@@ -155,16 +158,28 @@ Source VideoSelector::selectScalar(ptx::Opcode operation) {
   Words a = readScalar(0);
   Words result = apply(operation, a, readScalar(1));
   Part part(inst.getConstantSource(DestSelect));
-  if (inst.has(ptx::Mod::Sat))
+  bool isSum = operation == ptx::Opcode::Vadd || operation == ptx::Opcode::Vsub;
+  if (!inst.has(ptx::Mod::Sat))
+    result = isSum ? s.extend64(result[0], /*isSigned=*/true) : result;
+  else if (part.bytes == 4 && !isResultSigned() &&
+           operation != ptx::Opcode::Vshl)
+    result = pick(Mod::GT, result, imm64(0));
+  else
     result = clamp(result, 8 * part.bytes, isResultSigned());
   if (!inst.getSource(2))
     return result[0];
+
   Source c = getOperand(2);
   if (inst.has(ptx::Mod::Add))
     return s.add(result[0], c);
-  if (inst.has(ptx::Mod::Min) || inst.has(ptx::Mod::Max))
-    return pick(inst.has(ptx::Mod::Min) ? Mod::LT : Mod::GT, result,
-                s.extend64(c, isResultSigned()))[0];
+  if (inst.has(ptx::Mod::Min) || inst.has(ptx::Mod::Max)) {
+    bool isSigned = ptx::isSigned(inst.getType());
+    Source wins = s.compareWords(inst.has(ptx::Mod::Min) ? Mod::LT : Mod::GT,
+                                 result, s.extend64(c, isSigned), isSigned);
+    return s.select(wins, result[0], c);
+  }
+  if (part.bytes == 2 && part.index == 1)
+    return s.permute(c, result[0], 0x7610);
   return insert(c, result[0], part.index, part.bytes);
 }
 
@@ -172,12 +187,12 @@ Source VideoSelector::selectMultiplyAdd() {
   uint64_t negations = inst.getConstantSource(Negations);
   bool negatesProduct = (negations ^ negations >> 1) & 1;
   bool negatesAddend = negations & 4;
-  bool isProductSigned = isSigned(0) || isSigned(1) || negatesProduct;
-  bool isSumSigned = isProductSigned || negatesAddend;
+  bool isSumSigned =
+      isSigned(0) || isSigned(1) || negatesProduct || negatesAddend;
 
-  Words a = readScalar(0);
-  Words product = s.mul64(a, readScalar(1));
-  Words c = s.extend64(getOperand(2), isProductSigned);
+  Source a = readScalar(0)[0];
+  Words product = s.mulWide(a, readScalar(1)[0], /*isSigned=*/true);
+  Words c = s.extend64(getOperand(2), /*isSigned=*/true);
   Source plusOne = truth(inst.has(ptx::Mod::Po));
   Words sum = negatesProduct  ? s.subWords(c, product)
               : negatesAddend ? s.subWords(product, c)
@@ -186,11 +201,7 @@ Source VideoSelector::selectMultiplyAdd() {
                    : inst.has(ptx::Mod::Shr15) ? 15
                                                : 0;
   sum = s.shiftRight64(sum, imm(shift), isSumSigned);
-  if (!inst.has(ptx::Mod::Sat))
-    return sum[0];
-  if (isSumSigned)
-    return clamp(sum, 32, true)[0];
-  return s.select(s.compare(Mod::EQ, sum[1], imm(0), false), sum[0], imm(~0u));
+  return inst.has(ptx::Mod::Sat) ? clamp(sum, 32, isSumSigned)[0] : sum[0];
 }
 
 Source VideoSelector::selectLanes(ptx::Opcode operation, unsigned numLanes) {

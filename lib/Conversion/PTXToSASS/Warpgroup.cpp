@@ -42,7 +42,6 @@ static std::optional<InstSpec> getProduct(ptx::Inst inst) {
     Value value = inst.getSource(slot + 2 * isSparse);
     return value ? int32_t(*ptx::getConstant(value)) : 0;
   };
-  // With A in registers, the only transposition is that of B.
   bool isInRegisters = inst.getSources(A).size() > 1;
   ptx::Mod type = inst.getType(1);
   unsigned bits = ptx::getBitWidth(type);
@@ -56,9 +55,8 @@ static std::optional<InstSpec> getProduct(ptx::Inst inst) {
            modIf(inst.has(ptx::Mod::Satfinite), Mod::SAT),
            modIf(getOption(ScaleA) < 0, Mod::NEG_A),
            modIf(getOption(ScaleB) < 0, Mod::NEG_B),
-           modIf(getOption(TransposeA) && !isInRegisters, Mod::TNSP_A),
-           modIf(getOption(isInRegisters ? TransposeA : TransposeB),
-                 Mod::TNSP_B)}))
+           modIf(getOption(TransposeA), Mod::TNSP_A),
+           modIf(getOption(TransposeB), Mod::TNSP_B)}))
     return std::nullopt;
   if (spec.instruction.getDestWidth(0) != inst->getNumResults() ||
       inst.getSources(A).size() != (isInRegisters ? 4 : 1))
