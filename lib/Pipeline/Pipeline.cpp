@@ -82,6 +82,8 @@ void PipelineBuilder::select() {
 
 void PipelineBuilder::shapeControlFlow() {
   addOptional(sass::createIfConvertPass());
+  // What the merged blocks each computed can now be shared.
+  addOptional(sass::createCombineInstructions());
   add(sass::createSerializeLanesPass());
   add(sass::createPlaceConvergenceBarriersPass());
   addOptional(sass::createSplitAddressesPass(), 2);

@@ -98,6 +98,13 @@ static Sum split(Selector &s, Value value, unsigned depth) {
     return split(s, inst.getSource(slot), depth - 1);
   };
 
+  // The new base takes the place of the old, where all its accesses can share it.
+  OpBuilder::InsertionGuard restore(s);
+  auto moveToOldBase = [&] {
+    if (Value old = whole.base.getValue(); old && old.getDefiningOp())
+      s.setInsertionPointAfter(old.getDefiningOp());
+  };
+
   if (inst.is(ptx::Opcode::Cvt) && ptx::getWidth(inst.getSource(0)) >= 32 &&
       s.getWord(inst.getSource(0)) == whole.base)
     return splitSource(0);
@@ -106,7 +113,8 @@ static Sum split(Selector &s, Value value, unsigned depth) {
     Sum sum = splitSource(2);
     if (!sum.numVariables)
       return whole;
-    sum.base = s.mul(s.getWord(inst.getSource(0)), s.getWord(inst.getSource(1)),
+    moveToOldBase();
+ sum.base = s.mul(s.getWord(inst.getSource(0)), s.getWord(inst.getSource(1)),
                      sum.base);
     return sum;
   }
@@ -115,7 +123,8 @@ static Sum split(Selector &s, Value value, unsigned depth) {
   Sum a = splitSource(0), b = splitSource(1);
   if (!a.numVariables && !b.numVariables && !isZero(a.base) && !isZero(b.base))
     return whole;
-  return {s.add(a.base, b.base), a.offset + b.offset,
+  moveToOldBase();
+ return {s.add(a.base, b.base), a.offset + b.offset,
           a.numVariables + b.numVariables, std::max(a.object, b.object)};
 }
 

@@ -49,20 +49,11 @@ static bool absorbProduct(Combiner &combiner, const Source &term,
                {product.getSource(0), isNegated(term) ? negate(factor) : factor, other}));
 }
 
-/// Whether a few sums are all that uses `value`.
-static bool isOnlyAdded(Value value) {
-  constexpr unsigned maxUsers = 8;
-  return llvm::hasNItemsOrLess(value.getUses(), maxUsers) &&
-         llvm::all_of(value.getUsers(), [&](Operation *user) {
-           return Inst(user).is(Opcode::IADD3) && user->getNumResults() == 1 &&
-                  user->getBlock() == value.getParentBlock();
-         });
-}
-
 static bool absorbShift(Combiner &combiner, const Source &term,
                         const Source &other) {
   std::optional<Funnel> shift = getFunnel(getBare(term));
-  if (!shift || !isOnlyAdded(term.getValue()))
+  if (!shift || term.getValue().getParentBlock() != combiner.getBlock() ||
+ !isOnlyUsedBy(term.getValue(), Opcode::IADD3))
     return false;
   Source left = Operand::immediate(32 - shift->amount);
   if (isZero(shift->low))

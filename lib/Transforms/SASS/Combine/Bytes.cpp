@@ -53,10 +53,8 @@ static std::optional<Bytes> describeLogic(Inst inst) {
     }
     return bytes;
   }
-  std::optional<uint32_t> mask = getImmediate(inst.getSource(1));
-  if (!mask || !isZero(inst.getSource(2)) ||
-      uint8_t(applyTable(inst.getSource(3).operand.value, lutA, lutB, 0)) !=
-          (lutA & lutB))
+  std::optional<uint32_t> mask = getMask(inst);
+ if (!mask)
     return std::nullopt;
   for (unsigned index = 0; index < 4; ++index) {
     if (getByte(*mask, index) == 0xff)

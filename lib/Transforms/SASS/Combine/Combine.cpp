@@ -36,6 +36,14 @@ std::optional<uint32_t> sass::getKnownValue(const Source &source) {
   return getImmediate(move ? move.getSource(0) : source);
 }
 
+bool sass::isOnlyUsedBy(Value value, Opcode opcode) {
+  constexpr unsigned maxUsers = 16;
+  return llvm::hasNItemsOrLess(value.getUses(), maxUsers) &&
+         llvm::all_of(value.getUsers(), [&](Operation *user) {
+           return Inst(user).is(opcode) && user->getNumResults() == 1;
+         });
+}
+
 Inst Combiner::getAbsorbable(const Source &source, Opcode opcode) {
   if (!getDefiningInst(source.getValue(), opcode))
     return {};

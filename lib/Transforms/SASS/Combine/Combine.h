@@ -42,6 +42,10 @@ private:
 
 /// The immediate that `source` is, or that was moved into it.
 std::optional<uint32_t> getKnownValue(const Source &source);
+/// Whether `value` has few users, and each is an `opcode` with one result.
+bool isOnlyUsedBy(Value value, Opcode opcode);
+/// The immediate, if the LOP3 `logic` is the and of its first source with one.
+std::optional<uint32_t> getMask(Inst logic);
 /// `source` without its flags.
 Source getBare(Source source);
 

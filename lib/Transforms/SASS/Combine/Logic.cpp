@@ -37,6 +37,13 @@ uint8_t Inputs::evaluate(Inst inst, Value known, uint8_t knownTable) {
                     columns[2]);
 }
 
+std::optional<uint32_t> sass::getMask(Inst logic) {
+  uint8_t table = applyTable(logic.getSource(3).operand.value, lutA, lutB, 0);
+  if (table != (lutA & lutB) || !isZero(logic.getSource(2)))
+    return std::nullopt;
+  return getImmediate(logic.getSource(1));
+}
+
 bool sass::combineTables(Combiner &combiner) {
   Inst root = combiner.getRoot();
   Opcode opcode = root.getOpcode();
@@ -100,7 +107,15 @@ static bool compareBits(Combiner &combiner) {
   if (!logic || !isZero(root.getSource(1)) ||
       !(root.has(Mod::EQ) || root.has(Mod::NE)))
     return false;
-  Source isSet = combiner.emit(logic.getSpec().dropDest(0).addDest(1))->getResult(0);
+  InstSpec spec = logic.getSpec();
+  // A mask can move in place of the word that it tests.
+  std::optional<uint32_t> mask = getMask(logic);
+  std::optional<Funnel> shift = getFunnel(spec.sources[0]);
+  if (mask && shift && *mask >> (32 - shift->amount) == 0) {
+    spec.sources[0] = shift->low;
+    spec.sources[1] = imm(*mask << shift->amount);
+  }
+  Source isSet = combiner.emit(spec.dropDest(0).addDest(1))->getResult(0);
   return combiner.replaceWith(root.has(Mod::NE) ? isSet : !isSet);
 }
 
@@ -156,19 +171,35 @@ static bool chain(Combiner &combiner, Inst comparison, uint8_t table,
   return false;
 }
 
+static Inst getSingleUseComparison(Combiner &combiner, const Source &source) {
+  for (Opcode opcode : {Opcode::ISETP, Opcode::FSETP, Opcode::DSETP})
+    if (Inst comparison = combiner.getAbsorbable(source, opcode))
+      return comparison;
+  return {};
+}
+
+/// Repeating a comparison in each of its users costs no instruction, and keeps
+/// one register in use in place of a predicate, of which there are only seven.
+static Inst getRepeatableComparison(Combiner &, const Source &source) {
+  Inst comparison = getProducer(source, Opcode::ISETP);
+  return comparison && comparison->getNumOperands() == 1 &&
+                 comparison->getNumResults() == 1 &&
+                 isOnlyUsedBy(source.getValue(), Opcode::PLOP3)
+             ? comparison
+             : Inst();
+}
+
 bool sass::chainComparison(Combiner &combiner) {
   Inputs inputs;
   uint8_t table = inputs.evaluate(combiner.getRoot());
   if (inputs.sources.size() != 2)
     return false;
-  for (unsigned index : {1, 0}) {
-    uint8_t ordered = index ? applyTable(table, lutB, lutA, 0) : table;
-    for (Opcode opcode : {Opcode::ISETP, Opcode::FSETP, Opcode::DSETP}) {
-      Inst comparison = combiner.getAbsorbable(inputs.sources[index], opcode);
-      if (comparison && isPlainComparison(comparison) &&
-          chain(combiner, comparison, ordered, inputs.sources[!index]))
+  for (auto find : {getSingleUseComparison, getRepeatableComparison})
+    for (unsigned index : {1, 0})
+      if (Inst comparison = find(combiner, inputs.sources[index]);
+          comparison && isPlainComparison(comparison) &&
+          chain(combiner, comparison, index ? applyTable(table, lutB, lutA, 0) : table,
+                inputs.sources[!index]))
         return true;
-    }
-  }
   return false;
 }
