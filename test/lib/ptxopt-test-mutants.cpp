@@ -47,6 +47,11 @@ struct Case {
   llvm::ExitOnError check{"error: "};
 };
 
+struct LateAccess {
+  const Issued *issued;
+  bool isWrite;
+};
+
 struct Score {
   unsigned caught = 0, total = 0;
 };
@@ -154,40 +159,71 @@ static bool overlap(llvm::ArrayRef<Operand> first,
   return found;
 }
 
-/// Whether `later` touches what `earlier` holds until `scoreboard` is released.
-static bool dependsOn(const Instruction &later, const Instruction &earlier,
-                      unsigned scoreboard) {
-  if (earlier.control.writeScoreboard == scoreboard)
-    return overlap(earlier.getDests(), later.getSources());
-  return !readsInOrder(later) &&
-         overlap(earlier.getSources(), later.getDests(), /*onlyGeneral=*/true);
+static bool writesInOrder(const Instruction &first, const Instruction &second) {
+  auto getQueue = [](const Instruction &instruction) {
+    const InstructionInfo &info = instruction.getInfo();
+    if (info.space == Space::Shared || info.opcode == Opcode::SHFL)
+      return 1;
+    return info.pipe == Pipe::Special                                  ? 2
+           : info.opcode == Opcode::S2R || info.opcode == Opcode::S2UR ? 3
+                                                                       : 0;
+  };
+  return getQueue(first) && getQueue(first) == getQueue(second);
 }
 
-/// Each drops the only wait of an instruction that needs it.
+/// Drops the accesses that a wait covers, and those ahead of them in a queue.
+static std::vector<LateAccess> getUnfinished(std::vector<LateAccess> accesses,
+                                             unsigned waitMask) {
+  std::vector<LateAccess> finished, unfinished;
+  for (LateAccess access : llvm::reverse(accesses)) {
+    auto follows = [&](LateAccess later) {
+      const Instruction &first = access.issued->instruction,
+                        &second = later.issued->instruction;
+      if (access.isWrite)
+        return later.isWrite && writesInOrder(first, second);
+      return first.getInfo().pipe == second.getInfo().pipe;
+    };
+    Control control = access.issued->instruction.control;
+    bool isOver = waitMask >> control.writeScoreboard & 1 ||
+                  (!access.isWrite && waitMask >> control.readScoreboard & 1);
+    (isOver || llvm::any_of(finished, follows) ? finished : unfinished)
+        .push_back(access);
+  }
+  std::reverse(unfinished.begin(), unfinished.end());
+  return unfinished;
+}
+
+/// Each drops a wait without which the instruction touches a register in use.
 static Mutants removeWaits(llvm::ArrayRef<Issued> path) {
   Mutants mutants;
-  std::array<std::vector<const Instruction *>, Control::noScoreboard + 1>
-      counted;
+  std::vector<LateAccess> accesses;
   for (const Issued &waiter : path) {
-    Control control = waiter.instruction.control;
-    for (unsigned scoreboard = 0; scoreboard < Control::numScoreboards;
-         ++scoreboard) {
-      if (!(control.waitMask >> scoreboard & 1))
+    const Instruction &instruction = waiter.instruction;
+    auto conflicts = [&](LateAccess access) {
+      const Instruction &earlier = access.issued->instruction;
+      if (!waiter.hasRun || !access.issued->hasRun)
+        return false;
+      if (access.isWrite)
+        return overlap(earlier.getDests(), instruction.getSources());
+      return earlier.getInfo().pipe != instruction.getInfo().pipe &&
+             overlap(earlier.getSources(), instruction.getDests(),
+                     /*onlyGeneral=*/true);
+    };
+    unsigned waitMask = instruction.control.waitMask;
+    for (unsigned bit = 1; bit <= waitMask; bit *= 2) {
+      if (!(waitMask & bit) ||
+          llvm::none_of(getUnfinished(accesses, waitMask ^ bit), conflicts))
         continue;
-      for (const Instruction *earlier :
-           std::exchange(counted[scoreboard], {})) {
-        if (!waiter.hasRun ||
-            !dependsOn(waiter.instruction, *earlier, scoreboard))
-          continue;
-        Issued mutant = waiter;
-        mutant.instruction.control.waitMask ^= 1 << scoreboard;
-        mutants.try_emplace({waiter.function, waiter.offset}, mutant);
-      }
+      Issued mutant = waiter;
+      mutant.instruction.control.waitMask ^= bit;
+      mutants.try_emplace({waiter.function, waiter.offset}, mutant);
     }
-    if (waiter.hasRun)
-      for (unsigned scoreboard :
-           {control.readScoreboard, control.writeScoreboard})
-        counted[scoreboard].push_back(&waiter.instruction);
+    if (waitMask)
+      accesses = getUnfinished(std::move(accesses), waitMask);
+    if (instruction.getInfo().is(InstructionInfo::ReadsLate))
+      accesses.push_back({&waiter, /*isWrite=*/false});
+    if (instruction.getInfo().is(InstructionInfo::WritesLate))
+      accesses.push_back({&waiter, /*isWrite=*/true});
   }
   return mutants;
 }

@@ -150,8 +150,10 @@ static void shuffle(Execution &e) {
 }
 
 static void vote(Execution &e) {
-  // A vote on a constant asks which lanes are here.
-  if (e.instruction.opcode == Opcode::VOTE && e.getSource(0).isRegister())
+  // After a vote on a constant, the program knows which lanes are here.
+  if (!e.getSource(0).isRegister())
+    e.warp.paths.getCurrent().isSynchronized = true;
+  if (e.instruction.opcode == Opcode::VOTE)
     requireGathered(e, allLanes);
   auto [members, value] = getOffers(e);
   LaneMask ayes =
