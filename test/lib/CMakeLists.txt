@@ -6,7 +6,9 @@ if(PTXOPT_FUZZER)
   ptxopt_tool(ptxopt-fuzz-import ptxopt-fuzz-import.cpp
     LINK PtxOptPTXImport
     UPSTREAM MLIRControlFlowInterfaces MLIRSideEffectInterfaces)
-  target_compile_options(PtxOptPTXImport PRIVATE -fsanitize=fuzzer-no-link)
+  # Unlike -fsanitize=fuzzer-no-link, this suits the precompiled header.
+  target_compile_options(PtxOptPTXImport PRIVATE
+    -fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
   target_link_options(ptxopt-fuzz-import PRIVATE -fsanitize=fuzzer)
 endif()
 # Built on request, with Clang: its own copies of the sources are instrumented.

@@ -18,7 +18,7 @@ for arguments in ((".version 8.0\noops",), (text, "--help")):
     except ptxopt.CompileError as error:
         print("error:", str(error).splitlines()[0])
 
-count = int(os.environ.get("MODULES", 16))
+count = int(os.environ.get("MODULES", "16"))
 modules = [text.replace("%x, 15", f"%x, {i % 16}").replace("11}", f"{i}}}") for i in range(count)]
 with ThreadPoolExecutor(8) as pool:
     assert list(pool.map(ptxopt.compile, modules)) == list(map(ptxopt.compile, modules))
