@@ -51,6 +51,8 @@ struct Group {
   int needCycle, doneCycle;
   /// For carried events: where the loop ends, and where the first one issues.
   unsigned loopEnd = 0, issue = never;
+  /// `need` moves on by an iteration when the scan passes it; this does not.
+  unsigned firstNeed = need;
 
   bool isCarried() const { return loopEnd; }
   unsigned getEnd() const { return isCarried() ? loopEnd : need; }
@@ -241,6 +243,7 @@ void ScoreboardAssigner::merge(unsigned into, unsigned from) {
     a.doneCycle = std::max(a.doneCycle, b.doneCycle);
     a.needCycle = std::min(a.needCycle, b.needCycle);
     a.need = std::min(a.need, b.need);
+    a.firstNeed = std::min(a.firstNeed, b.firstNeed);
     a.issue = std::min(a.issue, b.issue);
   }
   openGroups.erase(openGroups.begin() + from);
@@ -323,7 +326,11 @@ void ScoreboardAssigner::colorGroups() {
   for (const Group &group : closedGroups) {
     unsigned *idlest = llvm::min_element(ends);
     *idlest = group.getEnd();
-    colors[classes[group.event]] = available[idlest - ends.begin()];
+    uint8_t color = colors[classes[group.event]] =
+        available[idlest - ends.begin()];
+    // Left to itself, the wait could come only after the next issue.
+    if (group.isCarried())
+      steps[group.firstNeed].instruction->control.waitMask |= 1 << color;
   }
   for (auto [index, event] : llvm::enumerate(events)) {
     Control &control = steps[event.position].instruction->control;

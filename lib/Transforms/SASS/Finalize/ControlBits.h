@@ -8,7 +8,7 @@
 namespace ptxopt::sass {
 
 /// Chooses the scoreboards of each late access that something may wait for.
-/// Which ones it chooses bears on speed alone.
+/// It plans some waits too. Its choices bear on speed alone.
 void assignScoreboards(const ControlFlow &flow, const StepList &steps);
 
 /// Makes each step wait for the scoreboards that guard its registers.

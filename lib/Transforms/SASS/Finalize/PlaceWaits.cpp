@@ -22,8 +22,8 @@ class PendingAccesses {
 public:
   /// Adds those of `other`, and returns whether any was new.
   bool join(const PendingAccesses &other);
-  /// Sets the waits of `step`, and moves past it.
-  void visit(const Step &step);
+  /// Sets the waits of `step`, the `planned` ones included, and moves past it.
+  void visit(const Step &step, uint8_t planned);
 
 private:
   enum Kind : uint8_t { Written, Read, ReadInQueue, NumKinds };
@@ -52,8 +52,9 @@ static uint8_t getMask(uint8_t scoreboard) {
   return scoreboard == Control::noScoreboard ? 0 : 1 << scoreboard;
 }
 
-void PendingAccesses::visit(const Step &step) {
-  uint8_t waits = step.drains ? busy : 0;
+void PendingAccesses::visit(const Step &step, uint8_t planned) {
+  Control &control = step.instruction->control;
+  uint8_t waits = busy & (step.drains ? ~0 : planned);
   for (const auto &read : step.reads)
     waits |= at(Written, read.index);
   for (const auto &write : step.writes) {
@@ -64,7 +65,6 @@ void PendingAccesses::visit(const Step &step) {
       waits |= at(ReadInQueue, write.index);
   }
 
-  Control &control = step.instruction->control;
   control.waitMask = waits;
   if (waits) {
     for (uint8_t &mask : masks)
@@ -89,14 +89,18 @@ void PendingAccesses::visit(const Step &step) {
 
 void ptxopt::sass::placeWaits(const ControlFlow &flow, const StepList &steps) {
   std::vector<PendingAccesses> entryStates(flow.size());
+  std::vector<uint8_t> planned;
+  for (unsigned position = 0; position != steps.size(); ++position)
+    planned.push_back(steps[position].instruction->control.waitMask);
   llvm::BitVector stale(flow.size(), true);
   while (stale.any()) {
     for (int block = stale.find_first(); block >= 0;
          block = stale.find_next(block)) {
       stale.reset(block);
       PendingAccesses state = entryStates[block];
-      for (const Step &step : steps.getSteps(block))
-        state.visit(step);
+      for (unsigned position :
+           llvm::seq(steps.getStart(block), steps.getStart(block + 1)))
+        state.visit(steps[position], planned[position]);
       for (unsigned successor : flow.getSuccessors(block))
         if (entryStates[successor].join(state))
           stale.set(successor);

@@ -170,7 +170,7 @@ static void encodeStall(Inst inst, Control &control) {
   });
   Pipe pipe = instruction.getInfo().pipe;
   bool keepsWarp = isReusing || pipe == Pipe::Memory || pipe == Pipe::Branch;
-  control.yield = control.stall > (keepsWarp ? maxStallWithoutYield : 2);
+  control.yield = control.stall > (keepsWarp ? maxStallWithoutYield : 1);
   // A stall of zero drains the pipeline.
   if (instruction.opcode == Opcode::ERRBAR) {
     control.stall = 0;

@@ -91,6 +91,27 @@ sass.func @prefetch {
   sass.bra ^bb1(%next:R4)
 }
 
+// Loads from before the loop are waited for before their scoreboard is set again.
+// CHECK-LABEL: @prefetch_twice
+// CHECK: sass.ldg
+// CHECK: sass.ldg
+// CHECK: sass.sts {{.*}}:R4 wait [[[FIRST:.]]]
+// CHECK-NEXT: sass.ldg {{.*}} write [[FIRST]]
+// CHECK-NOT: wait [[[FIRST]]]
+// CHECK: sass.bra
+sass.func @prefetch_twice {
+^bb0(%l: !sass.R2, %h: !sass.R3):
+  %0 = sass.ldg [{%l:R2, %h:R3}] -> R4
+  %1 = sass.ldg [{%l:R2, %h:R3}] -> R5
+  sass.fallthrough ^bb1(%0:R4, %1:R5)
+^bb1(%a: !sass.R4, %b: !sass.R5):
+  sass.sts [RZ], %a:R4
+  %2 = sass.ldg [{%l:R2, %h:R3}] -> R4
+  sass.sts [RZ], %b:R5
+  %3 = sass.ldg [{%l:R2, %h:R3}] -> R5
+  sass.bra ^bb1(%2:R4, %3:R5)
+}
+
 // With more loads than scoreboards, the slow ones share with each other.
 // CHECK-LABEL: @sharing
 // CHECK: sass.lds {{.*}} write [[NEAR:.]]
