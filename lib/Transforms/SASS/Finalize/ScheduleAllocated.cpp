@@ -3,9 +3,10 @@
 // Needs and leaves physical registers, with no copy or call left.
 //
 // A list scheduler over each block. The order that it is given already overlaps
-// loads with other work, so it only looks a short window ahead, and departs
-// from that order to fill a stall, start a load, shorten the critical path or
-// reuse an operand. Accesses to the same kind of memory keep their order.
+// loads with other work, so it only looks a short window ahead. Of the
+// instructions that can issue first, it takes the one on the longest path, and
+// then the one that reuses the most operands. Accesses to the same kind of
+// memory keep their order.
 //
 // Linear in the number of instructions, times the window.
 //
@@ -23,7 +24,7 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 /// How far past the oldest waiting instruction another may be taken from.
-static constexpr unsigned window = 48;
+static constexpr unsigned window = 32;
 
 namespace {
 struct Node {
@@ -86,7 +87,7 @@ public:
 
 private:
   void admit(ArrayRef<Step> steps, unsigned node);
-  unsigned takeBest(ArrayRef<Step> steps, unsigned numLeft);
+  unsigned takeBest(ArrayRef<Step> steps);
 
   DependenceGraph graph;
   HazardTracker tracker;
@@ -241,10 +242,10 @@ void Scheduler::admit(ArrayRef<Step> steps, unsigned node) {
   ready.push_back(node);
 }
 
-unsigned Scheduler::takeBest(ArrayRef<Step> steps, unsigned numLeft) {
-  // Less is better. A path that is shorter than the work left is not critical.
-  using Rank = std::tuple<int, bool, int, int, unsigned>;
-  Rank bestRank(INT_MAX, true, 0, 0, 0);
+unsigned Scheduler::takeBest(ArrayRef<Step> steps) {
+  // Less is better.
+  using Rank = std::tuple<int, int, int, unsigned>;
+  Rank bestRank(INT_MAX, 0, 0, 0);
   unsigned *best = nullptr;
   for (unsigned &node : ready) {
     const Step &step = steps[node];
@@ -257,9 +258,7 @@ unsigned Scheduler::takeBest(ArrayRef<Step> steps, unsigned numLeft) {
     for (Step::Port port : step.ports)
       numReused += port.width;
     Rank rank(std::max(cycle, banks.getFreeCycle(reads)),
-              step.instruction->getInfo().pipe != Pipe::Memory,
-              -std::max<int>(graph.nodes[node].height, numLeft), -numReused,
-              node);
+              -graph.nodes[node].height, -numReused, node);
     if (rank < bestRank) {
       bestRank = rank;
       best = &node;
@@ -268,14 +267,14 @@ unsigned Scheduler::takeBest(ArrayRef<Step> steps, unsigned numLeft) {
   clock = std::get<0>(bestRank);
   *best = ready.back();
   ready.pop_back();
-  return std::get<4>(bestRank);
+  return std::get<3>(bestRank);
 }
 
 void Scheduler::schedule(ArrayRef<Step> steps) {
   graph.build(steps);
   std::vector<Node> &nodes = graph.nodes;
   unsigned oldest = 0, horizon = 0;
-  for (unsigned numLeft = steps.size(); numLeft; --numLeft) {
+  while (oldest != steps.size()) {
     // A boundary enters the window alone.
     while (horizon != steps.size() && horizon < oldest + window &&
            (horizon == oldest ||
@@ -285,7 +284,7 @@ void Scheduler::schedule(ArrayRef<Step> steps) {
       ++horizon;
     }
 
-    unsigned node = takeBest(steps, numLeft);
+    unsigned node = takeBest(steps);
     const Step &step = steps[node];
     tracker.issue(step, clock);
     banks.issue(step, clock);

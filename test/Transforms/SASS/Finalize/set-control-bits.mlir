@@ -93,12 +93,9 @@ sass.func @prefetch {
 
 // Loads from before the loop are waited for before their scoreboard is set again.
 // CHECK-LABEL: @prefetch_twice
-// CHECK: sass.ldg
-// CHECK: sass.ldg
-// CHECK: sass.sts {{.*}}:R4 wait [[[FIRST:.]]]
-// CHECK-NEXT: sass.ldg {{.*}} write [[FIRST]]
-// CHECK-NOT: wait [[[FIRST]]]
-// CHECK: sass.bra
+// CHECK: sass.sts {{.*}}:R5 wait [[[SECOND:.]]]
+// CHECK-NEXT: sass.ldg {{.*}} write [[SECOND]]
+// CHECK-NEXT: sass.bra {{.*}}) stall
 sass.func @prefetch_twice {
 ^bb0(%l: !sass.R2, %h: !sass.R3):
   %0 = sass.ldg [{%l:R2, %h:R3}] -> R4
