@@ -31,6 +31,23 @@ static Value getLaneCopy(OpResult value) {
                              : RegisterFile::Predicate);
 }
 
+void sass::readLaneCopy(OpOperand &use, Value copy) {
+  auto user = cast<Inst>(use.getOwner());
+  RegisterFile uniformFile = getFile(use.get());
+  for (unsigned slot = 0; slot < user.getNumSources(); ++slot) {
+    MutableArrayRef<OpOperand> operands = user.getSourceOperands(slot);
+    if (operands.size() != 1 || operands.data() != &use)
+      continue;
+    Instruction changed = user.getInstruction();
+    changed.sources[slot].file = getFile(copy);
+    if (!isEncodable(changed))
+      break;
+    user.getInstruction() = changed;
+    return use.set(copy);
+  }
+  use.set(getBuilderBefore(user).toRegister(copy, uniformFile));
+}
+
 static void localize(OpResult value) {
   auto definition = cast<Inst>(value.getOwner());
   SmallVector<OpOperand *> farUses;
@@ -43,11 +60,12 @@ static void localize(OpResult value) {
   bool isConstant = definition.isPure() && !definition->getNumOperands();
   Value copy = isConstant ? Value() : getLaneCopy(value);
   for (OpOperand *use : farUses) {
-    sass::Builder builder = getBuilderBefore(use->getOwner());
-    use->set(
-        isConstant
-            ? builder.clone(*definition)->getResult(value.getResultNumber())
-            : builder.toRegister(copy, getFile(value)));
+    if (copy)
+      readLaneCopy(*use, copy);
+    else
+      use->set(OpBuilder(use->getOwner())
+                   .clone(*definition)
+                   ->getResult(value.getResultNumber()));
   }
 }
 

@@ -210,7 +210,10 @@ static Inst createCollective(sass::Builder &builder, Inst operation,
     if (file == RegisterFile::Predicate)
       word = builder.compare(Mod::NE, collective->getResult(PredicateOutWord),
                              imm(0), /*isSigned=*/false);
-    result.replaceAllUsesWith(builder.toRegister(word, file));
+    if (file != RegisterFile::Uniform)
+      result.replaceAllUsesWith(builder.toRegister(word));
+    while (!result.use_empty())
+      readLaneCopy(*result.use_begin(), word.getValue());
   }
   operation.erase();
   return collective;

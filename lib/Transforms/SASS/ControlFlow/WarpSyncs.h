@@ -72,6 +72,11 @@ private:
   BitVector isShared;
 };
 
+/// Makes `use` of a uniform register read `copy`, which each lane has of its
+/// own. Lanes that have met since may differ in it, so it only goes back to a
+/// uniform register where the instruction takes nothing else.
+void readLaneCopy(OpOperand &use, Value copy);
+
 /// Makes each `ur` and `up` value that the warp cannot keep between blocks a
 /// value of the blocks that use it.
 void localizeUniformValues(FuncOp function);
