@@ -76,14 +76,15 @@ void PipelineBuilder::select() {
   add(sass::createConvertPTXToSASS({options.relocatable}));
   add(sass::createPinAccumulators());
   add(sass::createRemoveDeadCode());
-  addOptional(sass::createHoistInvariants());
   addOptional(sass::createCombineInstructions());
 }
 
 void PipelineBuilder::shapeControlFlow() {
   addOptional(sass::createIfConvertPass());
-  // What the merged blocks each computed can now be shared.
+  // What the merged blocks each computed can now be hoisted and shared.
+  addOptional(sass::createHoistInvariants());
   addOptional(sass::createCombineInstructions());
+  addOptional(sass::createGuardChoices());
   add(sass::createSerializeLanesPass());
   add(sass::createPlaceConvergenceBarriersPass());
   addOptional(sass::createSplitAddressesPass(), 2);

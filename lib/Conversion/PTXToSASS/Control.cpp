@@ -6,6 +6,8 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 static constexpr unsigned instructionBytes = 16;
+/// An edge that passes more constants than this gets a block to make them in.
+static constexpr int maxSpeculatedMoves = 8;
 
 /// A pair starts at an even position, and a later word fills the hole that this
 /// leaves, as in ptxas's relocatable code.
@@ -65,8 +67,16 @@ static void selectCall(Selector &s, ptx::Inst call) {
 static void selectBranch(Selector &s, ptx::Inst branch) {
   auto getSuccessor = [&](unsigned index) {
     MutableArrayRef<OpOperand> passed = branch.getSuccessorOperands(index);
-    return s.getSuccessor(branch->getSuccessor(index),
-                          OperandRange(passed.data(), passed.size()));
+    OperandRange arguments(passed.data(), passed.size());
+    Block *target = branch->getSuccessor(index);
+    if (!branch.getSource(0) ||
+        llvm::count_if(arguments, [](Value each) { return ptx::getConstant(each); }) <= maxSpeculatedMoves)
+      return s.getSuccessor(target, arguments);
+    OpBuilder::InsertionGuard restore(s);
+    Block *edge = s.createBlock(&s.getFunction().getBody(), std::next(s.getBlock()->getIterator()));
+    Successor next = s.getSuccessor(target, arguments);
+    createBranch(s, s.getLocation(), next.block, next.arguments);
+    return Successor{edge, {}};
   };
   Successor first = getSuccessor(0);
   if (Value condition = branch.getSource(0))

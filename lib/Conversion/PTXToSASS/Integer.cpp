@@ -137,6 +137,9 @@ Words IntegerSelector::selectSum() {
     return s.subWords(terms[0], terms[1]);
   if (bits < 64)
     return s.addWords(terms[0], terms[1]);
+  // Nothing carries between the words of a rotation that is written as a sum.
+  if (!(getPossibleBits(terms[0][0]) & getPossibleBits(terms[1][0])))
+    return {s.add(terms[0][0], terms[1][0]), s.add(terms[0][1], terms[1][1])};
 
   // An immediate addend of a product would take two registers.
   for (unsigned slot : {1, 0})

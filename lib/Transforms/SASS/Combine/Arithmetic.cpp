@@ -140,6 +140,43 @@ bool sass::combineExtremes(Combiner &combiner) {
   return false;
 }
 
+/// Whether `condition` says that `sum`, which is `x + term`, is at most `x` as
+/// an unsigned number: it is the carry, or it compares `x` with `-term`.
+static bool saysWrapped(const Source &condition, Inst sum, const Source &x,
+                        const Source &term) {
+  if (sum->getNumResults() == 2 && sum.getDest(1).size() == 1 &&
+      condition == Source(sum->getResult(1)))
+    return true;
+  Inst comparison = getProducer(getBare(condition), Opcode::ISETP);
+  if (!comparison || !comparison.has(Mod::U32) || comparison.has(Mod::EX) ||
+      !isPlainComparison(comparison) || comparison.getSource(0) != x)
+    return false;
+  bool isInverted = condition.operand.has(Operand::Not);
+  Source bound = comparison.getSource(1);
+  if (comparison.has(isInverted ? Mod::LT : Mod::GE))
+    return bound == negate(term);
+  return comparison.has(isInverted ? Mod::LE : Mod::GT) && getImmediate(bound) &&
+         !isZero(term) && complement(bound) == term;
+}
+
+/// The last step of modular arithmetic, `x >= m ? x - m : x`, is the unsigned
+/// minimum of `x - m` and `x`.
+bool sass::combineReduction(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  for (unsigned slot : {0, 1}) {
+    Source x = root.getSource(!slot), condition = root.getSource(2);
+    Inst sum = getProducer(root.getSource(slot), Opcode::IADD3);
+    Words terms = getTerms(sum);
+    if (terms.size() != 2 || !llvm::is_contained(terms, x))
+      continue;
+    const Source &term = terms[terms[0] == x];
+    if (saysWrapped(slot ? !condition : condition, sum, x, term))
+      return combiner.replaceWith(
+          InstSpec(Opcode::VIADDMNMX, Mod::U32, {x, term, x, truth(true)}));
+  }
+  return false;
+}
+
 /// Adding zero with `.sat` only clamps, which the producer can do itself.
 bool sass::combineSaturation(Combiner &combiner) {
   Inst root = combiner.getRoot();

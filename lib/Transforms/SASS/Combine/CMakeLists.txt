@@ -2,6 +2,7 @@ ptxopt_library(PtxOptCombine
   Arithmetic.cpp
   Bytes.cpp
   Combine.cpp
+  GuardChoices.cpp
   HoistInvariants.cpp
   Logic.cpp
   RemoveDeadCode.cpp

@@ -185,6 +185,7 @@ static bool applyRules(Inst inst) {
   case Opcode::PRMT:
     return foldRoot(c) || combineBytes(c);
   case Opcode::SEL:
+    return foldRoot(c) || combineReduction(c);
   case Opcode::SGXT:
     return foldRoot(c);
   case Opcode::FADD:

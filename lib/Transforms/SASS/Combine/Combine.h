@@ -46,12 +46,15 @@ std::optional<uint32_t> getKnownValue(const Source &source);
 bool isOnlyUsedBy(Value value, Opcode opcode);
 /// The immediate, if the LOP3 `logic` is the and of its first source with one.
 std::optional<uint32_t> getMask(Inst logic);
+/// Whether the result of `inst` is the answer of its test, and nothing more.
+bool isPlainComparison(Inst inst);
 /// `source` without its flags.
 Source getBare(Source source);
 
 bool combineSum(Combiner &combiner);
 bool combineProduct(Combiner &combiner);
 bool combineExtremes(Combiner &combiner);
+bool combineReduction(Combiner &combiner);
 bool combineSaturation(Combiner &combiner);
 bool combineTables(Combiner &combiner);
 bool combineComparison(Combiner &combiner);

@@ -72,8 +72,7 @@ bool sass::combineTables(Combiner &combiner) {
 // Comparisons
 //===----------------------------------------------------------------------===//
 
-/// Whether its result is the answer of its test, combined with nothing.
-static bool isPlainComparison(Inst inst) {
+bool sass::isPlainComparison(Inst inst) {
   return inst.has(Mod::AND) && getTruth(inst.getSource(2)) == true;
 }
 

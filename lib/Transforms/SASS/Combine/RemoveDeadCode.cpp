@@ -1,7 +1,7 @@
 //===- RemoveDeadCode.cpp - Instructions and words that nothing needs -----===//
 //
 // Needs virtual registers. Leaves no instruction, predicate result or block
-// argument that is unused, and no wide product of which only the low word is.
+// argument that is unused, and no wide product of which only one word is.
 //
 // Block arguments can keep each other in use around a loop, so what the effects
 // depend on is marked first. A sweep from the end then removes and narrows, and
@@ -42,6 +42,11 @@ static std::optional<InstSpec> narrow(Inst inst, SmallVectorImpl<Value> &kept) {
     spec = InstSpec(Opcode::IMAD, inst.has(Mod::X) ? Mod::X : Mod::None,
                     spec.sources)
                .setGuard(spec.guard);
+  }
+  if (inst.is(Opcode::IMAD_WIDE) && kept.size() == 2 && inst->getNumResults() == 2 && kept[0].use_empty()) {
+    kept.erase(kept.begin());
+    spec.instruction.opcode = Opcode::IMAD_HI;
+    spec.addDest(0);
   }
   if (kept.size() == inst->getNumResults() || !spec.isEncodable())
     return std::nullopt;

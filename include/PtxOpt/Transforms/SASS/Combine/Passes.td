@@ -19,4 +19,8 @@ def CombineInstructions : CombinePass<"sass-combine"> {
   let summary = "Share repeated instructions, and merge chains into one";
 }
 
+def GuardChoices : CombinePass<"sass-guard-choices"> {
+  let summary = "Guard an instruction in place of choosing its result";
+}
+
 #endif // PTXOPT_TRANSFORMS_SASS_COMBINE_PASSES_TD
