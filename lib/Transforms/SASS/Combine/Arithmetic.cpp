@@ -46,14 +46,15 @@ static bool absorbProduct(Combiner &combiner, const Source &term,
   Source factor = product.getSource(1);
   return combiner.replaceWith(
       InstSpec(Opcode::IMAD, {},
-               {product.getSource(0), isNegated(term) ? negate(factor) : factor, other}));
+               {product.getSource(0), isNegated(term) ? negate(factor) : factor,
+                other}));
 }
 
 static bool absorbShift(Combiner &combiner, const Source &term,
                         const Source &other) {
   std::optional<Funnel> shift = getFunnel(getBare(term));
   if (!shift || term.getValue().getParentBlock() != combiner.getBlock() ||
- !isOnlyUsedBy(term.getValue(), Opcode::IADD3))
+      !isOnlyUsedBy(term.getValue(), Opcode::IADD3))
     return false;
   Source left = Operand::immediate(32 - shift->amount);
   if (isZero(shift->low))
@@ -68,15 +69,13 @@ static bool absorbShift(Combiner &combiner, const Source &term,
 
 /// A predicate that is added as 0 or 1 is a carry.
 static bool absorbCarry(Combiner &combiner, const Source &term, Words rest) {
-  Inst choice = combiner.getAbsorbable(term, Opcode::SEL);
-  if (!choice || isNegated(term) || llvm::any_of(rest, isNegated))
-    return false;
-  Words choices = {choice.getSource(0), choice.getSource(1)};
-  bool isInverted = isZero(choices[0]);
-  if (!isZero(choices[!isInverted]) || getImmediate(choices[isInverted]) != 1u)
+  std::optional<Choice> choice = getChoice(term);
+  if (!choice || !term.getValue().hasOneUse() ||
+      llvm::any_of(rest, isNegated) ||
+      uint64_t(choice->ifTrue) + choice->ifFalse != 1)
     return false;
   rest.resize(3, imm(0));
-  rest.push_back(isInverted ? !choice.getSource(2) : choice.getSource(2));
+  rest.push_back(choice->ifTrue ? choice->condition : !choice->condition);
   return combiner.replaceWith(InstSpec(Opcode::IADD3, Mod::X, rest));
 }
 
@@ -127,9 +126,9 @@ bool sass::combineExtremes(Combiner &combiner) {
     Inst inner = combiner.getAbsorbable(source, Opcode::VIMNMX);
     if (inner && inner.getSource(2) == isMinimum &&
         inner.getInstruction().modifiers == root.getInstruction().modifiers &&
-        combiner.replaceWith(
-            InstSpec(Opcode::VIMNMX3, type,
-                     {inner.getSource(0), inner.getSource(1), other, isMinimum})))
+        combiner.replaceWith(InstSpec(
+            Opcode::VIMNMX3, type,
+            {inner.getSource(0), inner.getSource(1), other, isMinimum})))
       return true;
     Words terms = getTerms(combiner.getAbsorbable(source, Opcode::IADD3));
     if (terms.size() == 2 && (type == Mod::S32 || type == Mod::U32) &&
@@ -155,8 +154,8 @@ static bool saysWrapped(const Source &condition, Inst sum, const Source &x,
   Source bound = comparison.getSource(1);
   if (comparison.has(isInverted ? Mod::LT : Mod::GE))
     return bound == negate(term);
-  return comparison.has(isInverted ? Mod::LE : Mod::GT) && getImmediate(bound) &&
-         !isZero(term) && complement(bound) == term;
+  return comparison.has(isInverted ? Mod::LE : Mod::GT) &&
+         getImmediate(bound) && !isZero(term) && complement(bound) == term;
 }
 
 /// The last step of modular arithmetic, `x >= m ? x - m : x`, is the unsigned
@@ -195,4 +194,17 @@ bool sass::combineSaturation(Combiner &combiner) {
     return combiner.replaceWith(std::move(spec));
   }
   return false;
+}
+
+/// A conversion to an integer can round as the FRND before it did.
+bool sass::combineRounding(Combiner &combiner) {
+  Inst root = combiner.getRoot();
+  Inst rounding = getProducer(root.getSource(0), Opcode::FRND);
+  if (!rounding || !rounding.has(Mod::F32) || !root.has(Mod::F32))
+    return false;
+  InstSpec spec = root.getSpec();
+  spec.sources[0] = rounding.getSource(0);
+  for (Field field : {Field::Rounding, Field::FTZ})
+    spec.instruction.set(field, rounding.get(field));
+  return combiner.replaceWith(std::move(spec));
 }

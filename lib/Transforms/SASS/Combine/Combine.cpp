@@ -188,6 +188,8 @@ static bool applyRules(Inst inst) {
     return foldRoot(c) || combineReduction(c);
   case Opcode::SGXT:
     return foldRoot(c);
+  case Opcode::F2I:
+    return combineRounding(c);
   case Opcode::FADD:
     return combineSaturation(c);
   default:

@@ -16,8 +16,6 @@ void shareInstructions(const ControlFlow &flow);
 /// and gains from being computed less often.
 bool isShareable(Inst inst);
 
-
-
 /// Rewrites one instruction, the root. A rule returns whether it did.
 class Combiner : public Builder {
 public:
@@ -44,6 +42,13 @@ private:
 std::optional<uint32_t> getKnownValue(const Source &source);
 /// Whether `value` has few users, and each is an `opcode` with one result.
 bool isOnlyUsedBy(Value value, Opcode opcode);
+/// A word that is one of two constants.
+struct Choice {
+  Source condition;
+  uint32_t ifTrue, ifFalse;
+};
+std::optional<Choice> getChoice(const Source &word);
+
 /// The immediate, if the LOP3 `logic` is the and of its first source with one.
 std::optional<uint32_t> getMask(Inst logic);
 /// Whether the result of `inst` is the answer of its test, and nothing more.
@@ -56,6 +61,7 @@ bool combineProduct(Combiner &combiner);
 bool combineExtremes(Combiner &combiner);
 bool combineReduction(Combiner &combiner);
 bool combineSaturation(Combiner &combiner);
+bool combineRounding(Combiner &combiner);
 bool combineTables(Combiner &combiner);
 bool combineComparison(Combiner &combiner);
 bool chainComparison(Combiner &combiner);

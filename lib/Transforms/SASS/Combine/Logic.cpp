@@ -44,6 +44,27 @@ std::optional<uint32_t> sass::getMask(Inst logic) {
   return getImmediate(logic.getSource(1));
 }
 
+std::optional<Choice> sass::getChoice(const Source &word) {
+  if (Inst select = getProducer(word, Opcode::SEL)) {
+    std::optional<uint32_t> a = getKnownValue(select.getSource(0));
+    std::optional<uint32_t> b = getKnownValue(select.getSource(1));
+    if (a && b)
+      return Choice{select.getSource(2), *a, *b};
+  }
+  // A carry that is added to constants.
+  Inst sum = getProducer(word, Opcode::IADD3);
+  if (!sum || !sum.has(Mod::X) || getTruth(sum.getSource(4)) != false)
+    return std::nullopt;
+  uint32_t total = 0;
+  for (unsigned slot = 0; slot < 3; ++slot) {
+    std::optional<uint32_t> term = getImmediate(sum.getSource(slot));
+    if (!term)
+      return std::nullopt;
+    total += *term;
+  }
+  return Choice{sum.getSource(3), total + 1, total};
+}
+
 bool sass::combineTables(Combiner &combiner) {
   Inst root = combiner.getRoot();
   Opcode opcode = root.getOpcode();
@@ -79,24 +100,20 @@ bool sass::isPlainComparison(Inst inst) {
 /// A comparison of a choice between constants is the choice's condition.
 static bool compareChoice(Combiner &combiner) {
   Inst root = combiner.getRoot();
-  Inst choice = getProducer(root.getSource(0), Opcode::SEL);
+  std::optional<Choice> choice = getChoice(root.getSource(0));
   if (!choice)
     return false;
-  std::optional<bool> answers[2];
-  for (unsigned slot : {0, 1}) {
-    std::optional<uint32_t> bits = getKnownValue(choice.getSource(slot));
-    if (!bits)
-      return false;
+  auto answer = [&](uint32_t bits) {
     InstSpec spec = root.getSpec();
-    spec.sources[0] = imm(*bits);
-    answers[slot] = getTruth(fold(spec));
-  }
-  if (!answers[0] || !answers[1])
-    return false;
-  Source condition = choice.getSource(2);
-  return combiner.replaceWith(answers[0] == answers[1] ? truth(*answers[0])
-                              : *answers[0]            ? condition
-                                                       : !condition);
+    spec.sources[0] = imm(bits);
+    return getTruth(fold(spec));
+  };
+  std::optional<bool> ifTrue = answer(choice->ifTrue),
+                      ifFalse = answer(choice->ifFalse);
+  return ifTrue && ifFalse &&
+         combiner.replaceWith(ifTrue == ifFalse ? truth(*ifTrue)
+                              : *ifTrue         ? choice->condition
+                                                : !choice->condition);
 }
 
 /// LOP3 can say whether its result is zero.
@@ -197,7 +214,8 @@ bool sass::chainComparison(Combiner &combiner) {
     for (unsigned index : {1, 0})
       if (Inst comparison = find(combiner, inputs.sources[index]);
           comparison && isPlainComparison(comparison) &&
-          chain(combiner, comparison, index ? applyTable(table, lutB, lutA, 0) : table,
+          chain(combiner, comparison,
+                index ? applyTable(table, lutB, lutA, 0) : table,
                 inputs.sources[!index]))
         return true;
   return false;
