@@ -61,8 +61,11 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
   Sum sum{imm(0), place.offset, 1, place.object};
   if (place.space == Space::Shared)
     sum.base = s.getSharedBase();
-  if (place.isLinked)
-    sum.base = s.add(sum.base, getLinkedAddress(s, inst)[0]);
+  // `split` may use the base before the present place, so it is made on entry.
+  if (place.isLinked) {
+    Source offset = getLinkedAddress(s, inst)[0];
+    sum.base = isZero(sum.base) ? offset : s.emitOnEntry([&] { return s.add(sum.base, offset); });
+  }
   if (place.space != Space::Local)
     return sum;
   sum.base = Operand::stackPointer();
@@ -70,7 +73,7 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
       alignment > stackAlignment) {
     uint32_t furthest =
         std::exchange(sum.offset, 0) + alignment - stackAlignment;
-    sum.base = s.bitAnd(s.add(sum.base, imm(furthest)), imm(-alignment));
+    sum.base = s.emitOnEntry([&] { return s.bitAnd(s.add(sum.base, imm(furthest)), imm(-alignment)); });
   }
   return sum;
 }
