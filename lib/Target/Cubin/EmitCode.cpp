@@ -80,6 +80,10 @@ LogicalResult CodeEmitter::assignAddresses() {
       if (inst.is(Opcode::LABEL) &&
           !labelAddresses.try_emplace(id, address).second)
         return inst.emitOpError("defines label ") << id << " again";
+      if (inst.is(Opcode::LABEL) && id != address &&
+          inst->hasAttr(pinnedAttrName))
+        return inst.emitOpError("is pinned to offset ")
+               << id << ", but lies at " << address;
       address += getNumWords(inst) * wordBytes;
     }
   }

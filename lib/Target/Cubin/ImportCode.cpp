@@ -50,6 +50,7 @@ private:
   LogicalResult decodeAll();
   LogicalResult findPlaces();
   void findReturnOffsets();
+  void pinSubroutines();
   void importLiterals();
   LogicalResult findCallees();
   LogicalResult dropPadding();
@@ -65,7 +66,7 @@ private:
 
   // All of these count in words.
   std::vector<Instruction> code;
-  llvm::BitVector startsBlock, isLabelled, holdsReturnOffset;
+  llvm::BitVector startsBlock, isLabelled, isPinned, holdsReturnOffset;
   DenseMap<size_t, ArrayRef<uint32_t>> branchTargets;
   DenseMap<size_t, StringRef> callees;
   std::vector<Block *> blocks;
@@ -87,7 +88,7 @@ LogicalResult CodeImporter::decodeAll() {
     code.push_back(*instruction);
   }
   startsBlock.resize(code.size() + 1);
-  isLabelled = holdsReturnOffset = startsBlock;
+  isLabelled = isPinned = holdsReturnOffset = startsBlock;
   return success();
 }
 
@@ -135,7 +136,19 @@ void CodeImporter::findReturnOffsets() {
   }
 }
 
-/// Bank 2 holds the tables of indirect branches and calls among other literals.
+/// ptxas's function pointers are bare offsets, and may lie in any variable. So
+/// if the code calls through one, its subroutines have to stay where they are.
+void CodeImporter::pinSubroutines() {
+  if (llvm::none_of(code, [](const Instruction &instruction) {
+        return instruction.opcode == Opcode::CALL &&
+               !instruction.sources[1].isNone();
+      }))
+    return;
+  for (size_t index = 1; index != code.size(); ++index)
+    isPinned[index] = !mayFallThrough(code[index - 1]) && !startsBlock[index];
+}
+
+/// Bank 2 holds jump tables among other literals.
 /// Nothing marks them, so any word that could be an entry is taken for one.
 void CodeImporter::importLiterals() {
   ArrayRef<uint8_t> bytes = function.literals.data;
@@ -145,12 +158,6 @@ void CodeImporter::importLiterals() {
   for (const IndirectBranch &branch : function.indirectBranches)
     for (uint32_t target : branch.targets)
       isEntry.set(target / wordBytes);
-  if (llvm::any_of(code, [](const Instruction &instruction) {
-        return instruction.opcode == Opcode::CALL &&
-               !instruction.sources[1].isNone();
-      }))
-    for (size_t index = 1; index != code.size(); ++index)
-      isEntry[index] = isEntry[index] || !mayFallThrough(code[index - 1]);
 
   SmallVector<int32_t> pairs;
   for (size_t offset = 0; offset + 4 <= bytes.size(); offset += 4) {
@@ -240,9 +247,13 @@ void CodeImporter::addSuccessors(InstSpec &spec, size_t index) {
 void CodeImporter::build(size_t index) {
   if (blocks[index])
     startBlock(blocks[index]);
-  if (isLabelled[index])
-    Inst::create(builder, op.getLoc(),
-                 {Opcode::LABEL, {}, {Operand::label(index * wordBytes)}});
+  if (isLabelled[index] || isPinned[index]) {
+    Inst label =
+        Inst::create(builder, op.getLoc(),
+                     {Opcode::LABEL, {}, {Operand::label(index * wordBytes)}});
+    if (isPinned[index])
+      label->setAttr(pinnedAttrName, builder.getUnitAttr());
+  }
 
   const Instruction &instruction = code[index];
   InstSpec spec(instruction);
@@ -281,6 +292,7 @@ LogicalResult CodeImporter::run() {
   importLiterals();
   if (failed(dropPadding()))
     return failure();
+  pinSubroutines();
 
   blocks.resize(code.size());
   for (auto [index, instruction] : llvm::enumerate(code)) {

@@ -14,6 +14,7 @@ inline constexpr StringLiteral targetAttrName = "ptxopt.target";
 inline constexpr StringLiteral calleeAttrName = "callee";
 inline constexpr StringLiteral sharedAttrName = "shared";
 inline constexpr StringLiteral offsetOfAttrName = "offset_of";
+inline constexpr StringLiteral pinnedAttrName = "pinned";
 inline constexpr StringLiteral literalsAttrName = "literals";
 inline constexpr StringLiteral literalLabelsAttrName = "literal_labels";
 

@@ -45,6 +45,17 @@ sass.func @twoLabels attributes {kernel} {
 
 // -----
 
+sass.func @moved attributes {kernel} {
+  sass.nop
+  sass.label label 16 attributes {pinned}
+  sass.nop
+  // expected-error @below {{is pinned to offset 16000, but lies at 32}}
+  sass.label label 16000 attributes {pinned}
+  sass.exit
+}
+
+// -----
+
 sass.func @wait attributes {kernel} {
   // expected-error @below {{it cannot use scoreboards}}
   sass.warpgroup.depbar 0 wait [1]
