@@ -321,8 +321,11 @@ unsigned ptxopt::sass::getMinimumStall(const Instruction &instruction) {
   case Opcode::BAR:
   case Opcode::BAR_RED:
   case Opcode::MEMBAR:
-  case Opcode::CGAERRBAR:
+  case Opcode::UCGABAR_ARV:
     return 6;
+  // ptxas leaves 6 before an access, but 8 before a cluster barrier.
+  case Opcode::CGAERRBAR:
+    return 8;
   case Opcode::LEPC:
     return 7;
   case Opcode::CCTL:

@@ -86,10 +86,8 @@ static Real selectSingle(Selector &s, ptx::Inst inst) {
 
 static Real selectDouble(Selector &s, ptx::Inst inst) {
   FloatBuilder math(s);
-  Real x = math.read(inst.getSource(0));
-  if (inst.has(ptx::Mod::Ftz))
-    return math.approximate(inst.is(ptx::Opcode::Rcp) ? Mod::RCP : Mod::RSQ, x);
-  return emitReciprocalRoot(s, x);
+  return math.approximate(inst.is(ptx::Opcode::Rcp) ? Mod::RCP : Mod::RSQ,
+                          math.read(inst.getSource(0)));
 }
 
 static Source selectHalves(Selector &s, ptx::Inst inst) {
@@ -110,10 +108,8 @@ bool sass::selectApproximate(Selector &s, ptx::Inst inst) {
   if (!inst.has(ptx::Mod::Approx) && !inst.has(ptx::Mod::Full))
     return false;
   if (inst.getType() == ptx::Mod::F32)
-    s.set(inst.getResult(), selectSingle(s, inst).words);
-  else if (inst.getType() == ptx::Mod::F64)
-    s.set(inst.getResult(), selectDouble(s, inst).words);
-  else
-    s.set(inst.getResult(), selectHalves(s, inst));
-  return true;
+    return s.setResults(selectSingle(s, inst).words);
+  if (inst.getType() == ptx::Mod::F64)
+    return inst.has(ptx::Mod::Ftz) && s.setResults(selectDouble(s, inst).words);
+  return s.setResults(selectHalves(s, inst));
 }

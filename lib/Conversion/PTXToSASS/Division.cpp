@@ -35,14 +35,10 @@ public:
         isDouble(inst.getType() == ptx::Mod::F64) {}
 
   Real divide(const Real &a, const Real &b);
-  Real constant(double value) const {
-    return isDouble ? f64(value) : f32(float(value));
-  }
 
 private:
   Real invert(const Real &b, const Real &seed);
   Real correct(const Real &a, const Real &b, const Real &q, const Real &y);
-  Source isAtLeast(const Real &x, double limit, const Source &other);
   std::optional<double> getReciprocal(const Real &b) const;
   Real invertFlushing(const Real &b);
 
@@ -68,7 +64,7 @@ Real Divider::invert(const Real &b, const Real &seed) {
     Real e = math.fma(-b, y, f64(1));
     y = math.fma(y, math.fma(e, e, e, Mod::RP), y);
   }
-  return math.fma(y, math.fma(-b, y, constant(1)), y);
+  return math.fma(y, math.fma(-b, y, b.like(1)), y);
 }
 
 Real Divider::correct(const Real &a, const Real &b, const Real &q,
@@ -76,13 +72,6 @@ Real Divider::correct(const Real &a, const Real &b, const Real &q,
   // The remainder may be subnormal even if the operands are flushed.
   FloatBuilder exact(s);
   return exact.fma(exact.fma(-b, q, a), y, q);
-}
-
-/// `|x| >= limit && other`. An f64 is compared by its high word, which keeps
-/// the f64 unit free and also takes the very largest values for NaNs.
-Source Divider::isAtLeast(const Real &x, double limit, const Source &other) {
-  return FloatBuilder(s).compare(Mod::GE, x.high().abs(),
-                                 constant(limit).high(), other);
 }
 
 /// The rounded reciprocal of a constant, if both are normal.
@@ -167,14 +156,14 @@ Real Divider::divide(const Real &a, const Real &b) {
   std::optional<double> reciprocal = getReciprocal(b);
   int exponent = 0;
   if (reciprocal && std::abs(std::frexp(*b.getConstant(), &exponent)) == 0.5)
-    return math.mul(a, constant(*reciprocal), rounding);
+    return math.mul(a, b.like(*reciprocal), rounding);
   if (rounding != Mod::RN)
     return divideAny(a, b);
   std::optional<double> numerator = a.getConstant();
   if (numerator == 1.0 && math.flushes())
     return invertFlushing(b);
 
-  Real y = reciprocal ? constant(*reciprocal)
+  Real y = reciprocal ? b.like(*reciprocal)
                       : invert(b, math.approximate(Mod::RCP, b));
   Real q = numerator == 1.0 ? y : correct(a, b, math.mul(a, y), y);
 
@@ -184,16 +173,9 @@ Real Divider::divide(const Real &a, const Real &b) {
     range.quotient =
         std::max(range.quotient, 2 * range.numerator * std::abs(*reciprocal));
   else if (!numerator || !(std::abs(*numerator) >= range.numerator))
-    isNumeratorSafe = isAtLeast(a, range.numerator, truth(true));
-  Source isSafe = isAtLeast(q, range.quotient, isNumeratorSafe);
-  Words quick = math.getBits(q);
-  Block *head = s.getBlock();
-  Words result = s.emitIf(
-      !isSafe, quick, [&] { return divideAny(a, b).words; },
-      /*isUnlikely=*/true);
-  // The lanes stay together, so they need no convergence barrier.
-  getTerminator(head).getInstruction().set(Field::Mode, Mod::U_ANY);
-  return {result};
+    isNumeratorSafe = math.isAtLeast(a, range.numerator);
+  return math.keepIf(math.isAtLeast(q, range.quotient, isNumeratorSafe), q,
+                     [&] { return divideAny(a, b); });
 }
 
 bool sass::selectDivision(Selector &s, ptx::Inst inst) {
@@ -205,7 +187,7 @@ bool sass::selectDivision(Selector &s, ptx::Inst inst) {
   Divider divider(s, inst);
   Real first = math.read(inst.getSource(0));
   Real result = isReciprocal
-                    ? divider.divide(divider.constant(1), first)
+                    ? divider.divide(first.like(1), first)
                     : divider.divide(first, math.read(inst.getSource(1)));
   s.set(inst.getResult(), result.words);
   return true;

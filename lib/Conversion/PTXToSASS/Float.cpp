@@ -51,8 +51,7 @@ static Real selectArithmetic(Selector &s, ptx::Inst inst) {
 static Source selectClassTest(Selector &s, ptx::Inst inst) {
   FloatBuilder math(s);
   Real size = math.read(inst.getSource(0)).abs();
-  bool isDouble = size.isDouble();
-  Real infinity = isDouble ? f64(HUGE_VAL) : f32(HUGE_VALF);
+  Real infinity = size.like(HUGE_VAL);
   if (inst.has(ptx::Mod::Finite))
     return math.compare(Mod::LT, size, infinity);
   if (inst.has(ptx::Mod::Infinite))
@@ -61,9 +60,9 @@ static Source selectClassTest(Selector &s, ptx::Inst inst) {
     return math.compare(Mod::NUM, size, size);
   if (inst.has(ptx::Mod::Notanumber))
     return math.compare(Mod::NaN, size, size);
-  Source isSubnormal =
-      math.compare(Mod::LT, size, isDouble ? f64(0x1p-1022) : f32(minNormal),
-                   math.compare(Mod::GT, size, isDouble ? f64(0) : f32(0)));
+  Source isSubnormal = math.compare(
+      Mod::LT, size, size.isDouble() ? f64(0x1p-1022) : f32(minNormal),
+      math.compare(Mod::GT, size, size.like(0)));
   // PTX counts zeros as normal.
   return inst.has(ptx::Mod::Subnormal)
              ? isSubnormal

@@ -15,6 +15,10 @@ std::optional<double> Real::getConstant() const {
   return isNegated ? -value : value;
 }
 
+Real Real::like(double value) const {
+  return isDouble() ? f64(value) : f32(float(value));
+}
+
 Source Real::applySigns(Source source, uint32_t signBits) const {
   if (std::optional<uint32_t> bits = getImmediate(source)) {
     uint32_t result = isAbsolute ? *bits & ~signBits : *bits;
@@ -56,7 +60,7 @@ Words FloatBuilder::getBits(const Real &x) {
   if (!x.isNegated && !x.isAbsolute)
     return x.words;
   if (std::optional<double> value = x.getConstant())
-    return (x.isDouble() ? f64(*value) : f32(float(*value))).words;
+    return x.like(*value).words;
   return pass(x).words;
 }
 
@@ -91,9 +95,7 @@ Real FloatBuilder::fma(const Real &a, const Real &b, const Real &c,
       getSpec(Opcode::FFMA, Opcode::DFMA, {a, b, c}, rounding, saturate));
 }
 
-Real FloatBuilder::pass(const Real &x) {
-  return add(x, x.isDouble() ? f64(-0.0) : f32(-0.0F));
-}
+Real FloatBuilder::pass(const Real &x) { return add(x, x.like(-0.0)); }
 
 Real FloatBuilder::saturate(const Real &x) {
   if (!x.isDouble())
@@ -150,6 +152,22 @@ Source FloatBuilder::compare(Mod test, const Real &a, const Real &b,
   return s.compute(a.isDouble() ? Opcode::DSETP : Opcode::FSETP,
                    {test, modIf(!a.isDouble(), flush)},
                    {getSource(a), getSource(b), other});
+}
+
+Source FloatBuilder::isAtLeast(const Real &x, double limit,
+                               const Source &other) {
+  return FloatBuilder(s).compare(Mod::GE, x.high().abs(), x.like(limit).high(),
+                                 other);
+}
+
+Real FloatBuilder::keepIf(const Source &isRight, const Real &quick,
+                          function_ref<Real()> general) {
+  Words words = getBits(quick);
+  Block *head = s.getBlock();
+  words = s.emitIf(
+      !isRight, words, [&] { return general().words; }, /*isUnlikely=*/true);
+  getTerminator(head).getInstruction().set(Field::Mode, Mod::U_ANY);
+  return {words};
 }
 
 /// With its zero in a register, every use names the same pair.

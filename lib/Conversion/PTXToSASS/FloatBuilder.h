@@ -20,6 +20,8 @@ struct Real {
   bool isDouble() const { return words.size() == 2; }
   /// The word with the sign and the exponent, read as an f32.
   Real high() const { return {{words.back()}, isNegated, isAbsolute}; }
+  /// `value` in the same precision.
+  Real like(double value) const;
   /// The value of an f32 or f64 made of immediates.
   std::optional<double> getConstant() const;
   /// `source` with the sign changes; `signBits` are those of an immediate.
@@ -79,6 +81,15 @@ public:
   Source compare(Mod test, const Real &a, const Real &b,
                  const Source &other = truth(true));
 
+  /// `|x| >= limit && other`. An f64 is compared by its high word, which keeps
+  /// the f64 unit free and also takes the very largest values for NaNs.
+  Source isAtLeast(const Real &x, double limit,
+                   const Source &other = truth(true));
+  /// `quick` if `isRight` holds in every lane, which is almost always. Else the
+  /// whole warp runs `general`, so it needs no convergence barrier.
+  Real keepIf(const Source &isRight, const Real &quick,
+              function_ref<Real()> general);
+
   /// A function of the special function unit, which flushes subnormals. For an
   /// f64 it has RCP and RSQ, which read and write only the high word: their
   /// relative error is below 2^-18.
@@ -123,9 +134,6 @@ inline Source packHalves(Builder &builder, const Source &low,
 }
 /// An f16 or bf16 as an f32.
 Real widenHalf(Selector &s, const Half &half, ptx::Mod type);
-
-/// 1 / sqrt(x) of an f64, to about one unit in the last place.
-Real emitReciprocalRoot(Selector &s, const Real &x);
 
 } // namespace ptxopt::sass
 

@@ -99,7 +99,8 @@ static bool readsCopy(Inst inst) {
 /// Reads constants and complements directly where the instruction can.
 static void propagateCopies(Inst inst) {
   if (Source original = getOriginal(inst.getGuard());
-      original.operand.isRegister())
+      original.operand.isRegister() &&
+      original.operand.file == RegisterFile::Predicate)
     inst.setGuard(original, inst.getSpec().tied);
   if (inst.getInfo().is(InstructionInfo::Pseudo))
     return;
@@ -129,8 +130,11 @@ static bool foldRoot(Combiner &combiner) {
   if (folded.operand.isNone())
     return spec.instruction.opcode != root.getOpcode() &&
            combiner.replaceWith(std::move(spec));
-  // A PLOP3 is already the way to hold a constant or a complement.
-  return (folded.getPlainValue() || !root.is(Opcode::PLOP3)) &&
+  // A PLOP3 is already the way to hold a constant, a complement or a uniform
+  // predicate.
+  bool isPredicate =
+      folded.getPlainValue() && folded.operand.file == RegisterFile::Predicate;
+  return (isPredicate || !root.is(Opcode::PLOP3)) &&
          combiner.replaceWith(folded);
 }
 
