@@ -84,6 +84,9 @@ static Source getOriginal(const Source &source) {
     InstSpec spec = logic.getSpec();
     original = fold(spec);
   }
+  // A uniform register may not be read far from where it is written.
+  if (original.operand.isRegister() && original.operand.file != source.operand.file)
+    return {};
   if (original)
     original.operand.flags ^= source.operand.flags;
   return original;
@@ -99,8 +102,7 @@ static bool readsCopy(Inst inst) {
 /// Reads constants and complements directly where the instruction can.
 static void propagateCopies(Inst inst) {
   if (Source original = getOriginal(inst.getGuard());
-      original.operand.isRegister() &&
-      original.operand.file == RegisterFile::Predicate)
+      original.operand.isRegister())
     inst.setGuard(original, inst.getSpec().tied);
   if (inst.getInfo().is(InstructionInfo::Pseudo))
     return;
@@ -130,12 +132,10 @@ static bool foldRoot(Combiner &combiner) {
   if (folded.operand.isNone())
     return spec.instruction.opcode != root.getOpcode() &&
            combiner.replaceWith(std::move(spec));
-  // A PLOP3 is already the way to hold a constant, a complement or a uniform
-  // predicate.
-  bool isPredicate =
-      folded.getPlainValue() && folded.operand.file == RegisterFile::Predicate;
-  return (isPredicate || !root.is(Opcode::PLOP3)) &&
-         combiner.replaceWith(folded);
+  // A PLOP3 is already the way to hold any predicate that is not a value yet.
+  Value value = folded.getPlainValue();
+  bool isValue = value && getFile(value) == RegisterFile::Predicate;
+  return (isValue || !root.is(Opcode::PLOP3)) && combiner.replaceWith(folded);
 }
 
 /// Replaces an argument to which every edge passes one value or one constant.
