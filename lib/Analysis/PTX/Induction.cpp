@@ -37,12 +37,10 @@ static Mod getInverseCompare(Mod compare) {
   }
 }
 
-std::optional<Counter> Counter::match(const Induction &induction) {
+std::optional<ExitTest> ExitTest::match(const Induction &induction) {
   Inst latch(induction.backEdge->getOwner());
-  std::optional<int64_t> step = getSignedConstant(induction.increment);
-  if (!step || *step == 0 || !latch.is(Opcode::Bra))
+  if (!latch.is(Opcode::Bra))
     return std::nullopt;
-
   Value condition = latch.getSource(0);
   bool isInverted = induction.backEdge->getOperandNumber() == 1;
   if (Inst complement = getDefiningInst(condition, Opcode::Not)) {
@@ -53,26 +51,34 @@ std::optional<Counter> Counter::match(const Induction &induction) {
   if (!test || test.getSource(2) || condition != test.getResult())
     return std::nullopt;
 
+  Value next = getPassedValue(*induction.backEdge, induction.variable);
   for (unsigned side : {0, 1}) {
     Value tested = test.getSource(side);
-    auto [base, lead] = matchSum(tested);
-    if (base != induction.variable)
+    if (tested != next && matchSum(tested).base != induction.variable)
       continue;
     Mod compare = test.get(Field::Compare);
     compare = side ? getSwappedCompare(compare) : compare;
-    compare = isInverted ? getInverseCompare(compare) : compare;
-    bool approaches = compare == Mod::Ne ||
-                      (*step > 0 ? compare == Mod::Lt || compare == Mod::Le
-                                 : compare == Mod::Gt || compare == Mod::Ge);
-    if (approaches && (lead == 0 || (lead > 0) == (*step > 0)))
-      return Counter{induction,
-                     *step,
-                     lead,
-                     compare,
-                     ptx::isSigned(test.getType()),
-                     test.getSource(1 - side)};
+    return ExitTest{tested, isInverted ? getInverseCompare(compare) : compare,
+                    ptx::isSigned(test.getType()), test.getSource(1 - side)};
   }
   return std::nullopt;
+}
+
+std::optional<Counter> Counter::match(const Induction &induction) {
+  int64_t step = getSignedConstant(induction.increment).value_or(0);
+  std::optional<ExitTest> test =
+      step ? ExitTest::match(induction) : std::nullopt;
+  if (!test)
+    return std::nullopt;
+  auto [base, lead] = matchSum(test->tested);
+  Mod compare = test->compare;
+  bool approaches = compare == Mod::Ne ||
+                    (step > 0 ? compare == Mod::Lt || compare == Mod::Le
+                              : compare == Mod::Gt || compare == Mod::Ge);
+  if (base != induction.variable || !approaches ||
+      (lead != 0 && (lead > 0) != (step > 0)))
+    return std::nullopt;
+  return Counter{induction, *test, step, lead};
 }
 
 /// The first value of `variable + lead` that would end the loop.
@@ -93,7 +99,12 @@ std::optional<uint64_t> Counter::getTripCount(const ValueFacts &facts) const {
     return distance / stride + 1;
   }
 
-  Interval start = facts.get(initial).getRange(isSigned);
+  // Only the sum with the lead need be in the range of the comparison.
+  Interval start = facts.get(initial).getRange(true);
+  if (!Interval{start.min + lead, start.max + lead}.fits(width, isSigned))
+    start = facts.get(initial).getRange(isSigned);
+  if (!Interval{start.min + lead, start.max + lead}.fits(width, isSigned))
+    return std::nullopt;
   Interval end = facts.get(bound).getRange(isSigned);
   auto countSteps = [&](Exact from, Exact to) {
     Exact distance = (getStop(*this, to) - from - lead) * direction;

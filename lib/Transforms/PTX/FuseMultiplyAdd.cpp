@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Simplify.h"
@@ -36,8 +37,10 @@ static bool canFuse(Inst mul, Value product, Inst user) {
   if ((!isSub && !user.is(Opcode::Add)) ||
       user.getSource(0) == user.getSource(1))
     return false;
+  // Adding a variable is free in an address.
   if (isIntegerInst(mul))
-    return isIntegerInst(user) && !isSub && product == mul.getResult();
+    return isIntegerInst(user) && !isSub && product == mul.getResult() &&
+           llvm::none_of(user->getOperands(), isVariable);
   return user.getType() == mul.getType() && user.getRounding() == Mod::None &&
          user.has(Mod::Ftz) == mul.has(Mod::Ftz);
 }

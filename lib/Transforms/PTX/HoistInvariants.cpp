@@ -29,13 +29,19 @@ namespace {
 class Hoister {
 public:
   Hoister(const ControlFlow &flow, const Loop &loop, Inst target);
-  void run();
+  /// Returns whether it rewrote sums, which may simplify further.
+  bool run();
 
 private:
   bool isInvariant(Value value) { return !isDefinedIn(value, flow, loop); }
   bool isSafe(Inst inst);
   bool isWorthwhile(Inst inst);
-  void regroup(Inst inst);
+  /// Constants and variables fold into addresses from where they are.
+  bool isTerm(Value value) {
+    return isInvariant(value) && !getConstant(value) && !isVariable(value);
+  }
+  std::optional<std::pair<Value, Value>> matchPartlyInvariant(Value sum);
+  bool regroup(Inst add);
 
   const ControlFlow &flow;
   const Loop &loop;
@@ -102,28 +108,42 @@ bool Hoister::isWorthwhile(Inst inst) {
   });
 }
 
-void Hoister::regroup(Inst inst) {
-  // Constants and variables fold into addresses from where they are.
-  auto isTerm = [&](Value value) {
-    return isInvariant(value) && !getConstant(value) && !isVariable(value);
-  };
-  for (unsigned side : {0, 1}) {
-    Value sum = inst.getSource(side), b = inst.getSource(1 - side);
-    Inst inner = getIntegerInst(sum, Opcode::Add);
-    if (!inner || !sum.hasOneUse() || isInvariant(sum) || !isTerm(b))
-      continue;
-    for (unsigned innerSide : {0, 1}) {
-      Value a = inner.getSource(innerSide), x = inner.getSource(1 - innerSide);
-      if (!isTerm(a))
-        continue;
-      inst->setOperands({x, IntegerBuilder(target).add(a, b)});
-      inner->erase();
-      return;
-    }
-  }
+/// The varying and the invariant term of a sum.
+std::optional<std::pair<Value, Value>>
+Hoister::matchPartlyInvariant(Value sum) {
+  if (Inst add = getIntegerInst(sum, Opcode::Add))
+    for (unsigned side : {0, 1})
+      if (isTerm(add.getSource(side)) && !isInvariant(add.getSource(!side)))
+        return std::pair(add.getSource(!side), add.getSource(side));
+  return std::nullopt;
 }
 
-void Hoister::run() {
+/// `(x + a) * factor + b` becomes `x * factor + (a * factor + b)`.
+bool Hoister::regroup(Inst add) {
+  auto outer = matchPartlyInvariant(add.getResult());
+  if (!outer)
+    return false;
+  auto [varying, b] = *outer;
+  auto [sum, factor] = matchProduct(varying);
+  auto inner = sum.hasOneUse() ? matchPartlyInvariant(sum) : std::nullopt;
+  // The old sum must die, so all users of the product must go the same way.
+  constexpr unsigned maxUsers = 8;
+  if (!inner || !llvm::hasNItemsOrLess(varying.getUses(), maxUsers) ||
+      !llvm::all_of(varying.getUsers(), [&](Operation *user) {
+        return user->getNumResults() == 1 &&
+               matchPartlyInvariant(user->getResult(0));
+      }))
+    return false;
+  IntegerBuilder before(target);
+  add->setOperands({IntegerBuilder(add).multiply(inner->first, factor),
+                    before.add(before.multiply(inner->second, factor), b)});
+  if (varying == sum)
+    sum.getDefiningOp()->erase();
+  return true;
+}
+
+bool Hoister::run() {
+  bool regrouped = false;
   unsigned latch = flow.getPredecessors(loop.header).back();
   for (unsigned block = loop.header; block < loop.end; ++block) {
     if (!flow.dominates(block, latch))
@@ -132,8 +152,7 @@ void Hoister::run() {
          llvm::make_early_inc_range(getInsts(*flow.getBlock(block)))) {
       if (!llvm::all_of(inst->getOperands(),
                         [&](Value operand) { return isInvariant(operand); })) {
-        if (inst.is(Opcode::Add) && isIntegerInst(inst))
-          regroup(inst);
+        regrouped |= inst.is(Opcode::Add) && regroup(inst);
       } else if (isSafe(inst) && isWorthwhile(inst)) {
         inst->moveBefore(target);
       }
@@ -141,6 +160,7 @@ void Hoister::run() {
     }
     isCertain = false;
   }
+  return regrouped;
 }
 
 namespace {
@@ -167,6 +187,7 @@ void HoistInvariantsPass::runOnOperation() {
   ControlFlow flow(body);
   ArrayRef<Loop> loops = flow.getLoops();
   SmallVector<unsigned> heights(loops.size());
+  bool regrouped = false;
   for (const Loop &loop : llvm::reverse(loops)) {
     unsigned height = heights[&loop - loops.data()];
     if (loop.parent) {
@@ -175,7 +196,10 @@ void HoistInvariantsPass::runOnOperation() {
     }
     if (BlockOperand *entry = getEntryEdge(flow, loop);
         entry && height < maxHeight)
-      Hoister(flow, loop, Inst(entry->getOwner())).run();
+      regrouped |= Hoister(flow, loop, Inst(entry->getOwner())).run();
   }
-  simplifyBranches(body);
+  if (regrouped)
+    simplifyFunction(getOperation());
+  else
+    simplifyBranches(body);
 }

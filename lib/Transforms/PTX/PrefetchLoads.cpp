@@ -6,7 +6,7 @@
 // replaces has just been used, and travels round the back edge:
 //
 //   loop { v = ld p; use v; barrier; work }
-//   v = ld p; loop { use v; v = ld p' if the loop goes on; barrier; work }
+//   v = ld p; loop { use v; barrier; v = ld p' if the loop goes on; work }
 //
 // It runs only if it would have run, and only if no barrier on its way can
 // order a write before it. Loads under a branch of their own get a guard first.
@@ -76,7 +76,7 @@ static bool barriersOrderNoWrites(FuncOp function, const ControlFlow &flow) {
   return true;
 }
 
-/// If `block` branches around nothing but global loads and their addresses,
+/// If `block` branches around global loads, other accesses and arithmetic,
 /// makes those its own, under a guard.
 static bool guardLoads(Block *block) {
   constexpr unsigned maxSize = 24;
@@ -92,7 +92,7 @@ static bool guardLoads(Block *block) {
         !jump.is(Opcode::Bra) || !llvm::hasNItemsOrLess(*arm, maxSize) ||
         llvm::none_of(getInsts(*arm), isGlobalLoad) ||
         !llvm::all_of(llvm::drop_end(getInsts(*arm)), [](Inst inst) {
-          return inst.isPure() || (isGlobalLoad(inst) && !inst.getGuard());
+          return inst.isPure() || (isPlainAccess(inst) && !inst.getGuard());
         }))
       continue;
 
@@ -100,7 +100,7 @@ static bool guardLoads(Block *block) {
     Value guard =
         side ? builder.complement(branch.getSource(0)) : branch.getSource(0);
     while (&arm->front() != jump) {
-      if (Inst inst(&arm->front()); inst.is(Opcode::Ld))
+      if (Inst inst(&arm->front()); !inst.isPure())
         inst.setGuard(guard);
       arm->front().moveBefore(branch);
     }
@@ -200,26 +200,33 @@ Value Slicer::compute(OpBuilder &builder, Value value,
   return copies.lookup(value);
 }
 
-/// The header's first loads that are used before the barrier after them. Sets
-/// `place` to that barrier, or to the header's end.
+/// The header's first loads whose values are soon needed; the author has
+/// already placed the others well. Sets `place` to the barrier after them, or
+/// else to the last of them.
 SmallVector<Inst> Prefetcher::findExposedLoads(Inst &place) {
+  constexpr unsigned hidingDistance = 64;
   SmallVector<Inst> loads;
+  DenseMap<Operation *, unsigned> positions;
   for (Inst inst : getInsts(*shape.getHeader())) {
-    place = inst;
+    positions.try_emplace(inst, positions.size());
+    if (place && isCTABarrier(place))
+      continue;
     if (isGlobalLoad(inst))
-      loads.push_back(inst);
-    else if (isCTABarrier(inst) && !loads.empty())
-      break;
+      loads.push_back(place = inst);
+    else if (place && isCTABarrier(inst))
+      place = inst;
   }
-  auto isEarly = [&](Operation *user) {
-    return user->getBlock() == place->getBlock() &&
-           user->isBeforeInBlock(place);
-  };
+  unsigned horizon =
+      loads.empty() ? 0 : positions[loads.back()] + hidingDistance;
   llvm::erase_if(loads, [&](Inst load) {
+    auto isSoon = [&](Operation *user) {
+      return !Inst(user).is(Opcode::Bra) &&
+             positions.lookup_or(user, positions.size()) < horizon;
+    };
     return llvm::none_of(load->getUsers(), [&](Operation *user) {
       return Inst(user).is(Opcode::Selp)
-                 ? llvm::any_of(user->getUsers(), isEarly)
-                 : isEarly(user);
+                 ? llvm::any_of(user->getUsers(), isSoon)
+                 : isSoon(user);
     });
   });
   return loads;
@@ -258,7 +265,7 @@ SmallVector<Value> Prefetcher::repeat(IntegerBuilder &builder, Inst load,
 
 void Prefetcher::move(ArrayRef<Inst> loads, Inst place) {
   Inst entry = getJumpOn(*shape.entry), latch = shape.getLatchBranch();
-  IntegerBuilder before(entry), within(place);
+  IntegerBuilder before(entry), within(Inst(place->getNextNode()));
   auto inFirst = [&](Value value) {
     return first.compute(before, value, [&](BlockArgument argument) {
       return entry->getOperand(argument.getArgNumber());
@@ -299,7 +306,8 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
     words += load->getNumResults() *
              llvm::divideCeil(getWidth(load.getResult()), 32);
   auto findObstacle = [&](Inst load) -> StringRef {
-    if (words > maxWords)
+    // Without a barrier, other warps hide most of the wait.
+    if (words > (isCTABarrier(place) ? maxWords : maxWords / 4))
       return "the loop's loads would take too many registers";
     if (!load.has(Mod::Nc) && !mayCrossBarriers())
       return "a barrier may order a store before it";
@@ -322,9 +330,14 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
     move(loads, place);
 }
 
-/// The loops that hold a CTA barrier outside their inner loops, and nothing
-/// that could keep the next iteration's load from being due.
-static SmallVector<const Loop *> findBarrierLoops(const ControlFlow &flow) {
+/// The loops that hold a CTA barrier outside their inner loops, or are
+/// innermost and long; and that hold nothing that could keep the next
+/// iteration's load from being due.
+static SmallVector<const Loop *> findCandidates(FuncOp function,
+                                                const ControlFlow &flow) {
+  bool hasSpareRegisters =
+      !function.getMaxnreg() && !function.getMinnctapersm();
+  constexpr unsigned longSize = 100;
   SmallVector<const Loop *> loops;
   SmallVector<unsigned> obstaclesBefore = {0};
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
@@ -332,6 +345,9 @@ static SmallVector<const Loop *> findBarrierLoops(const ControlFlow &flow) {
     const Loop *loop = flow.getLoop(index);
     if (!loop)
       continue;
+    if (hasSpareRegisters && loop->isInnermost && loop->header == index &&
+        llvm::hasNItemsOrMore(*block, longSize))
+      loops.push_back(loop);
     for (Inst inst : getInsts(*block)) {
       obstaclesBefore.back() += inst.is(Opcode::Trap) ||
                                 inst.is(Opcode::Call) ||
@@ -364,7 +380,7 @@ void PrefetchLoadsPass::runOnOperation() {
     return;
   std::optional<ControlFlow> flow(function.getBody());
   bool changed = false;
-  for (const Loop *loop : findBarrierLoops(*flow))
+  for (const Loop *loop : findCandidates(function, *flow))
     for (unsigned block = loop->header; block < loop->end; ++block)
       changed |=
           flow->getLoop(block) == loop && guardLoads(flow->getBlock(block));
@@ -381,7 +397,7 @@ void PrefetchLoadsPass::runOnOperation() {
   };
   changed = false;
   // Outer loops come first, while `flow` still knows all their blocks.
-  for (const Loop *loop : findBarrierLoops(*flow))
+  for (const Loop *loop : findCandidates(function, *flow))
     if (std::optional<SimpleLoop> shape = SimpleLoop::match(*flow, *loop)) {
       unsigned numArguments = shape->getHeader()->getNumArguments();
       Prefetcher(*flow, *loop, *shape).run(maxWords, mayCrossBarriers);

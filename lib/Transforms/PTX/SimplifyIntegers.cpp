@@ -101,6 +101,9 @@ Value IntegerRules::simplifyScaling() {
 Value IntegerRules::simplifyWideProduct() {
   if (c == 1)
     return resize(a, width, isSigned);
+  // The machine has no 16-bit product.
+  if (width == 32)
+    return multiply(resize(a, width, isSigned), resize(b, width, isSigned));
   Facts x = facts.get(a), y = facts.get(b);
   if (isSigned && x.isNonNegative() && y.isNonNegative())
     return multiplyWide(a, b, false);

@@ -3,17 +3,23 @@
 // Takes a simplified function, and unrolls innermost loops that leave only from
 // their latch. With a small constant trip count the loop disappears, and the
 // one around it gets its turn. Otherwise a short loop of one block is repeated
-// a few times, so that its loads overlap:
+// a few times. If it waits for global memory, each copy is guarded by the tests
+// before it, so that loads overlap to the very end, whatever the stride:
+//
+//   do { body; if (more) body; ...; if (more) body } while (more)
+//
+// Any other has no tests between its copies:
 //
 //   while (at least `factor` iterations remain)  { body; ...; body }
 //   if (any remain)  the original loop
 //
-// Threads with different trip counts part ways there, so a loop with a
-// warp-wide instruction gets no remainder. Each loop grows by a bounded amount.
+// Both change which threads run together, so a loop with a warp-wide
+// instruction gets neither. Each loop grows by a bounded amount.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
+#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
@@ -31,9 +37,9 @@ using namespace ptxopt::ptx;
 
 namespace {
 struct Plan {
-  Counter counter;
+  enum Kind { Full, Exact, Guarded, WithRemainder } kind;
   unsigned factor;
-  enum { Full, Exact, WithRemainder } kind;
+  std::optional<Counter> counter = std::nullopt;
 };
 
 class Unroller {
@@ -49,8 +55,10 @@ private:
   Block *createHeader();
   void appendIteration(ValueRange arguments);
   SmallVector<Value, 4> getPassed(BlockOperand &edge);
-  void branchLikeLatch(Block *header);
-  std::function<Value(Value)> buildTest(const Plan &plan);
+
+  Value getGoesOn();
+  void appendGuardedIterations(Block *header, unsigned count);
+  void addRemainder(const Plan &plan, Inst entry, Block *header);
 
   SimpleLoop loop;
   IntegerBuilder builder;
@@ -119,79 +127,130 @@ SmallVector<Value, 4> Unroller::getPassed(BlockOperand &edge) {
   return values;
 }
 
-void Unroller::branchLikeLatch(Block *header) {
-  mapping.map(loop.getHeader(), header);
-  builder.clone(*loop.getLatchBranch(), mapping);
+/// Whether the latest copy would take the back edge.
+Value Unroller::getGoesOn() {
+  Value condition = mapping.lookup(loop.getLatchBranch().getSource(0));
+  return loop.backEdge->getOperandNumber() ? builder.complement(condition)
+                                           : condition;
 }
 
-/// Gives a way to ask whether `factor` iterations remain from a counter's
-/// value.
-std::function<Value(Value)> Unroller::buildTest(const Plan &plan) {
-  const Counter &counter = plan.counter;
-  Value bound = counter.bound;
-  bool isRising = counter.step > 0, isSigned = counter.isSigned;
-  // How far ahead the last test lies that the unrolled loop skips.
-  int64_t reach = counter.lead + int64_t(plan.factor - 2) * counter.step;
-  if (counter.compare == Mod::Ne)
-    return [=, this](Value value) {
-      Value distance = isRising ? builder.subtract(bound, value)
-                                : builder.subtract(value, bound);
-      return builder.compare(Mod::Gt, distance,
-                             builder.like(value, std::abs(reach)));
-    };
+void Unroller::appendGuardedIterations(Block *header, unsigned count) {
+  appendIteration(header->getArguments());
+  Value runs = getGoesOn();
+  SmallVector<Value, 4> results = getPassed(*loop.exit);
+  for (unsigned copy = 1; copy < count; ++copy) {
+    Block::iterator last = std::prev(header->end());
+    appendIteration(getPassed(*loop.backEdge));
+    for (Operation &op : llvm::make_range(std::next(last), header->end()))
+      if (Inst inst(&op); !inst.isPure())
+        inst.setGuard(inst.getGuard() ? IntegerBuilder(inst).logic(
+                                            Opcode::And, runs, inst.getGuard())
+                                      : runs);
+    for (auto [result, newer] : llvm::zip(results, getPassed(*loop.exit)))
+      result = builder.select(runs, newer, result);
+    runs = builder.logic(Opcode::And, runs, getGoesOn());
+  }
 
-  if (counter.compare == Mod::Le || counter.compare == Mod::Ge)
-    reach -= isRising ? 1 : -1;
+  // Where the loop goes on, a result is the last copy's, so one value serves.
+  SmallVector<Value, 4> carried = getPassed(*loop.backEdge);
+  for (auto [last, result] : llvm::zip(getPassed(*loop.exit), results))
+    llvm::replace(carried, last, result);
+  builder.branch(runs, {header, carried}, {loop.exit->get(), results});
+}
+
+/// Whether `factor` iterations remain when the counter has `value`.
+static Value isEnough(IntegerBuilder &builder, const Counter &counter,
+                      unsigned factor, Value value, IntegerBuilder &outside) {
+  bool isRising = counter.step > 0;
+  // How far ahead the last test lies that the unrolled loop skips.
+  int64_t reach = int64_t(factor - 2) * counter.step;
+  // An unsigned counter may start below zero, with only the sum in range.
+  if (counter.isSigned)
+    reach += counter.lead;
+  else
+    value = builder.add(value, counter.lead);
+  if (counter.compare == Mod::Ne) {
+    Value distance = isRising ? builder.subtract(counter.bound, value)
+                              : builder.subtract(value, counter.bound);
+    return builder.compare(Mod::Gt, distance,
+                           builder.like(value, std::abs(reach)));
+  }
+
+  if (reach != 0)
+    reach += (counter.compare == Mod::Ge) - (counter.compare == Mod::Le);
   // The limit saturates, and nothing lies beyond the end of the type.
-  Interval full = Interval::getFull(getWidth(bound), isSigned);
-  Value clamped = builder.arithmetic(
-      isRising ? Opcode::Max : Opcode::Min, bound,
-      builder.like(bound, (isRising ? full.min : full.max) + reach), isSigned);
-  Value limit = builder.add(clamped, -reach);
-  return [=, this](Value value) {
-    return builder.compare(isRising ? Mod::Lt : Mod::Gt, value, limit,
-                           isSigned);
+  Interval full = Interval::getFull(getWidth(value), counter.isSigned);
+  Value clamped = outside.arithmetic(
+      isRising ? Opcode::Max : Opcode::Min, counter.bound,
+      outside.like(value, (isRising ? full.min : full.max) + reach),
+      counter.isSigned);
+  return builder.compare(isRising ? Mod::Lt : Mod::Gt, value,
+                         outside.add(clamped, -reach), counter.isSigned);
+}
+
+/// Ends the unrolled loop at `header`, and makes the original its remainder.
+void Unroller::addRemainder(const Plan &plan, Inst entry, Block *header) {
+  unsigned position = plan.counter->variable.getArgNumber();
+  IntegerBuilder outside(entry);
+  SmallVector<Value, 4> initial = entry->getOperands();
+  SmallVector<Value, 4> carried = getPassed(*loop.backEdge);
+  auto test = [&](IntegerBuilder &where, ArrayRef<Value> values) {
+    return isEnough(where, *plan.counter, plan.factor, values[position],
+                    outside);
   };
+  Block *original = loop.getHeader();
+  Block *after = OpBuilder(entry).createBlock(original);
+  // Once the last copy's own test has failed, the counter may have wrapped.
+  Value goesOn = getGoesOn();
+  builder.branch(builder.logic(Opcode::And, goesOn, test(builder, carried)),
+                 {header, carried}, {after, {}});
+
+  // All threads meet before the remainder, whether they need it or not.
+  Block *meeting = createHeader();
+  SmallVector<Value, 4> state(meeting->getArguments()), results;
+  SmallVector<Value, 4> left = carried;
+  auto addState = [&](Value skipped, Value unrolled) {
+    initial.push_back(skipped);
+    left.push_back(unrolled);
+    return meeting->addArgument(unrolled.getType(), unrolled.getLoc());
+  };
+  for (Value result : getPassed(*loop.exit)) {
+    size_t index = llvm::find(carried, result) - carried.begin();
+    results.push_back(index < carried.size()
+                          ? state[index]
+                          : addState(outside.undef(getWidth(result)), result));
+  }
+  builder.branch(addState(outside.constant(1, true), goesOn), {original, state},
+                 {loop.exit->get(), results});
+  builder.setInsertionPointToEnd(after);
+  builder.branch({meeting, left});
+  builder.setInsertionPointToStart(original);
+  builder.inst(Opcode::Nounroll);
+
+  outside.branch(test(outside, initial), {header, entry->getOperands()},
+                 {meeting, initial});
+  entry->erase();
 }
 
 void Unroller::run(const Plan &plan) {
   closeLoop();
   Inst entry = getJumpOn(*loop.entry);
-  SmallVector<Value, 4> initial = entry->getOperands();
-  Block *original = loop.getHeader(), *header = createHeader();
-  SmallVector<Value, 4> carried(header->getArguments());
-  for (unsigned copy = 0; copy < plan.factor; ++copy) {
-    appendIteration(carried);
-    carried = getPassed(*loop.backEdge);
-  }
+  Block *header = createHeader();
+  entry->setSuccessor(header, 0);
+  if (plan.kind == Plan::Guarded)
+    return appendGuardedIterations(header, plan.factor);
 
-  if (plan.kind != Plan::WithRemainder) {
-    entry->setSuccessor(header, 0);
-    if (plan.kind == Plan::Full)
-      builder.branch({loop.exit->get(), getPassed(*loop.exit)});
-    else
-      branchLikeLatch(header);
+  appendIteration(header->getArguments());
+  for (unsigned copy = 1; copy < plan.factor; ++copy)
+    appendIteration(getPassed(*loop.backEdge));
+  if (plan.kind == Plan::WithRemainder)
+    return addRemainder(plan, entry, header);
+  if (plan.kind == Plan::Full) {
+    builder.branch({loop.exit->get(), getPassed(*loop.exit)});
     return;
   }
-
-  Block *latch = builder.getInsertionBlock();
-  Block *after = builder.createBlock(original);
-  // Both ways into the remainder meet first, so that it has one entry.
-  Block *remainder = createHeader();
-  builder.branch({original, ValueRange(remainder->getArguments())});
-  builder.setInsertionPointToEnd(after);
-  branchLikeLatch(remainder);
-  builder.setInsertionPointToStart(original);
-  builder.inst(Opcode::Nounroll);
-
-  unsigned position = plan.counter.variable.getArgNumber();
-  builder.setInsertionPoint(entry);
-  std::function<Value(Value)> isEnough = buildTest(plan);
-  builder.branch(isEnough(initial[position]), {header, initial},
-                 {remainder, initial});
-  entry->erase();
-  builder.setInsertionPointToEnd(latch);
-  builder.branch(isEnough(carried[position]), {header, carried}, {after, {}});
+  mapping.map(loop.getHeader(), header);
+  builder.clone(*loop.getLatchBranch(), mapping);
 }
 
 namespace {
@@ -199,6 +258,12 @@ struct Body {
   /// In instructions, roughly as many as the machine needs.
   unsigned size = 0;
   bool isRolled = false, isConvergent = false, hasLoad = false;
+  bool loadsGlobal = false, loadsReadOnly = false, storesGlobal = false;
+
+  /// Whether global loads can start before the previous iteration ends.
+  bool canOverlap() const {
+    return loadsReadOnly || (loadsGlobal && !storesGlobal);
+  }
 
   explicit Body(const SimpleLoop &loop) {
     for (Block *block : loop.blocks)
@@ -212,6 +277,11 @@ struct Body {
                     inst.is(Opcode::Brx);
         isConvergent |= inst.is(InstructionInfo::Convergent);
         hasLoad |= inst.is(InstructionInfo::Reads);
+        if (isPlainAccess(inst) && inst.is(Opcode::Ld) && inst.has(Mod::Global))
+          (inst.has(Mod::Nc) ? loadsReadOnly : loadsGlobal) = true;
+        storesGlobal |= !inst.isRemovable() &&
+                        inst.is(InstructionInfo::Writes) &&
+                        mayTouch(inst, Mod::Global);
       }
   }
 };
@@ -219,47 +289,47 @@ struct Body {
 struct UnrollLoopsPass : ptx::impl::UnrollLoopsBase<UnrollLoopsPass> {
   using Base::Base;
   void runOnOperation() override;
-  std::optional<Plan> choose(const SimpleLoop &loop, const Counter &counter,
-                             const ValueFacts &facts, bool fully);
+  std::optional<Plan> planPartly(const Body &body,
+                                 std::optional<Counter> counter,
+                                 const ValueFacts &facts);
   bool unrollInnermost(bool fully);
 };
 } // namespace
 
-std::optional<Plan> UnrollLoopsPass::choose(const SimpleLoop &loop,
-                                            const Counter &counter,
-                                            const ValueFacts &facts,
-                                            bool fully) {
-  Body body(loop);
-  std::optional<uint64_t> trips = counter.getTripCount(facts);
-  if (fully) {
-    if (trips && (*trips == 1 || *trips * body.size <= maxFullSize))
-      return Plan{counter, unsigned(*trips), Plan::Full};
-    return std::nullopt;
+std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
+                                                std::optional<Counter> counter,
+                                                const ValueFacts &facts) {
+  unsigned factor = 4 * body.size <= maxPartialSize ? 4 : 2;
+  if (counter) {
+    if (auto trips = counter->getTripCount(facts);
+        trips && *trips % factor == 0)
+      return Plan{Plan::Exact, factor};
+    if (std::optional<Interval> range = counter->getRange(facts);
+        range &&
+        range->max - range->min < Exact(std::abs(counter->step)) * (factor - 1))
+      return std::nullopt;
   }
-
-  unsigned factor = std::min(4u, llvm::bit_floor(maxPartialSize / body.size));
-  if (factor < 2 || loop.blocks.size() > 1)
+  if (body.isConvergent)
     return std::nullopt;
-  if (trips && *trips % factor == 0)
-    return Plan{counter, factor, Plan::Exact};
-  // The test for a remainder needs a reach that is positive and cannot wrap.
-  unsigned reachBits = getWidth(counter.bound) - 4;
-  if (body.isConvergent || (factor == 2 && (!body.hasLoad || !counter.lead)) ||
-      !llvm::isIntN(reachBits, counter.step) ||
-      !llvm::isIntN(reachBits, counter.lead))
+  if (body.canOverlap())
+    return Plan{Plan::Guarded, factor};
+  if (!counter || (factor == 2 && !body.hasLoad))
     return std::nullopt;
-  if (std::optional<Interval> range = counter.getRange(facts);
-      range && range->max - range->min < Exact(std::abs(counter.step)) * factor)
+  // A few steps together must not wrap.
+  unsigned bits = getWidth(counter->bound) - 4;
+  if (!llvm::isIntN(bits, counter->step) || !llvm::isIntN(bits, counter->lead))
     return std::nullopt;
-  return Plan{counter, factor, Plan::WithRemainder};
+  return Plan{Plan::WithRemainder, factor, counter};
 }
 
-static std::optional<Counter> findCounter(const SimpleLoop &loop) {
+/// The induction whose comparison with an invariant ends the loop.
+static std::optional<Induction> findControl(const SimpleLoop &loop) {
   for (BlockArgument argument : loop.getHeader()->getArguments())
     if (std::optional<Induction> induction = Induction::match(argument))
-      if (std::optional<Counter> counter = Counter::match(*induction))
-        if (!llvm::is_contained(loop.blocks, counter->bound.getParentBlock()))
-          return counter;
+      if (std::optional<ExitTest> exit = ExitTest::match(*induction);
+          exit &&
+          !llvm::is_contained(loop.blocks, exit->bound.getParentBlock()))
+        return induction;
   return std::nullopt;
 }
 
@@ -271,14 +341,23 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
   for (const Loop &loop : flow.getLoops()) {
     auto simple =
         loop.isInnermost ? SimpleLoop::match(flow, loop) : std::nullopt;
-    std::optional<Counter> counter =
-        simple ? findCounter(*simple) : std::nullopt;
-    if (!counter || Body(*simple).isRolled)
+    auto control = simple ? findControl(*simple) : std::nullopt;
+    if (!control)
+      continue;
+    Body body(*simple);
+    if (body.isRolled || body.size > (fully ? maxFullSize : maxPartialSize / 2))
       continue;
     if (!facts)
       facts.emplace(function).visit(flow);
-    if (std::optional<Plan> plan = choose(*simple, *counter, *facts, fully))
-      plans.emplace_back(*simple, *plan);
+    std::optional<Counter> counter = Counter::match(*control);
+    if (fully) {
+      auto trips = counter ? counter->getTripCount(*facts) : std::nullopt;
+      if (trips && *trips * body.size <= maxFullSize)
+        plans.emplace_back(*simple, Plan{Plan::Full, unsigned(*trips)});
+    } else if (simple->blocks.size() == 1) {
+      if (std::optional<Plan> plan = planPartly(body, counter, *facts))
+        plans.emplace_back(*simple, *plan);
+    }
   }
   // A loop's bound and entry may come from an earlier loop, so that one must
   // not have changed yet.

@@ -5,9 +5,9 @@
 // CHECK: ptx.ld.global.nc
 // CHECK: ^bb1(%{{.*}}: i64, %[[X:.*]]: i32)
 // CHECK-NEXT: ptx.st.shared.u32 {{.*}}, %[[X]]
-// CHECK: %[[MORE:.*]] = ptx.setp.ne
-// CHECK: ptx.ld.global.nc{{.*}} if %[[MORE]]
 // CHECK-NEXT: ptx.barrier.sync
+// CHECK: %[[MORE:.*]] = ptx.setp.ne
+// CHECK-NEXT: ptx.ld.global.nc{{.*}} if %[[MORE]]
 ptx.func @read_only() attributes {kernel, parameters = array<i32: 0, 8>} {
   %zero = ptx.const 0 : i32
   %step = ptx.const 1024 : i64

@@ -71,3 +71,19 @@ ptx.func @warp_wide(%p: i64, %n: i32) -> i32 {
 ^done:
   ptx.ret %next:i32
 }
+
+// CHECK-LABEL: @grid_stride
+// CHECK: ptx.ld.global.nc.u32 [%{{[0-9]+}}]{{$}}
+// CHECK-COUNT-3: ptx.ld.global.nc.u32 {{.*}} if
+// CHECK-NOT: ptx.ld
+ptx.func @grid_stride(%first: i64, %end: i64, %stride: i64, %start: i32) -> i32 {
+  ptx.bra ^loop(%first, %start : i64, i32)
+^loop(%p: i64, %sum: i32):
+  %x = ptx.ld.global.nc.u32 [%p]
+  %total = ptx.add.s32 %sum, %x
+  %next = ptx.add.s64 %p, %stride
+  %more = ptx.setp.lt.u64 %next, %end
+  ptx.bra %more, ^loop(%next, %total : i64, i32), ^done
+^done:
+  ptx.ret %total:i32
+}

@@ -2,7 +2,7 @@
 
 import struct
 
-from . import templates
+from . import idioms, templates
 from .operands import Dice, Variables
 from .program import (
     INPUT_BYTES,
@@ -152,6 +152,7 @@ class Generator:
         families = [templates.COMMON] * 4 + [OBSERVE] * 2
         for family, weight, share in (
             (templates.INTEGER, 6, 0.85),
+            (idioms.ARITHMETIC, 2, 0.5),
             (templates.FLOAT, 5, 0.5),
             (templates.SLOW, 1, 0.15),
             (self.calls, 1, 1.0),
@@ -283,7 +284,13 @@ class Generator:
             **self.first_values(uniforms, UNIFORM_BITS),
             **self.first_values(variables, THREAD_BITS),
         }
-        memory = [templates.INPUT, templates.INPUT, templates.CONSTANT, templates.ATOMIC]
+        memory = [
+            templates.INPUT,
+            templates.INPUT,
+            templates.CONSTANT,
+            templates.ATOMIC,
+            idioms.MEMORY,
+        ]
         families = self.choose_families([*memory, *templates.REGIONS.values()])
         maker = StatementMaker(dice, variables, uniforms, families, self.collective)
         body = maker.body(Place(uniform=True), dice.pick((30, 60, 90, 130)))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from . import templates
+from . import idioms, templates
 from .operands import Dice, Variables
 from .program import Statement
 
@@ -85,7 +85,7 @@ class StatementMaker:
         if roll < 0.15 and place.uniform:
             return self.uniforms.fill(dice.pick(UNIFORM_TEMPLATES))
         if roll < 0.22 and place.uniform and self.collective:
-            return self.variables.fill(dice.pick(templates.CONVERGED))
+            return self.variables.fill(dice.pick(templates.CONVERGED + idioms.TILED_LOOPS))
         if roll < 0.3 and place.mask:
             return self.variables.fill(dice.pick(templates.MASKED)).replace("%mask", place.mask)
         if roll > 0.96 and place.exits:

@@ -16,15 +16,22 @@ struct Induction {
   static std::optional<Induction> match(BlockArgument argument);
 };
 
-/// An induction with a constant step, whose back edge is taken exactly when
-/// `variable + lead` compares so with `bound`. The step moves towards the
-/// bound, and the lead is 0 or has the step's sign. The bound may vary in the
+/// The back edge of an induction is taken exactly when `tested`, which is the
+/// variable plus something, compares so with `bound`. That may vary in the
 /// loop.
-struct Counter : Induction {
-  int64_t step, lead;
+struct ExitTest {
+  Value tested;
   Mod compare;
   bool isSigned;
   Value bound;
+
+  static std::optional<ExitTest> match(const Induction &induction);
+};
+
+/// An induction with a constant step towards its bound. What is tested is
+/// `variable + lead`, where the lead is 0 or has the step's sign.
+struct Counter : Induction, ExitTest {
+  int64_t step, lead;
 
   static std::optional<Counter> match(const Induction &induction);
 
