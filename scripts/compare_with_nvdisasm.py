@@ -7,6 +7,7 @@ must see the same guard, modifiers, registers and numbers in it.
 """
 
 import argparse
+import math
 import re
 import struct
 import subprocess
@@ -29,9 +30,9 @@ SPELLINGS = {
     "U2": "U2 28", "S2": "S2 28", "U4": "U4 24", "S4": "S4 24",
 }  # fmt: skip
 # What only nvdisasm shows, because every word of the row has it.
-IMPLIED = set(
+IMPLIED = (
     "E LUT NOINC NODEC REL DEFER_BLOCKING RESULT VIEW ASYNC TRANS64 CTAPOOL LDGSTSBAR ROW COL "
-    "BA D L2 PR UPR DESC GDESC SIGN C".split()
+    "BA D L2 PR UPR DESC GDESC SIGN C"
 )
 IMPLIED_BY_ROW = {
     "ARRIVES": "64", "ATOMS.POPC": "INC 32", "BGMMA": "AND POPC", "BMMA": "AND POPC",
@@ -42,7 +43,7 @@ IMPLIED_BY_ROW = {
     "ATOMG.FLOAT": "FTZ RN", "REDG.FLOAT": "FTZ RN",
 }  # fmt: skip
 # What only we show: defaults, and the names of rows that share a mnemonic.
-UNSPOKEN = set("RN S32 U32 F32 F16 32 64 AND B0 X1 FLOAT CAS SAVE RESTORE SIGN BASED".split())
+UNSPOKEN = "RN S32 U32 F32 F16 32 64 AND B0 X1 FLOAT CAS SAVE RESTORE SIGN BASED"
 # Where nvdisasm shows a modifier or operand in another way.
 THEIR_REWRITES = [
     (r"UCGABAR_", "UCGABAR."),
@@ -105,7 +106,7 @@ def reads_as(bits: int, texts: list[str], head: str) -> bool:
 
 
 def same(value: float, text: str) -> bool:
-    return value != value if "NAN" in text else value == float(text)
+    return math.isnan(value) if "NAN" in text else value == float(text)
 
 
 def respell(ours: Reading, theirs: Reading) -> list[set[str]]:
@@ -138,9 +139,9 @@ def find_difference(our_line: str, their_line: str, address: int) -> str | None:
         ours.numbers[sum(1 << "RGBA".index(c) for c in channels)] += 1
 
     spellings = respell(ours, theirs)
-    known = IMPLIED.union(IMPLIED_BY_ROW.get(row, "").split(), *spellings)
+    known = set(IMPLIED.split()).union(IMPLIED_BY_ROW.get(row, "").split(), *spellings)
     if set(theirs.keywords) - known or any(
-        options and not options & (UNSPOKEN | set(theirs.keywords)) for options in spellings
+        options and not options & {*UNSPOKEN.split(), *theirs.keywords} for options in spellings
     ):
         return "modifiers"
 
