@@ -19,7 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Uniformity.h"
-#include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Dialect/SASS/Fold.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -55,6 +55,43 @@ static bool isPoll(Inst inst) {
          !inst.has(Mod::CAST_SPIN);
 }
 
+/// Whether it is plain that nothing in memory bears on how long `loop` runs.
+static bool isCounted(const ControlFlow &flow, const Loop &loop) {
+  constexpr unsigned maxValues = 32, maxBlocks = 256;
+  if (!loop.isReducible || loop.end - loop.header > maxBlocks)
+    return false;
+  unsigned latch = flow.getPredecessors(loop.header).back();
+  llvm::SmallSetVector<Value, 8> inputs;
+  for (unsigned block : llvm::seq(loop.header, loop.end)) {
+    if (llvm::all_of(flow.getSuccessors(block),
+                     [&](unsigned to) { return loop.contains(to); }))
+      continue;
+    if (!flow.dominates(block, latch))
+      return false;
+    for (OpOperand &use : getTerminator(flow.getBlock(block)).getReadOperands())
+      inputs.insert(use.get());
+  }
+  for (unsigned next = 0; next < inputs.size(); ++next) {
+    Value value = inputs[next];
+    unsigned block = flow.getIndex(value.getParentBlock());
+    if (!loop.contains(block))
+      continue;
+    Inst inst = value.getDefiningOp<Inst>();
+    if (next == maxValues || (inst ? !inst.isPure() : block != loop.header))
+      return false;
+    if (inst)
+      inputs.insert_range(inst->getOperands());
+    else
+      for (BlockOperand &edge : value.getParentBlock()->getUses())
+        inputs.insert(cast<Inst>(edge.getOwner())
+                          .getSuccessorOperands(edge.getOperandNumber())
+                              [cast<BlockArgument>(value).getArgNumber()]
+                          .get());
+  }
+  // A loop with no exit can only be waiting for something.
+  return !inputs.empty();
+}
+
 Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
                        const Joins *joins)
     : flow(flow), joins(joins) {
@@ -64,6 +101,9 @@ Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
   if (joins) {
     spoiled.resize(joins->getRegions().size());
     wanted.resize(spoiled.size());
+    countedLoops.resize(flow.size());
+    for (const Loop &loop : flow.getLoops())
+      countedLoops[loop.header] = isCounted(flow, loop);
   }
   if (std::optional<ArrayRef<int32_t>> required = function.getReqntid()) {
     std::array<int32_t, 3> size = {1, 1, 1};
@@ -288,6 +328,8 @@ void Uniformity::visitBlock(unsigned block) {
 
 void Uniformity::visitPoll(Inst poll, unsigned block) {
   const Loop *loop = flow.getLoop(block);
+  while (loop && countedLoops[loop->header])
+    loop = loop->parent;
   if (!loop)
     return;
   // If the warp meets in each iteration, no lane is kept from running.

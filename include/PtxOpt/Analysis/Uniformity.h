@@ -99,6 +99,8 @@ private:
   /// By region: the warp may be apart even after its convergence barrier; and
   /// lanes are likely to reach its end apart.
   BitVector spoiled, wanted;
+  /// By header: the loop ends whatever other lanes do.
+  BitVector countedLoops;
   llvm::SetVector<Operation *> starvingPolls;
   /// By loop header: the polls that starve lanes if the warp is apart there.
   DenseMap<unsigned, SmallVector<Inst, 1>> pollsOfLoop;

@@ -133,6 +133,10 @@ static void tidy(Region &body) {
 /// warp-wide instruction could notice.
 static bool canTellWhenLanesExit(FuncOp function) {
   auto isWarpWide = [](Inst inst) {
+    if (llvm::is_contained({Opcode::BSSY, Opcode::BSYNC, Opcode::BREAK,
+                            Opcode::YIELD, Opcode::R2UR},
+                           inst.getOpcode()))
+      return false;
     return inst.getInfo().is(InstructionInfo::Convergent) ||
            inst.is(Opcode::CALL) || inst.is(Opcode::CALL_ABS);
   };

@@ -41,6 +41,7 @@ private:
   }
   Value getCopy(Value value);
   void createCopy(const UniformValue &uniform);
+  Value loadConstant(Operand constant);
   void createTwin(Inst inst);
   void passCopies(BlockArgument argument);
   void readCopies(Inst inst);
@@ -48,6 +49,8 @@ private:
   sass::Builder builder;
   DenseMap<Value, Value> copies;
   DenseSet<Value> replaced, transferred;
+  /// The latest `uldc`s. Too few to matter for the pressure.
+  SmallVector<Inst, 3> constants;
 };
 } // namespace
 
@@ -55,6 +58,18 @@ Value Rewriter::getCopy(Value value) {
   if (Source constant = getMovedConstant(value))
     return builder.toRegister(constant, RegisterFile::Uniform);
   return getFile(value) > RegisterFile::Predicate ? value : copies.at(value);
+}
+
+Value Rewriter::loadConstant(Operand constant) {
+  constexpr unsigned maxKept = 3;
+  for (Inst load : constants)
+    if (load->getBlock() == builder.getBlock() &&
+        load.getSource(0).operand == constant)
+      return load->getResult(0);
+  if (constants.size() == maxKept)
+    constants.erase(constants.begin());
+  constants.push_back(builder.emit({Opcode::ULDC, {}, Source(constant)}));
+  return constants.back()->getResult(0);
 }
 
 void Rewriter::createTwin(Inst inst) {
@@ -69,7 +84,13 @@ void Rewriter::createTwin(Inst inst) {
   for (Operand &dest : spec.instruction.dests)
     if (!dest.isNone())
       dest.file = getUniformFile(dest.file);
-  for (Source &source : spec.sources) {
+  for (auto [slot, source] : llvm::enumerate(spec.sources)) {
+    if (Source moved = getMovedConstant(source.getPlainValue());
+        moved && moved.operand.isConstant())
+      source = moved;
+    if (source.operand.isConstant() && !source.operand.flags &&
+        !inst.is(Opcode::LDC) && spec.instruction.getSourceWidth(slot) == 1)
+      source = loadConstant(source.operand);
     if (source.operand.isZero())
       source.operand.file = getUniformFile(source.operand.file);
     for (Value &value : source.values)
