@@ -95,10 +95,13 @@ void PipelineBuilder::allocateRegisters() {
   add(sass::createLimitCallees());
   add(sass::createJoinTuples());
   addOptional(sass::createOrderForPressure());
-  add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2)}));
-  addOptional(sass::createRematerialize());
   if (options.checkAllocation)
     add(sass::createRecordValues());
+  addOptional(sass::createRematerialize({.predicates = true}));
+  add(sass::createSpill({.predicates = true}));
+  add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2)}));
+  addOptional(sass::createRematerialize());
+
   add(sass::createSpill());
   add(sass::createAssignSpillSlots(
       {.shared = isEnabled("shared-spills") && !options.relocatable}));

@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RegisterPlan.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
+#include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
@@ -163,7 +163,8 @@ LogicalResult Allocator::placeTuple(ArrayRef<Liveness::Use> tuple,
           pinned[use.id] ||
           (!file.free[number] && pinned[file.occupants[number]]))
         return none;
-      cost += (file.free[number] ? 2 : 4) + (plan.getRegister(use.id) != number);
+      cost +=
+          (file.free[number] ? 2 : 4) + (plan.getRegister(use.id) != number);
     }
     return cost;
   };
@@ -171,7 +172,8 @@ LogicalResult Allocator::placeTuple(ArrayRef<Liveness::Use> tuple,
   unsigned best =
       wanted != none ? wanted : registerOf[tuple[0].id] / alignment * alignment;
   unsigned bestCost = getCost(best);
-  for (unsigned first = 0; wanted == none && bestCost && first < file.free.size();
+  for (unsigned first = 0;
+       wanted == none && bestCost && first < file.free.size();
        first += alignment)
     if (unsigned cost = getCost(first); cost < bestCost)
       std::tie(best, bestCost) = std::pair(first, cost);
@@ -190,25 +192,29 @@ LogicalResult Allocator::placeDest(ValueId first, unsigned size,
                                    const RegisterSet &dying) {
   File &file = getFile(first);
   RegisterSet open = (file.free | dying) & ~file.fixed;
-  unsigned planned = plan.getRegister(first), alignment = getTupleAlignment(size);
+  unsigned planned = plan.getRegister(first),
+           alignment = getTupleAlignment(size);
   if (planned % alignment)
     planned = none;
   // The values to move aside, if they can be.
   auto countObstacles = [&](unsigned start) -> unsigned {
     unsigned obstacles = 0, freeInside = 0;
     for (unsigned number = start; number < start + size; ++number) {
-      if (number >= open.size() || !file.available[number] || file.fixed[number] ||
+      if (number >= open.size() || !file.available[number] ||
+          file.fixed[number] ||
           (!open[number] && pinned[file.occupants[number]]))
         return none;
       obstacles += !open[number];
       freeInside += file.free[number];
     }
-    return obstacles && obstacles > (file.free & ~file.fixed).count() - freeInside
+    return obstacles &&
+                   obstacles > (file.free & ~file.fixed).count() - freeInside
                ? none
                : obstacles;
   };
 
-  unsigned best = planned, fewest = planned == none ? none : countObstacles(planned);
+  unsigned best = planned,
+           fewest = planned == none ? none : countObstacles(planned);
   bool keepsPlan = fewest == 0 || (fewest != none && plan.isBinding(first));
   if (!keepsPlan && size == 1) {
     best = pickFree(first, open);
@@ -243,8 +249,9 @@ LogicalResult Allocator::allocate(const Liveness::Point &point) {
   for (unsigned index = 0; index < tied.size; ++index) {
     ArrayRef<Liveness::Use> old = point.uses.slice(tied.first + index, 1);
     unsigned planned = plan.getRegister(point.firstDef + index);
-    if (!old[0].kills || (pinned[point.firstDef + index] &&
-                          (planned == none || failed(placeTuple(old, planned)))))
+    if (!old[0].kills ||
+        (pinned[point.firstDef + index] &&
+         (planned == none || failed(placeTuple(old, planned)))))
       return failure();
   }
   llvm::stable_sort(constraints.sourceTuples,
@@ -351,8 +358,9 @@ LogicalResult Allocator::enterBlock() {
   for (ValueId id : unplanned) {
     const RegisterSet &free = getFile(id).free;
     bool isArgument = liveness.getDefBlock(id) == block;
-    unsigned number = !isArgument && free[getInherited(id)] ? getInherited(id)
-                                                            : pickFree(id, free);
+    unsigned number = !isArgument && free[getInherited(id)]
+                          ? getInherited(id)
+                          : pickFree(id, free);
     // The plan alone knows which uniform registers waiting lanes still need.
     if (number == none || liveness.getFile(id) == RegisterFile::Uniform ||
         liveness.getFile(id) == RegisterFile::UniformPredicate)
@@ -373,11 +381,9 @@ LogicalResult Allocator::connect(unsigned from, unsigned to) {
     if (source != dest)
       moves.push_back({id, dest});
   Inst branch = getTerminator(flow.getBlock(from));
-  for (auto [use, source, operand, argument] :
-       llvm::zip(liveness.getPassed(from),
-                 leaving.drop_front(atEntry[to].size()),
-                 branch.getSuccessorOperands(0),
-                 flow.getBlock(to)->getArguments()))
+  for (auto [use, source, operand, argument] : llvm::zip(
+           liveness.getPassed(from), leaving.drop_front(atEntry[to].size()),
+           branch.getSuccessorOperands(0), flow.getBlock(to)->getArguments()))
     if (unsigned dest = getRegisterType(argument).getNumber(); source != dest)
       moves.push_back({use.id, dest, &operand});
   emitMoves(branch, moves);
@@ -387,9 +393,11 @@ LogicalResult Allocator::connect(unsigned from, unsigned to) {
 
 LogicalResult Allocator::run() {
   auto fail = [&](unsigned where) {
-    Operation *op = liveness.getPoint(where).inst;
-    return (op ? op : &flow.getBlock(block)->front())
-        ->emitError("Register allocation failed: no registers are left here");
+    Inst inst = liveness.getPoint(where).inst;
+    return (inst ? inst.getOperation() : &flow.getBlock(block)->front())
+               ->emitError("Register allocation failed: no registers are left ")
+           << (inst ? "for '" + inst.getInfo().mnemonic + "'"
+                    : Twine("on entry to a block"));
   };
   for (block = 0; block < flow.size(); ++block) {
     for (position = liveness.getBegin(block); position < liveness.getEnd(block);

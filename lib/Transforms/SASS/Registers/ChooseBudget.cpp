@@ -60,8 +60,9 @@ static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness,
     if (step >= sufficient) {
       budgets.push_back({step, capacity});
     } else if (!launch.calls && demand - capacity <= maxTrim) {
-      RematerializationPlan plan = planRematerialization(
-          liveness, frequencies, [&](unsigned) { return capacity; });
+      RematerializationPlan plan =
+          planRematerialization(liveness, RegisterFile::General, frequencies,
+                                [&](unsigned) { return capacity; });
       if (plan.excess <= 0)
         budgets.push_back({step, demand, std::max(plan.cost, 0.0f)});
     }
@@ -91,12 +92,9 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
       return std::min(*launch.wantedBudget, launch.maxRegisters);
 
     Liveness liveness(flow);
-    Pressure demand = liveness.getMaxDemand();
+
     int reserved = SM::hiddenRegisters + limits.needsStackPointer;
-    int spilledPredicates =
-        std::max(0, demand[RegisterFile::Predicate] -
-                        limits.getCapacity(0, RegisterFile::Predicate));
-    int needed = demand[RegisterFile::General] + spilledPredicates;
+    int needed = liveness.getMaxDemand()[RegisterFile::General];
     if (!predict || !function.getKernel() || launch.synchronizesGrid)
       return roundUpToStep(needed + reserved, launch);
 

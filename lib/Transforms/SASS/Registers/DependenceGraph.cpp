@@ -48,8 +48,9 @@ bool sass::mayOverlap(Inst a, Inst b) {
     return true;
   for (unsigned slot = 0; slot < offsetSlot; ++slot)
     if (a.getInstruction().sources[slot] != b.getInstruction().sources[slot] ||
-        !llvm::equal(a.getSourceOperands(slot), b.getSourceOperands(slot),
-                     [](OpOperand &x, OpOperand &y) { return x.get() == y.get(); }))
+        !llvm::equal(
+            a.getSourceOperands(slot), b.getSourceOperands(slot),
+            [](OpOperand &x, OpOperand &y) { return x.get() == y.get(); }))
       return true;
   int64_t distance =
       int64_t(int32_t(b.getInstruction().sources[offsetSlot].value)) -
@@ -61,9 +62,9 @@ bool sass::mayOverlap(Inst a, Inst b) {
 /// clock, so that nothing at all may move across it.
 static bool isFence(Inst inst) {
   const Info &info = inst.getInfo();
-  if (llvm::is_contained({Opcode::BAR, Opcode::BAR_RED, Opcode::BSSY,
-                          Opcode::DEPBAR},
-                         info.opcode))
+  if (llvm::is_contained(
+          {Opcode::BAR, Opcode::BAR_RED, Opcode::BSSY, Opcode::DEPBAR},
+          info.opcode))
     return false;
   return info.pipe == Pipe::Branch ||
          llvm::is_contained({Opcode::INVOKE, Opcode::LABEL, Opcode::USETMAXREG},
@@ -73,6 +74,15 @@ static bool isFence(Inst inst) {
 
 bool sass::mayLoadPass(Inst ordered) {
   return !isFence(ordered) && !ordered.is(Opcode::ACQBULK);
+}
+
+int sass::getLoadRoom(const Liveness &liveness, unsigned block) {
+  int words = 0;
+  for (unsigned position : liveness.getPositions(block))
+    if (const Liveness::Point &point = liveness.getPoint(position);
+        isSlowLoad(point.inst))
+      words += point.numDefs;
+  return words / 2;
 }
 
 bool sass::isSlowLoad(Inst inst) {
@@ -193,7 +203,8 @@ void DependenceGraph::addEffectEdges() {
     bool stores = info.is(Info::Stores);
     bool accesses = (stores || info.is(Info::Loads)) && !inst.isPure();
     bool isOrdered = info.is(Info::Ordered) || (accesses && inst.isVolatile());
-    if (accesses && (info.space == Space::Local || info.space == Space::Generic)) {
+    if (accesses &&
+        (info.space == Space::Local || info.space == Space::Generic)) {
       orderAgainst(local, node, stores);
       if (!isOrdered)
         remember(local, node, stores);

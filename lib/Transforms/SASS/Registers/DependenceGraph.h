@@ -13,6 +13,8 @@ bool mayOverlap(Inst a, Inst b);
 bool mayLoadPass(Inst ordered);
 /// Whether it is a load that takes hundreds of cycles.
 bool isSlowLoad(Inst inst);
+/// How many spare registers the slow loads of `block` would make good use of.
+int getLoadRoom(const Liveness &liveness, unsigned block);
 
 /// The instructions of one block at a time, numbered from 0 in their present
 /// order, which every edge follows. The terminator is last and stays so.

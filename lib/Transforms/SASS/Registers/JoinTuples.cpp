@@ -40,6 +40,14 @@ private:
     bool operator==(const Home &) const = default;
   };
 
+  /// A tuple that needed copies. They serve for a while.
+  struct Gathered {
+    SmallVector<ValueId, 4> members;
+    MutableArrayRef<OpOperand> operands;
+    unsigned position;
+  };
+  static constexpr unsigned reuseReach = 32;
+
   Home &getHome(ValueId id) { return homes[webs.findLeader(id)]; }
   bool joinWebs(ValueId a, ValueId b);
   void settleDests(const Liveness::Point &point);
@@ -54,6 +62,8 @@ private:
   llvm::IntEqClasses webs;
   SmallVector<Home> homes;
   SmallVector<unsigned> timesPassed;
+  /// By first member.
+  DenseMap<ValueId, Gathered> lastGathered;
   unsigned numTuples = 0;
 };
 } // namespace
@@ -143,9 +153,32 @@ void TupleJoiner::settleTuple(const Liveness::Point &point,
   if (isInPlace)
     return;
 
+  bool isTied = tuple.first - tied.first < tied.size;
+  MutableArrayRef<OpOperand> operands =
+      point.inst->getOpOperands().slice(tuple.first, tuple.size);
+  unsigned position = &point - &liveness.getPoint(0);
+  Gathered &gathered = lastGathered[members[0]];
+  if (!isTied && gathered.members == members &&
+      position - gathered.position <= reuseReach &&
+      gathered.operands[0].getOwner()->getBlock() == point.inst->getBlock()) {
+    for (auto [operand, earlier] : llvm::zip(operands, gathered.operands))
+      operand.set(earlier.get());
+    gathered.position = position;
+    return;
+  }
+  if (!isTied)
+    gathered = {members, operands, position};
+
+  // There are few uniform quads, too few to give each long-lived value its own.
+  auto isLocal = [&](ValueId id) {
+    return liveness.getValue(id).getParentBlock() == point.inst->getBlock();
+  };
+  bool keepsLocal = tuple.size > 2 &&
+                    liveness.getFile(members[0]) == RegisterFile::Uniform &&
+                    llvm::any_of(members, isLocal);
   ++numTuples;
   for (auto [lane, id] : llvm::enumerate(members)) {
-    if (Home &home = getHome(id); !home.tuple)
+    if (Home &home = getHome(id); !home.tuple && (!keepsLocal || isLocal(id)))
       home = {numTuples, unsigned(lane)};
     else if (!pinned[point.uses[tuple.first + lane].id])
       copyOperand(point, tuple.first + lane);

@@ -10,6 +10,7 @@
 #include "ListScheduler.h"
 #include "PressureTracker.h"
 #include "Profile.h"
+
 #include "PtxOpt/Analysis/Latency.h"
 
 using namespace ptxopt;
@@ -45,6 +46,7 @@ private:
   void makeReady(unsigned node);
   bool fits(unsigned node);
   int getIssueCycle(unsigned node) const;
+  int getUsefulCycle(unsigned node) const;
   unsigned choose();
   void updateProfiles(unsigned node);
   void take(unsigned node);
@@ -74,6 +76,8 @@ static constexpr unsigned windows[] = {6, 6, 16};
 static constexpr unsigned lateLookahead = 96;
 /// Registers that mere stall filling leaves for the loads still to come.
 static constexpr int loadReserve = 4;
+/// How many cycles before it is needed a cheap result may be made.
+static constexpr int fillerLead = 40;
 
 ListScheduler::ListScheduler(const DependenceGraph &graph,
                              const Pressure &limits)
@@ -106,6 +110,10 @@ void ListScheduler::classifyNodes() {
         state.urgency = Immediate;
     }
   }
+  for (auto [node, state] : llvm::zip(nodes, states))
+    for (auto [to, latency] : node.successors)
+      states[to].readyCycle =
+          std::max(states[to].readyCycle, state.readyCycle + int(latency));
 }
 
 void ListScheduler::buildProfiles() {
@@ -115,11 +123,12 @@ void ListScheduler::buildProfiles() {
       ++bound[liveness.getFile(id)];
   std::array<SmallVector<int>, numRegisterFiles> demands;
   unsigned begin = liveness.getBegin(graph.getBlock());
-  liveness.forEachDemand(graph.getBlock(), [&](unsigned position, auto &demand) {
-    for (RegisterFile file : machineFiles)
-      if (position != begin && bound[file] > limits[file])
-        demands[unsigned(file)].push_back(demand[file]);
-  });
+  liveness.forEachDemand(
+      graph.getBlock(), [&](unsigned position, auto &demand) {
+        for (RegisterFile file : machineFiles)
+          if (position != begin && bound[file] > limits[file])
+            demands[unsigned(file)].push_back(demand[file]);
+      });
   for (auto [profile, initial] : llvm::zip(profiles, demands))
     if (!initial.empty())
       profile = Profile(initial);
@@ -145,7 +154,8 @@ bool ListScheduler::fits(unsigned node) {
     if (isGeneral && numLateLeft && states[node].urgency == Ordinary)
       limit -= loadReserve;
     if ((demand > tracker.getLive()[file] && demand > limits[file]) ||
-        (change[file] > 0 && profile.getMax(oldest, node) + change[file] > limit)) {
+        (change[file] > 0 &&
+         profile.getMax(oldest, node) + change[file] > limit)) {
       schedule.isLimited |= isGeneral;
       return false;
     }
@@ -156,6 +166,22 @@ bool ListScheduler::fits(unsigned node) {
 int ListScheduler::getIssueCycle(unsigned node) const {
   return std::max({cycle, states[node].readyCycle,
                    pipes.getFreeCycle(*states[node].instruction)});
+}
+
+/// Before this cycle, `node` would only hold a register while its users wait
+/// for something else.
+int ListScheduler::getUsefulCycle(unsigned node) const {
+  ArrayRef<DependenceGraph::Edge> successors = nodes[node].successors;
+  if (node == oldest || states[node].urgency != Ordinary ||
+      successors.empty() ||
+      llvm::any_of(nodes[node].point->uses, [&](Liveness::Use use) {
+        return tracker.hasOneUseLeft(use.id);
+      }))
+    return 0;
+  int useful = std::numeric_limits<int>::max();
+  for (auto [to, latency] : successors.take_front(4))
+    useful = std::min(useful, states[to].readyCycle - int(latency));
+  return useful - fillerLead;
 }
 
 unsigned ListScheduler::choose() {
@@ -171,7 +197,8 @@ unsigned ListScheduler::choose() {
     else if (state.height > numLeft)
       // Its chain is longer than all other work, so the block waits for it.
       std::tie(tier, order) = std::pair(2, -state.height);
-    return std::tuple(getIssueCycle(node), tier, order, node);
+    return std::tuple(std::max(getIssueCycle(node), getUsefulCycle(node)), tier,
+                      order, node);
   };
   auto best = getRank(oldest);
   for (auto [list, window] : llvm::zip(ready, windows))

@@ -34,8 +34,9 @@ class HoistLoad : public RewritePattern {
 public:
   using Accept = function_ref<bool(ArrayRef<Inst>, unsigned, unsigned)>;
   HoistLoad(MLIRContext *context, const ControlFlow &flow, Accept accept)
-      : RewritePattern(getTableOpName(context, getInfo(Opcode::LDG)).getStringRef(),
-                       /*benefit=*/1, context),
+      : RewritePattern(
+            getTableOpName(context, getInfo(Opcode::LDG)).getStringRef(),
+            /*benefit=*/1, context),
         flow(flow), accept(accept) {}
 
   LogicalResult matchAndRewrite(Operation *op,
@@ -109,7 +110,8 @@ private:
         continue;
       auto step = operand.getDefiningOp<Inst>();
       if (!step || !step.isPure() || step.is(Opcode::CS2R) ||
-          step.getInfo().tiedSource >= 0 || !collectSteps(step, steps, depth + 1))
+          step.getInfo().tiedSource >= 0 ||
+          !collectSteps(step, steps, depth + 1))
         return false;
     }
     steps.push_back(inst);
@@ -135,10 +137,11 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
 
     Liveness liveness(flow);
     RegisterLimits limits(function, flow);
-    Profile excess = getExcessProfile(liveness, [&](unsigned block) {
-      return getSchedulingLimits(limits.getCapacity(
-          block, RegisterFile::General))[RegisterFile::General];
-    });
+    Profile excess =
+        getExcessProfile(liveness, RegisterFile::General, [&](unsigned block) {
+          return getSchedulingLimits(limits.getCapacity(
+              block, RegisterFile::General))[RegisterFile::General];
+        });
     auto accept = [&](ArrayRef<Inst> moved, unsigned from, unsigned to) {
       // Whatever is used further on stays alive; the rest is brief.
       int kept = 0, brief = 0;
@@ -156,8 +159,8 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
         }
       ValueId result = liveness.getId(moved.back()->getResult(0));
       unsigned begin = liveness.getEnd(to) - 1;
-      unsigned end = std::min(liveness.getDefPosition(result) + 1,
-                              liveness.getEnd(from));
+      unsigned end =
+          std::min(liveness.getDefPosition(result) + 1, liveness.getEnd(from));
       if (excess.getMax(begin, end) + kept > 0 ||
           excess.getMax(begin, begin + 1) + kept + std::min(brief, 4) > 0)
         return false;
@@ -181,8 +184,9 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
                     [](Inst inst) {
                       return inst.is(Opcode::LDG) && inst->getNumResults();
                     });
-    } while (flow.getSuccessors(block).size() == 1 &&
-             flow.getPredecessors(block = flow.getSuccessors(block)[0]).size() == 1);
+    } while (
+        flow.getSuccessors(block).size() == 1 &&
+        flow.getPredecessors(block = flow.getSuccessors(block)[0]).size() == 1);
   }
 };
 } // namespace

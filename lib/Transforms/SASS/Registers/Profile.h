@@ -65,23 +65,24 @@ private:
     int most = nothing, added = 0;
   };
   void refresh(unsigned node) {
-    nodes[node].most = std::max(nodes[2 * node].most, nodes[2 * node + 1].most) +
-                       nodes[node].added;
+    nodes[node].most =
+        std::max(nodes[2 * node].most, nodes[2 * node + 1].most) +
+        nodes[node].added;
   }
 
   unsigned leaves = 0;
   std::vector<Node> nodes;
 };
 
-/// The general registers that each position of a function needs, beyond
+/// The registers of `file` that each position of a function needs, beyond
 /// `getAllowed` for its block.
-inline Profile getExcessProfile(const Liveness &liveness,
+inline Profile getExcessProfile(const Liveness &liveness, RegisterFile file,
                                 function_ref<int(unsigned block)> getAllowed) {
   SmallVector<int> excess;
   for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
     liveness.forEachDemand(block, [&, allowed = getAllowed(block)](
                                       unsigned, const Pressure &demand) {
-      excess.push_back(demand[RegisterFile::General] - allowed);
+      excess.push_back(demand[file] - allowed);
     });
   return Profile(excess);
 }

@@ -4,6 +4,7 @@
 // give way, then those that span blocks, largest first, then the rest in the
 // order of the code. Among the free registers a group takes the lowest that
 // balances the banks and that no store or load may still be reading.
+// If that leaves values without one, other orders are tried.
 //
 //===----------------------------------------------------------------------===//
 
@@ -84,10 +85,10 @@ static void extendOverDivergence(FuncOp function, const Liveness &liveness,
   for (unsigned block : llvm::make_filter_range(blocks, isDivergent)) {
     // The sides of one branch are one region, even if nothing joins them.
     for (unsigned from : flow.getPredecessors(block))
-      regions.join(block, isDivergent(from)
-                              ? from
-                              : *llvm::find_if(flow.getSuccessors(from),
-                                               isDivergent));
+      regions.join(block,
+                   isDivergent(from)
+                       ? from
+                       : *llvm::find_if(flow.getSuccessors(from), isDivergent));
   }
   std::vector<LiveRange> extents(flow.size());
   SmallVector<std::pair<unsigned, ValueId>> crossing;
@@ -107,16 +108,22 @@ static void extendOverDivergence(FuncOp function, const Liveness &liveness,
 namespace ptxopt::sass {
 class RegisterPlanner {
 public:
+  /// From the one that gives the best code to those that pack most tightly.
+  enum class Strategy { Comfortable, TuplesFirst, LargestFirst, Tight };
+
   RegisterPlanner(RegisterPlan &plan, const Liveness &liveness,
                   const RegisterLimits &limits, ArrayRef<float> frequencies,
                   const ValueGroups &groups)
       : plan(plan), liveness(liveness), limits(limits),
         frequencies(frequencies), groups(groups),
-        lateReads(liveness.getNumPoints()),
         bankRivals(liveness.getNumValues()),
-        lastLateRead(liveness.getNumValues(), 0) {}
+        lastLateRead(liveness.getNumValues(), 0) {
+    for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
+      studyReads(block);
+  }
 
-  void run(const llvm::BitVector &pinned);
+  /// Returns how often the values that it finds no register for are defined.
+  float run(Strategy newStrategy, const llvm::BitVector &pinned);
 
 private:
   using Group = ValueGroups::Group;
@@ -130,13 +137,14 @@ private:
   void studyReads(unsigned block);
   SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
   std::array<float, 2> getBankCosts(const Group &group);
-  void place(const Group &group);
+  bool place(const Group &group);
 
   RegisterPlan &plan;
   const Liveness &liveness;
   const RegisterLimits &limits;
   ArrayRef<float> frequencies;
   const ValueGroups &groups;
+  Strategy strategy = Strategy::Comfortable;
   /// Where writing a general register would have to wait for a scoreboard.
   RegisterTimeline lateReads;
   std::vector<SmallVector<Rivals, 0>> bankRivals;
@@ -146,6 +154,8 @@ private:
 
 /// For how many instructions a late read is taken to go on.
 static constexpr unsigned lateReadSpan = 24;
+/// The share of values that may go without a planned register.
+static constexpr float toleratedFailures = 0.002f;
 
 void RegisterPlanner::reserveUnavailable() {
   unsigned numPoints = liveness.getNumPoints();
@@ -162,8 +172,8 @@ void RegisterPlanner::reserveUnavailable() {
     };
     if (!limits.varies)
       reserveFrom(limits.getEnd(0, file), {0, numPoints});
-    for (unsigned block = 0;
-         limits.varies && block < liveness.getFlow().size(); ++block)
+    for (unsigned block = 0; limits.varies && block < liveness.getFlow().size();
+         ++block)
       reserveFrom(limits.getEnd(block, file),
                   {liveness.getBegin(block), liveness.getEnd(block)});
     if (file == RegisterFile::General && limits.needsStackPointer)
@@ -191,8 +201,8 @@ void RegisterPlanner::studyReads(unsigned block) {
     unsigned next = 0;
     for (auto [source, cached] :
          llvm::zip(point.inst.getInstruction().getSources(), previous)) {
-      bool isWord = source.getNumRegisters() == 1 &&
-                    source.file == RegisterFile::General;
+      bool isWord =
+          source.getNumRegisters() == 1 && source.file == RegisterFile::General;
       ValueId id = isWord ? ValueId(point.uses[next].id) : none;
       next += source.getNumRegisters();
       if (std::exchange(cached, id) != id && isWord &&
@@ -230,7 +240,7 @@ std::array<float, 2> RegisterPlanner::getBankCosts(const Group &group) {
   return costs;
 }
 
-void RegisterPlanner::place(const Group &group) {
+bool RegisterPlanner::place(const Group &group) {
   RegisterFile file = liveness.getFile(group.members[0]);
   RegisterTimeline &timeline = plan.timelines[unsigned(file)];
   bool isGeneral = file == RegisterFile::General;
@@ -244,7 +254,9 @@ void RegisterPlanner::place(const Group &group) {
                                               liveness.getNumPoints())};
   };
   for (ValueId id : group.members) {
-    if (!isGeneral)
+    if (!isGeneral ||
+        (strategy != Strategy::Comfortable && group.lanes.size() > 1) ||
+        strategy == Strategy::Tight)
       break;
     unsigned def = liveness.getDefPosition(id), lane = groups.getPlace(id).lane;
     delayed |= lateReads.getTaken({def, def + 1}) >> lane;
@@ -254,7 +266,7 @@ void RegisterPlanner::place(const Group &group) {
 
   unsigned alignment = getTupleAlignment(group.lanes.size());
   std::array<float, 2> bankCosts = {};
-  if (alignment == 1 && isGeneral)
+  if (alignment == 1 && isGeneral && strategy != Strategy::Tight)
     bankCosts = getBankCosts(group);
   float delayCost = frequencies[liveness.getDefBlock(group.members[0])];
   unsigned best = RegisterPlan::none;
@@ -269,7 +281,7 @@ void RegisterPlanner::place(const Group &group) {
       break;
   }
   if (best == RegisterPlan::none)
-    return;
+    return false;
 
   for (auto [lane, range] : llvm::enumerate(group.lanes))
     for (Segment segment : range.getSegments())
@@ -280,11 +292,12 @@ void RegisterPlanner::place(const Group &group) {
     if (isGeneral && lastLateRead[id])
       lateReads.reserve(getLateSpan(id), RegisterSet().set(number));
   }
+  return true;
 }
 
 SmallVector<unsigned>
 RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
-  enum Tier { Pinned, Global, LocalTuple, Local };
+  enum Tier { Pinned, First, Second, Third, Last };
   SmallVector<std::tuple<Tier, int64_t, unsigned>> keys;
   for (auto [index, group] : llvm::enumerate(groups.getGroups())) {
     if (group.members.empty())
@@ -298,36 +311,63 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
                 std::max(hull.end, segment.end)};
       }
     unsigned block = liveness.getDefBlock(group.members[0]);
+    bool isGlobal = hull.begin <= liveness.getBegin(block) ||
+                    hull.end >= liveness.getEnd(block);
+    bool isTuple = group.lanes.size() > 1;
+    bool tuplesFirst = strategy != Strategy::Comfortable;
     if (llvm::any_of(group.members, [&](ValueId id) { return pinned[id]; }))
       keys.emplace_back(Pinned, -int64_t(group.lanes.size()), index);
-    else if (hull.begin <= liveness.getBegin(block) ||
-             hull.end >= liveness.getEnd(block))
-      keys.emplace_back(Global, -area, index);
+    else if (strategy == Strategy::LargestFirst)
+      keys.emplace_back(First, -area, index);
+    else if (isGlobal)
+      keys.emplace_back(isTuple || !tuplesFirst ? First : Third, -area, index);
     else
-      keys.emplace_back(group.lanes.size() > 1 ? LocalTuple : Local, hull.begin,
-                        index);
+      keys.emplace_back(isTuple ? Second : Last, hull.begin, index);
   }
   llvm::sort(keys);
   return llvm::map_to_vector(keys, [](auto key) { return std::get<2>(key); });
 }
 
-void RegisterPlanner::run(const llvm::BitVector &pinned) {
+float RegisterPlanner::run(Strategy newStrategy,
+                           const llvm::BitVector &pinned) {
+  strategy = newStrategy;
+  plan.registers.assign(liveness.getNumValues(), RegisterPlan::none);
+  plan.binding = llvm::BitVector(liveness.getNumValues());
+  lateReads = RegisterTimeline(liveness.getNumPoints());
   reserveUnavailable();
-  for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
-    studyReads(block);
+  float failures = 0;
   for (unsigned index : orderGroups(pinned))
-    place(groups.getGroups()[index]);
+    if (const Group &group = groups.getGroups()[index]; !place(group))
+      for (ValueId id : group.members)
+        failures += frequencies[liveness.getDefBlock(id)] + 1e-6f;
+  return failures;
 }
 
 RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
                            const RegisterLimits &limits,
-                           const llvm::BitVector &pinned)
-    : registers(liveness.getNumValues(), none),
-      binding(liveness.getNumValues()) {
+                           const llvm::BitVector &pinned) {
   SmallVector<float> frequencies = estimateBlockFrequencies(liveness.getFlow());
   std::vector<LiveRange> ranges = computeLiveRanges(liveness);
   extendOverDivergence(function, liveness, ranges);
   ValueGroups groups =
       coalesce(liveness, std::move(ranges), frequencies, pinned);
-  RegisterPlanner(*this, liveness, limits, frequencies, groups).run(pinned);
+
+  float instructions = 0;
+  for (auto [block, frequency] : llvm::enumerate(frequencies))
+    instructions += frequency * liveness.getPositions(block).size();
+  // A tighter plan has more bank conflicts and waits, so it must save copies.
+  float margin = instructions * toleratedFailures;
+  using enum RegisterPlanner::Strategy;
+  RegisterPlan trial;
+  RegisterPlanner planner(trial, liveness, limits, frequencies, groups);
+  float fewest = std::numeric_limits<float>::infinity();
+  for (auto strategy : {Comfortable, TuplesFirst, LargestFirst, Tight}) {
+    if (float failures = planner.run(strategy, pinned);
+        failures + margin < fewest) {
+      std::swap(*this, trial);
+      fewest = failures;
+    }
+    if (fewest <= margin)
+      break;
+  }
 }

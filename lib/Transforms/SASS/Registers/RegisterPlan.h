@@ -50,6 +50,8 @@ public:
 
 private:
   friend class RegisterPlanner;
+  RegisterPlan() = default;
+
   SmallVector<unsigned> registers;
   llvm::BitVector binding;
   std::array<RegisterTimeline, numRegisterFiles> timelines;

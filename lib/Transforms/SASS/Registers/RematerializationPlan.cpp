@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "RematerializationPlan.h"
+#include "DependenceGraph.h"
 #include "LiveRanges.h"
 #include "Profile.h"
 
@@ -19,11 +20,13 @@ static constexpr int maxCost = 4;
 /// A value that so many candidates need is worth keeping alive for them.
 static constexpr unsigned sharedLeafUsers = 3;
 static constexpr int maxUniformRegisters = 44;
+static constexpr unsigned maxLoadGuards = 6;
 
 namespace {
 class Planner {
 public:
-  Planner(const Liveness &liveness, ArrayRef<float> frequencies, Profile excess);
+  Planner(const Liveness &liveness, RegisterFile file,
+          ArrayRef<float> frequencies, Profile excess);
   RematerializationPlan run();
 
 private:
@@ -52,6 +55,7 @@ private:
   void extend(ValueId id, const Candidate &candidate);
 
   const Liveness &liveness;
+  RegisterFile file;
   ArrayRef<float> frequencies;
   Profile excess;
   std::vector<LiveRange> ranges;
@@ -66,12 +70,13 @@ private:
 };
 } // namespace
 
-Planner::Planner(const Liveness &liveness, ArrayRef<float> frequencies,
-                 Profile excess)
-    : liveness(liveness), frequencies(frequencies), excess(std::move(excess)),
-      ranges(computeLiveRanges(liveness)), users(liveness.getNumValues()),
-      numCheapUsers(liveness.getNumValues()), isLeaf(liveness.getNumValues()),
-      isTied(liveness.getNumValues()), isChosen(liveness.getNumPoints()),
+Planner::Planner(const Liveness &liveness, RegisterFile file,
+                 ArrayRef<float> frequencies, Profile excess)
+    : liveness(liveness), file(file), frequencies(frequencies),
+      excess(std::move(excess)), ranges(computeLiveRanges(liveness)),
+      users(liveness.getNumValues()), numCheapUsers(liveness.getNumValues()),
+      isLeaf(liveness.getNumValues()), isTied(liveness.getNumValues()),
+      isChosen(liveness.getNumPoints()),
       spareUniformRegisters(maxUniformRegisters -
                             liveness.getMaxDemand()[RegisterFile::Uniform]) {}
 
@@ -89,8 +94,9 @@ int Planner::getStepCost(unsigned position) const {
       return forbidden;
   if (inst.is(Opcode::S2R))
     return llvm::is_contained({Mod::SR_TID_X, Mod::SR_TID_Y, Mod::SR_TID_Z,
-                               Mod::SR_CTAID_X, Mod::SR_CTAID_Y, Mod::SR_CTAID_Z,
-                               Mod::SR_LANEID, Mod::SR_CGACTAID},
+                               Mod::SR_CTAID_X, Mod::SR_CTAID_Y,
+                               Mod::SR_CTAID_Z, Mod::SR_LANEID,
+                               Mod::SR_CGACTAID},
                               inst.get(Field::SpecialRegister))
                ? 3
                : forbidden;
@@ -141,7 +147,9 @@ std::optional<Planner::Candidate> Planner::describe(unsigned position) {
   for (unsigned use : uses) {
     Segment &run = runs.back();
     if (blockOf[use] == blockOf[run.end] &&
-        use - run.end <= rematerializationReach) {
+        use - run.end <= rematerializationReach &&
+        !(file == RegisterFile::Predicate &&
+          endsReach(liveness.getPoint(run.end).inst))) {
       run.end = use;
       continue;
     }
@@ -153,13 +161,14 @@ std::optional<Planner::Candidate> Planner::describe(unsigned position) {
     candidate.runs -= frequencies[blockOf[position]];
 
   for (ValueId id : liveness.getPoint(position).getDefs()) {
-    if (liveness.getFile(id) != RegisterFile::General)
+    if (liveness.getFile(id) != file)
       continue;
     const Segment *run = runs.begin();
     for (Segment segment : ranges[id].getSegments()) {
       for (; run != runs.end() && run->begin < segment.end; ++run) {
-        if (segment.begin + 1 < run->begin)
-          candidate.relief.push_back({segment.begin + 1, run->begin});
+        if (segment.begin < run->begin)
+          candidate.relief.push_back(
+              {std::min(segment.begin + 1, run->begin - 1), run->begin});
         segment.begin = std::max(segment.begin, run->end);
       }
       if (segment.begin + 1 < segment.end)
@@ -211,8 +220,16 @@ bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
     } else if (!isChosen[def] && mayExtend(use.id)) {
       tree.leaves.push_back(use.id);
       tree.extended.push_back(use.id);
-    } else if (isLeaf[use.id] || !grow(tree, def, candidate)) {
-      return false;
+    } else if (Tree before = tree;
+               isLeaf[use.id] || !grow(tree, def, candidate)) {
+      // A spilled predicate would take a general register too.
+      if (file != RegisterFile::Predicate || isChosen[def] ||
+          !before.extended.empty() ||
+          liveness.getFile(use.id) != RegisterFile::General)
+        return false;
+      tree = std::move(before);
+      tree.leaves.push_back(use.id);
+      tree.extended.push_back(use.id);
     }
   }
   return true;
@@ -220,11 +237,12 @@ bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
 
 /// Keeps a leaf alive wherever the candidate was.
 void Planner::extend(ValueId id, const Candidate &candidate) {
-  bool isGeneral = liveness.getFile(id) == RegisterFile::General;
-  spareUniformRegisters -= !isGeneral && !isLeaf[id];
+  spareUniformRegisters -=
+      liveness.getFile(id) == RegisterFile::Uniform && !isLeaf[id];
   auto count = [&](int amount) {
     for (Segment segment : ranges[id].getSegments())
-      excess.add(segment.begin + 1, segment.end, amount * isGeneral);
+      excess.add(segment.begin + 1, segment.end,
+                 liveness.getFile(id) == file ? amount : 0);
   };
   count(-1);
   ranges[id].add(ranges[liveness.getPoint(candidate.position).firstDef]);
@@ -276,11 +294,32 @@ RematerializationPlan Planner::run() {
   return plan;
 }
 
+bool sass::endsReach(Inst inst) { return inst.isGuarded() && isSlowLoad(inst); }
+
+/// Counts the guards of a block's loads as if all the loads were in flight.
+static void addLoadGuards(const Liveness &liveness, Profile &excess) {
+  for (unsigned block = 0; block < liveness.getFlow().size(); ++block) {
+    llvm::SmallDenseSet<ValueId> guards;
+    for (unsigned position : liveness.getPositions(block))
+      if (const Liveness::Point &point = liveness.getPoint(position);
+          endsReach(point.inst))
+        for (Liveness::Use use : point.uses)
+          if (!use.kills && liveness.getFile(use.id) == RegisterFile::Predicate)
+            guards.insert(use.id);
+    if (guards.size() > maxLoadGuards)
+      excess.add(liveness.getBegin(block), liveness.getEnd(block),
+                 2 * guards.size());
+  }
+}
+
 RematerializationPlan
-sass::planRematerialization(const Liveness &liveness, ArrayRef<float> frequencies,
+sass::planRematerialization(const Liveness &liveness, RegisterFile file,
+                            ArrayRef<float> frequencies,
                             function_ref<int(unsigned block)> getCapacity) {
-  Profile excess = getExcessProfile(liveness, getCapacity);
+  Profile excess = getExcessProfile(liveness, file, getCapacity);
+  if (file == RegisterFile::Predicate)
+    addLoadGuards(liveness, excess);
   if (int most = excess.getMax(0, liveness.getNumPoints()); most <= 0)
     return {.excess = most};
-  return Planner(liveness, frequencies, std::move(excess)).run();
+  return Planner(liveness, file, frequencies, std::move(excess)).run();
 }

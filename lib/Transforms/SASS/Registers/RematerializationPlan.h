@@ -10,6 +10,10 @@ namespace ptxopt::sass {
 /// Uses in one block that lie no further apart share one computation.
 inline constexpr unsigned rematerializationReach = 24;
 
+/// Whether `inst` is a load whose guard should be computed again for what
+/// follows it. Seven predicates would otherwise allow seven loads in flight.
+bool endsReach(Inst inst);
+
 struct RematerializationPlan {
   /// The positions of the instructions to repeat at their uses.
   SmallVector<unsigned> chosen;
@@ -19,10 +23,11 @@ struct RematerializationPlan {
   int excess = 0;
 };
 
-/// Chooses the cheapest values to compute again until the general registers
+/// Chooses the cheapest values to compute again until the registers of `file`
 /// are within `getCapacity` of each block, or no value is cheaper than a spill.
 RematerializationPlan
-planRematerialization(const Liveness &liveness, ArrayRef<float> frequencies,
+planRematerialization(const Liveness &liveness, RegisterFile file,
+                      ArrayRef<float> frequencies,
                       function_ref<int(unsigned block)> getCapacity);
 
 } // namespace ptxopt::sass

@@ -10,9 +10,11 @@
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
+
+#include "DependenceGraph.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "RematerializationPlan.h"
 #include "mlir/IR/Remarks.h"
-#include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_REMATERIALIZE
@@ -21,6 +23,9 @@ namespace ptxopt::sass {
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
+
+/// The most registers that are freed beyond the budget, for loads in flight.
+static constexpr int maxLoadRoom = 8;
 
 namespace {
 class RecomputeOperands : public RewritePattern {
@@ -37,6 +42,11 @@ public:
     SmallVector<Value> operands = getNearbyOperands(op, op, rewriter);
     if (isChosen(Inst(op)))
       latest[op] = {op, clock};
+    if (Inst inst(op); endsReach(inst))
+      if (Value guard = inst.getGuard().getValue();
+          guard && guard.getDefiningOp<Inst>() &&
+          isChosen(guard.getDefiningOp<Inst>()))
+        forget(guard.getDefiningOp());
     if (llvm::equal(operands, op->getOperands()))
       return failure();
     originalOperands[op] = op->getOperands();
@@ -50,12 +60,24 @@ private:
     unsigned lastUse = 0;
   };
 
+  /// Makes the next user of `op` compute it afresh, from its leaves.
+  void forget(Operation *op) const {
+    if (!latest.erase(op))
+      return;
+    for (Value operand : getOriginalOperands(op))
+      if (Operation *def = operand.getDefiningOp())
+        forget(def);
+  }
+
+  SmallVector<Value> getOriginalOperands(Operation *op) const {
+    auto entry = originalOperands.find(op);
+    return entry != originalOperands.end() ? entry->second : op->getOperands();
+  }
+
   /// The operands of `op`, with the chosen ones computed just before `user`.
   SmallVector<Value> getNearbyOperands(Operation *op, Operation *user,
                                        PatternRewriter &rewriter) const {
-    SmallVector<Value> operands = originalOperands.lookup(op);
-    if (operands.empty())
-      operands = op->getOperands();
+    SmallVector<Value> operands = getOriginalOperands(op);
     for (Value &operand : operands) {
       auto def = operand.getDefiningOp<Inst>();
       if (!def || !isChosen(def))
@@ -68,7 +90,8 @@ private:
         instance.op->setOperands(sources);
       }
       latest[def] = {instance.op, clock};
-      operand = instance.op->getResult(cast<OpResult>(operand).getResultNumber());
+      operand =
+          instance.op->getResult(cast<OpResult>(operand).getResultNumber());
     }
     return operands;
   }
@@ -80,6 +103,8 @@ private:
 };
 
 struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
+  using RematerializeBase::RematerializeBase;
+
   void runOnOperation() override {
     FuncOp function = getOperation();
     if (function.isExternal())
@@ -90,9 +115,15 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     // A uniform register may not be kept alive across a call.
     if (limits.calls)
       return;
+    RegisterFile file =
+        predicates ? RegisterFile::Predicate : RegisterFile::General;
     RematerializationPlan plan = planRematerialization(
-        liveness, estimateBlockFrequencies(flow), [&](unsigned block) {
-          return limits.getCapacity(block, RegisterFile::General);
+        liveness, file, estimateBlockFrequencies(flow), [&](unsigned block) {
+          int capacity = limits.getCapacity(block, file);
+          if (predicates)
+            return capacity;
+          return capacity - std::min({getLoadRoom(liveness, block),
+                                      capacity / 4, maxLoadRoom});
         });
     if (plan.chosen.empty())
       return;

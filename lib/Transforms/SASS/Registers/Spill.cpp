@@ -3,18 +3,21 @@
 // Needs virtual registers, joined tuples and a budget. Leaves no instruction
 // that needs more registers than there are, and no value in one across a call.
 //
-// Predicates spill first, to general registers; those spill to slots, which are
-// SSA values too. A value is stored once, at the coldest place that precedes
-// all its evictions, and a constant is simply made again. `SpillPlan` decides;
-// this file rewrites. Linear, times the number of registers.
+// Predicates spill to general registers, in a run of their own; those spill to
+// slots, which are SSA values too. A value is stored once, at the coldest place
+// that precedes all its evictions, and a constant is simply made again.
+// `SpillPlan` decides; this file rewrites. Linear, times the number of
+// registers.
 //
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterLimits.h"
+
+#include "DependenceGraph.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "SpillPlan.h"
-#include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_SPILL
@@ -121,7 +124,8 @@ void SpillRewriter::spillArguments(unsigned block) {
                      InstSpec(Opcode::UNDEF).addDest(0, file))
             ->getResult(0);
     argument.replaceAllUsesWith(standIn);
-    argument.setType(RegisterType::get(builder.getContext(), getBackingFile(file)));
+    argument.setType(
+        RegisterType::get(builder.getContext(), getBackingFile(file)));
   }
 }
 
@@ -139,8 +143,9 @@ void SpillRewriter::connect(unsigned from, unsigned to) {
       if (use.id == argument)
         operand.set(slots[argument]);
       else
-        operand.set(transfer(fromRegisters ? getVariable(use.id) : fetch(use.id),
-                             /*isStore=*/true));
+        operand.set(
+            transfer(fromRegisters ? getVariable(use.id) : fetch(use.id),
+                     /*isStore=*/true));
     }
 
   llvm::SmallSetVector<ValueId, 8> missing;
@@ -189,7 +194,8 @@ static void copyRotatedArguments(const ControlFlow &flow, RegisterFile file) {
     if (block->getNumSuccessors() != 1)
       continue;
     Inst branch = getTerminator(block);
-    for (auto [index, operand] : llvm::enumerate(branch.getSuccessorOperands(0))) {
+    for (auto [index, operand] :
+         llvm::enumerate(branch.getSuccessorOperands(0))) {
       auto argument = dyn_cast<BlockArgument>(operand.get());
       if (!argument || argument.getOwner() != block->getSuccessor(0) ||
           argument.getArgNumber() == index || getFile(argument) != file)
@@ -200,8 +206,20 @@ static void copyRotatedArguments(const ControlFlow &flow, RegisterFile file) {
   }
 }
 
+/// The registers to keep clear once a function spills anyway: a few for the
+/// allocator to arrange tuples in, and some for loads to be in flight.
+static int getSpillRoom(const Liveness &liveness, unsigned block,
+                        int capacity) {
+  constexpr int scarce = 28, forTuples = 2;
+  if (capacity < scarce)
+    return 0;
+  return forTuples + std::min(getLoadRoom(liveness, block), capacity / 32);
+}
+
 namespace {
 struct SpillPass : sass::impl::SpillBase<SpillPass> {
+  using SpillBase::SpillBase;
+
   void runOnOperation() override {
     FuncOp function = getOperation();
     if (function.isExternal())
@@ -211,19 +229,17 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
       return signalPassFailure();
     RegisterLimits limits(function, flow);
     std::optional<Liveness> liveness(flow);
-    for (RegisterFile file : {RegisterFile::Predicate, RegisterFile::General}) {
-      bool fits = llvm::all_of(llvm::seq(flow.size()), [&](unsigned block) {
-        return liveness->getMaxDemand(block)[file] <=
-               limits.getCapacity(block, file);
-      });
-      if (fits && !limits.calls)
-        continue;
-      copyRotatedArguments(flow, file);
-      if (failed(spill(liveness.emplace(flow), limits, file)))
-        return signalPassFailure();
-      if (file != RegisterFile::General)
-        liveness.emplace(flow);
-    }
+    RegisterFile file =
+        predicates ? RegisterFile::Predicate : RegisterFile::General;
+    bool fits = llvm::all_of(llvm::seq(flow.size()), [&](unsigned block) {
+      return liveness->getMaxDemand(block)[file] <=
+             limits.getCapacity(block, file);
+    });
+    if (fits && !limits.calls)
+      return markAllAnalysesPreserved();
+    copyRotatedArguments(flow, file);
+    if (failed(spill(liveness.emplace(flow), limits, file)))
+      signalPassFailure();
   }
 
   LogicalResult spill(const Liveness &liveness, const RegisterLimits &limits,
@@ -233,7 +249,9 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
     auto makePlan = [&](int reserved) {
       auto capacities =
           llvm::map_to_vector(llvm::seq(flow.size()), [&](unsigned block) {
-            return limits.getCapacity(block, file) - reserved;
+            int capacity = limits.getCapacity(block, file) - reserved;
+            return capacity -
+                   (predicates ? 0 : getSpillRoom(liveness, block, capacity));
           });
       return planSpills(liveness, file, capacities, frequencies);
     };

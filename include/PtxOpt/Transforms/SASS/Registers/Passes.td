@@ -7,6 +7,10 @@ include "mlir/Pass/PassBase.td"
 
 class RegisterPass<string flag> : Pass<flag, "::ptxopt::sass::FuncOp">;
 
+defvar predicatesOption =
+    Option<"predicates", "predicates", "bool", "false",
+           "Work on predicates, which needs no budget, not general registers">;
+
 def LimitCallees : Pass<"sass-limit-callees", "::mlir::ModuleOp"> {
   let summary = "Give device functions the register limit of their callers";
 }
@@ -29,6 +33,7 @@ def ChooseBudget : RegisterPass<"sass-choose-budget"> {
 
 def Rematerialize : RegisterPass<"sass-rematerialize"> {
   let summary = "Compute values again at their uses where registers are short";
+  let options = [predicatesOption];
 }
 
 def MoveLoads : RegisterPass<"sass-move-loads"> {
@@ -37,6 +42,7 @@ def MoveLoads : RegisterPass<"sass-move-loads"> {
 
 def Spill : RegisterPass<"sass-spill"> {
   let summary = "Bring register pressure within the budget";
+  let options = [predicatesOption];
 }
 
 def AssignSpillSlots : RegisterPass<"sass-assign-spill-slots"> {
