@@ -36,9 +36,9 @@ using namespace ptxopt::sass;
 // The issue slots that an arm may waste when no lane takes it. A divergent
 // branch also costs a convergence barrier, and often runs the arm anyway. A
 // load that joins its neighbours' block can be in flight with theirs.
-static constexpr unsigned uniformAllowance = 6;
-static constexpr unsigned divergentAllowance = 14;
-static constexpr unsigned loadAllowance = 14;
+static constexpr unsigned uniformAllowance = 4;
+static constexpr unsigned divergentAllowance = 9;
+static constexpr unsigned loadAllowance = 8;
 static constexpr unsigned maxArmSize = 48;
 
 static bool isSpeculable(Inst inst) {

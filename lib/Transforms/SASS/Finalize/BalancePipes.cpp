@@ -107,6 +107,33 @@ static int getLean(Pipe pipe) {
   }
 }
 
+/// A select that may keep what its register holds is also a guarded move. That
+/// waits longer for its predicate, so it is only for when the ALU is far
+/// behind.
+static void moveSelects(Block &block, int lean) {
+  constexpr int tolerance = 12;
+  for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
+    if (lean <= tolerance)
+      return;
+    if (!inst.is(Opcode::SEL) || inst.isGuarded())
+      continue;
+    for (unsigned kept : {0, 1}) {
+      Value old = inst.getSource(kept).getValue();
+      Source condition = inst.getSource(2);
+      InstSpec move(Opcode::IMAD, {Mod::U32},
+                    {imm(0), imm(0), inst.getSource(1 - kept)});
+      if (!old || old.getType() != inst->getResult(0).getType() ||
+          !move.setGuard(kept ? condition : !condition, old).isEncodable())
+        continue;
+      inst->replaceAllUsesWith(
+          MoveBuilder(inst).emit(move, inst->getResultTypes()));
+      inst.erase();
+      lean += getLean(Pipe::FMAHeavy) - getLean(Pipe::ALU);
+      break;
+    }
+  }
+}
+
 static void balance(Block &block) {
   SmallVector<std::pair<unsigned, Inst>> candidates;
   SmallVector<int> leans;
@@ -142,6 +169,7 @@ static void balance(Block &block) {
     }
     total += leans[position] = getLean(pipe);
   }
+  moveSelects(block, total);
 }
 
 void BalancePipes::runOnOperation() {
