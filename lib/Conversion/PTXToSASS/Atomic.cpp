@@ -45,8 +45,6 @@ private:
                  function_ref<Words(ArrayRef<Source>)> update);
   Words emitHalfWord();
   Words emitGeneric();
-  bool canAggregate();
-  Words emitAggregated();
 
   Selector &s;
   ptx::Inst inst;
@@ -205,60 +203,6 @@ Words AtomicSelector::emitGeneric() {
   });
 }
 
-/// Whether all lanes have the same `value`, as far as a few steps can show.
-static bool isSameForAll(Value value, unsigned depth = 6) {
-  auto inst = value.getDefiningOp<ptx::Inst>();
-  if (!inst || !depth)
-    return false;
-  if (inst.is(ptx::Opcode::Sreg))
-    return llvm::is_contained({ptx::SpecialRegister::CtaidX,
-                               ptx::SpecialRegister::CtaidY,
-                               ptx::SpecialRegister::CtaidZ},
-                              inst.getSpecialRegister());
-  return (inst.isPure() || inst.isInvariantLoad()) &&
-         llvm::all_of(inst->getOperands(), [&](Value operand) {
-           return isSameForAll(operand, depth - 1);
-         });
-}
-
-/// Updates of one global word take turns, so one lane does better for all.
-bool AtomicSelector::canAggregate() {
-  if (address.space != Space::Global || ptx::isFloat(type) ||
-      !isSameForAll(inst.getSource(0)))
-    return false;
-  if (operation == Mod::ADD && isSameForAll(inst.getSource(1)))
-    return true;
-  return !isResultUsed && data.size() == 1 &&
-         llvm::is_contained(
-             {Mod::ADD, Mod::MIN, Mod::MAX, Mod::AND, Mod::OR, Mod::XOR},
-             operation);
-}
-
-Words AtomicSelector::emitAggregated() {
-  Source active = emitBallot(s, truth(true));
-  Source earlier = s.bitAnd(active, s.getSpecialRegister(Mod::SR_LTMASK));
-  // `start` plus the operand, once for each of `lanes`.
-  auto advance = [&](ArrayRef<Source> start, const Source &lanes) -> Words {
-    Source count = s.compute(Opcode::POPC, {}, lanes);
-    if (data.size() == 1)
-      return {s.mul(data[0], count, start[0])};
-    return s.mul64(data, {count, imm(0)}, start);
-  };
-  bool isCount = operation == Mod::ADD && isSameForAll(inst.getSource(1));
-  InstSpec spec = getUpdate(isCount ? advance(imm64(0), active)
-                                    : Words{emitReduction(s, inst, data[0])});
-  Source isLast =
-      s.compare(Mod::EQ, s.bitAnd(active, s.getSpecialRegister(Mod::SR_GTMASK)),
-                imm(0), false);
-  Words old = getOld(s.emit(spec.setGuard(isLast)));
-  if (!isResultUsed)
-    return old;
-  Source last = s.compute(Opcode::FLO, Mod::U32, active);
-  for (Source &word : old)
-    word = s.compute(Opcode::SHFL, Mod::IDX, {word, last, imm(31)});
-  return advance(old, earlier);
-}
-
 void AtomicSelector::select() {
   unsigned bits = ptx::getBitWidth(type), count = inst.getVectorSize();
   if (count > 1 && address.space == Space::Shared)
@@ -270,8 +214,6 @@ void AtomicSelector::select() {
   Words (AtomicSelector::*emit)() = nullptr;
   if (bits * count == 16)
     emit = &AtomicSelector::emitHalfWord;
-  else if (canAggregate())
-    emit = &AtomicSelector::emitAggregated;
   else if (address.space != Space::Global && !isInSharedMemory() && count == 1)
     emit = address.space == Space::Shared ? &AtomicSelector::emitSharedLoop
                                           : &AtomicSelector::emitGeneric;

@@ -21,35 +21,44 @@ using namespace ptxopt::sass;
 
 namespace {
 
-/// The magnitudes that the quick path accepts, with a few bits to spare.
-struct SafeRange {
-  double numerator, quotient;
+struct Format {
+  /// Of the exponent in the high word.
+  int32_t exponentShift, bias;
+  /// Scaling by the complement of the exponent, rounded to a multiple of this,
+  /// brings any finite number near 1.
+  int32_t step;
+  /// Twice this exponent takes any such quotient out of range, and once does
+  /// not.
+  int32_t maxScale;
+  /// The magnitudes that the quick path accepts, with a few bits to spare.
+  double minNumerator, minQuotient;
 };
-constexpr SafeRange singleRange = {0x1p-100, 0x1p-125};
-constexpr SafeRange doubleRange = {0x1p-960, 0x1p-1021};
+constexpr Format singleFormat = {23, 127, 16, 88, 0x1p-100, 0x1p-125};
+constexpr Format doubleFormat = {20, 1023, 64, 600, 0x1p-960, 0x1p-1021};
 
 class Divider {
 public:
   Divider(Selector &s, ptx::Inst inst)
       : s(s), math(s, inst), rounding(translate(inst.getRounding())),
-        isDouble(inst.getType() == ptx::Mod::F64) {}
+        isDouble(inst.getType() == ptx::Mod::F64),
+        format(isDouble ? doubleFormat : singleFormat) {}
 
   Real divide(const Real &a, const Real &b);
 
 private:
   Real invert(const Real &b, const Real &seed);
-  Real correct(const Real &a, const Real &b, const Real &q, const Real &y);
+  Real correct(const Real &a, const Real &b, const Real &q, const Real &y,
+               Mod mode = {});
   std::optional<double> getReciprocal(const Real &b) const;
   Real invertFlushing(const Real &b);
 
   Real divideAny(const Real &a, const Real &b);
-  Real divideAnySingles(const Real &a, const Real &b);
-  Real divideAnyDoubles(const Real &a, const Real &b);
 
   Selector &s;
   FloatBuilder math;
   Mod rounding;
   bool isDouble;
+  Format format;
 };
 
 } // namespace
@@ -68,10 +77,10 @@ Real Divider::invert(const Real &b, const Real &seed) {
 }
 
 Real Divider::correct(const Real &a, const Real &b, const Real &q,
-                      const Real &y) {
+                      const Real &y, Mod mode) {
   // The remainder may be subnormal even if the operands are flushed.
   FloatBuilder exact(s);
-  return exact.fma(exact.fma(-b, q, a), y, q);
+  return exact.fma(exact.fma(-b, q, a), y, q, mode);
 }
 
 /// The rounded reciprocal of a constant, if both are normal.
@@ -92,64 +101,52 @@ Real Divider::invertFlushing(const Real &b) {
   return math.fma(seed, error, seed);
 }
 
-/// In f64 nothing overflows or underflows. The quotient comes out within 2^-54
-/// before its last rounding, so an exact one is exact; any other is 2^-49 away
-/// from where an f32 rounds differently, in every mode.
-Real Divider::divideAnySingles(const Real &a, const Real &b) {
-  Real wideA = math.widen(a), wideB = math.widen(b);
-  Real seed = math.approximate(Mod::RCP, wideB);
-  Real y = math.fma(seed, math.fma(-wideB, seed, f64(1)), seed);
-  Real rough = math.mul(wideA, seed);
-  Real q = correct(wideA, wideB, rough, y);
-  // With a zero, an infinity or a NaN, the rough quotient is the right one.
-  Source isOrdinary = math.compare(Mod::GT, q.abs(), f64(0));
-  return math.narrow(math.select(isOrdinary, q, rough), rounding);
-}
-
 /// Divides operands scaled to about 1, and rounds once when scaling back.
-Real Divider::divideAnyDoubles(const Real &a, const Real &b) {
-  constexpr unsigned exponentShift = 20;
-  constexpr uint32_t one = 1023 << exponentShift;
-  auto power = [&](const Source &high) { return math.fromHighWord(high); };
-  // The complement of the top five bits of the exponent brings any finite
-  // number, a subnormal too, within 2^82 of 1.
+Real Divider::divideAny(const Real &a, const Real &b) {
+  FloatBuilder exact(s);
+  auto exponent = [&](int32_t value) {
+    return imm(value << format.exponentShift);
+  };
   auto getNormalizer = [&](const Real &x) {
-    return s.bitOr(
-        s.logic(~lutA & lutB, x.words[1], imm(0x7c0 << exponentShift)),
-        imm(0x020 << exponentShift));
+    Source complement = s.logic(~lutA & lutB, x.words.back(),
+                                exponent(2 * (format.bias + 1) - format.step));
+    return s.bitOr(complement, exponent(format.step / 2));
+  };
+  auto power = [&](const Source &high) {
+    return isDouble ? math.fromHighWord(high) : Real{{high}};
   };
   Source scaleA = getNormalizer(a), scaleB = getNormalizer(b);
 
-  // The quotient is to be multiplied by scaleB / scaleA. Past 2^1200 that makes
-  // no difference. Half of it goes into the numerator, and half comes last.
-  constexpr int32_t limit = 600 << exponentShift;
-  Source half = s.shiftRight(s.sub(scaleB, scaleA), imm(1), true);
-  half = s.max(s.min(half, imm(limit), true), imm(-limit), true);
-  Real scale = power(s.add(half, imm(one)));
-  Real unscale = power(s.sub(imm(one), half));
-  Real numerator = math.mul(math.mul(a, power(scaleA)), scale);
+  // The quotient is to be multiplied by scaleB / scaleA. Half of that goes into
+  // the numerator, and half comes last.
+  Source half = s.shiftRight(s.sub(scaleB, scaleA), imm(1), /*isSigned=*/true);
+  half = s.min(half, exponent(format.maxScale), /*isSigned=*/true);
+  half = s.max(half, exponent(-format.maxScale), /*isSigned=*/true);
+  Real scale = power(s.add(half, exponent(format.bias)));
+  Real numerator = exact.mul(math.mul(a, power(scaleA)), scale);
   Real divisor = math.mul(b, power(scaleB));
 
   Real seed = math.approximate(Mod::RCP, divisor);
   Real y = invert(divisor, seed);
-  Real q = correct(numerator, divisor, math.mul(numerator, y), y);
-
-  q = math.select(math.compare(Mod::GT, q.abs(), f64(0)), q,
-                  math.mul(numerator, seed));
+  Real q = correct(numerator, divisor, exact.mul(numerator, y), y);
+  // From the nearest, the remainder's sign alone decides a directed rounding.
+  if (math.flushes() && rounding != Mod::RN)
+    q = correct(numerator, divisor, q, y, rounding);
+  // With a zero, an infinity or a NaN, the seed gives the right quotient.
+  Source isOrdinary = exact.compare(Mod::GT, q.abs(), b.like(0));
+  q = exact.select(isOrdinary, q, exact.mul(numerator, seed));
+  if (math.flushes())
+    return math.mul(q, scale, rounding);
 
   // Truncation keeps the head finite. The tail is what it lacks of the true
   // quotient. If q lost bits, rounding the tail cannot move it onto a rounding
   // boundary, since the quotient is more than half a unit of the tail from one.
   Real head = math.mul(q, scale, Mod::RZ);
-  Real lost = math.fma(-head, unscale, q);
+  Real lost = math.fma(-head, power(s.sub(exponent(format.bias), half)), q);
   Real tail = math.fma(math.fma(-divisor, q, numerator), y, lost);
   Source isInexact =
-      math.compare(Mod::NE, rounding == Mod::RN ? lost : tail, f64(0));
+      math.compare(Mod::NE, rounding == Mod::RN ? lost : tail, b.like(0));
   return math.select(isInexact, math.fma(tail, scale, head, rounding), head);
-}
-
-Real Divider::divideAny(const Real &a, const Real &b) {
-  return isDouble ? divideAnyDoubles(a, b) : divideAnySingles(a, b);
 }
 
 Real Divider::divide(const Real &a, const Real &b) {
@@ -167,14 +164,14 @@ Real Divider::divide(const Real &a, const Real &b) {
                       : invert(b, math.approximate(Mod::RCP, b));
   Real q = numerator == 1.0 ? y : correct(a, b, math.mul(a, y), y);
 
-  SafeRange range = isDouble ? doubleRange : singleRange;
+  double minQuotient = format.minQuotient;
   Source isNumeratorSafe = truth(true);
   if (reciprocal)
-    range.quotient =
-        std::max(range.quotient, 2 * range.numerator * std::abs(*reciprocal));
-  else if (!numerator || !(std::abs(*numerator) >= range.numerator))
-    isNumeratorSafe = math.isAtLeast(a, range.numerator);
-  return math.keepIf(math.isAtLeast(q, range.quotient, isNumeratorSafe), q,
+    minQuotient =
+        std::max(minQuotient, 2 * format.minNumerator * std::abs(*reciprocal));
+  else if (!numerator || !(std::abs(*numerator) >= format.minNumerator))
+    isNumeratorSafe = math.isAtLeast(a, format.minNumerator);
+  return math.keepIf(math.isAtLeast(q, minQuotient, isNumeratorSafe), q,
                      [&] { return divideAny(a, b); });
 }
 

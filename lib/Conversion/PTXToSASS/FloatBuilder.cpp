@@ -185,9 +185,6 @@ Real FloatBuilder::approximate(Mod function, const Real &x) {
 }
 
 Real FloatBuilder::widen(const Real &x) {
-  std::optional<double> value = x.getConstant();
-  if (value && std::isnormal(float(*value)))
-    return f64(*value);
   return emit({Opcode::F2F,
                {Mod::F64, Mod::F32},
                {getSource(flushes() ? pass(x) : x)}});

@@ -32,7 +32,22 @@ void sass::selectAligned(Selector &s, ptx::Inst inst,
   });
 }
 
-Source sass::emitReduction(Selector &s, ptx::Inst inst, const Source &value) {
+static bool isWholeWarp(const Source &mask) {
+  return getImmediate(mask) == ~0u;
+}
+
+/// Has the lanes in `mask` meet at the next convergent instruction.
+static void emitRendezvous(Selector &s, const Source &mask) {
+  s.emit(
+      {Opcode::WARPSYNC, Mod::COLLECTIVE, isWholeWarp(mask) ? Source() : mask});
+}
+
+/// The lanes that are active and for which `predicate` holds.
+static Source emitBallot(Selector &s, const Source &predicate) {
+  return s.emit({Opcode::VOTE, Mod::ANY, predicate})->getResult(0);
+}
+
+static Source emitReduction(Selector &s, ptx::Inst inst, const Source &value) {
   Mod operation = carry(inst, ptx::Field::Reduction);
   Inst reduction = s.emit({Opcode::REDUX,
                            {operation == Mod::ADD ? Mod::SUM : operation,
