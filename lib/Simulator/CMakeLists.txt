@@ -11,6 +11,7 @@ ptxopt_library(PtxOptSimulator
   Instructions/Integer.cpp
   Instructions/Memory.cpp
   Instructions/Tensor.cpp
+  Instructions/Texture.cpp
   Instructions/Warp.cpp
   Machine.cpp
   Module.cpp

@@ -23,7 +23,7 @@ Step::Step(const sass::Instruction &instruction, uint64_t functionAddress)
   for (auto *find :
        {findIntegerSemantics, findFloatSemantics, findConversionSemantics,
         findMemorySemantics, findWarpSemantics, findControlSemantics,
-        findTensorSemantics, findAsyncSemantics})
+        findTensorSemantics, findAsyncSemantics, findTextureSemantics})
     if (!semantics)
       semantics = find(opcode);
 }
@@ -226,4 +226,36 @@ const uint8_t *Execution::accessConstant(unsigned bank, uint32_t offset,
     return &grid.constantBanks[bank][offset];
   return checkAccess(offset % size ? scratch.data() : nullptr, "constant",
                      offset, size, lane);
+}
+
+LaneBytes Execution::readBytes(unsigned slot) {
+  LaneBytes data;
+  for (unsigned word = 0, width = instruction.getSourceWidth(slot);
+       word < width; ++word) {
+    Words value = read(slot, word);
+    for (unsigned lane = 0; lane < warpSize; ++lane)
+      storeAs(&data[lane][4 * word], value[lane]);
+  }
+  return data;
+}
+
+void Execution::writeLoaded(
+    Mod type, llvm::function_ref<const uint8_t *(unsigned, unsigned)> find) {
+  unsigned size = getNumBytes(type), width = std::max(size / 4, 1U);
+  bool isSigned = isSignedType(type);
+  std::array<Words, 4> result = {};
+  for (unsigned lane : EachLane{lanes}) {
+    const uint8_t *memory = find(lane, size);
+    if (size == 1)
+      result[0][lane] = isSigned ? loadAs<int8_t>(memory) : *memory;
+    else if (size == 2)
+      result[0][lane] =
+          isSigned ? loadAs<int16_t>(memory) : loadAs<uint16_t>(memory);
+    else
+      for (unsigned word = 0; word < width; ++word)
+        result[word][lane] = loadAs<uint32_t>(memory + 4 * word);
+  }
+  for (unsigned word = 0;
+       word < std::min<unsigned>(width, instruction.dests[0].width); ++word)
+    write(result[word], 0, word);
 }

@@ -35,6 +35,7 @@ Semantics findWarpSemantics(Opcode opcode);
 Semantics findControlSemantics(Opcode opcode);
 Semantics findTensorSemantics(Opcode opcode);
 Semantics findAsyncSemantics(Opcode opcode);
+Semantics findTextureSemantics(Opcode opcode);
 
 /// The lanes of a collective exchange may be at different addresses. If so,
 /// this leaves the path's operand for the others and makes it wait for theirs.
@@ -112,6 +113,8 @@ public:
   Words read(unsigned slot, unsigned word = 0);
   /// A source of one or two words.
   DoubleWords readWide(unsigned slot);
+  /// A source of up to four words, as it would lie in memory.
+  LaneBytes readBytes(unsigned slot);
   /// A source with `-` and `~` applied.
   Words readInteger(unsigned slot);
   /// One element of a float source: its plain bits, its bits after `-`, `|`
@@ -134,6 +137,10 @@ public:
   /// Joins the answer of a comparison with its predicate source.
   LaneMask combine(LaneMask holds) const;
   void writeComparison(LaneMask first, LaneMask second);
+  /// Fills the result from the memory that `find(lane, size)` gives.
+  void
+  writeLoaded(Mod type,
+              llvm::function_ref<const uint8_t *(unsigned, unsigned)> find);
   /// Writes `function(lane)` to the first result.
   template <typename Function>
   void compute(Function function) {

@@ -18,6 +18,7 @@ template <typename T>
 using PerLane = std::array<T, warpSize>;
 using Words = PerLane<uint32_t>;
 using DoubleWords = PerLane<uint64_t>;
+using LaneBytes = PerLane<std::array<uint8_t, 16>>;
 
 inline bool contains(LaneMask lanes, unsigned lane) {
   return lanes >> lane & 1;

@@ -234,7 +234,7 @@ static void addReads(Timing &timing, const Instruction &instruction,
   bool isLate = isGeneral ? row.is(Row::ReadsLate) || isWarpgroup
                           : source.file == RegisterFile::Uniform &&
                                 (timing.readQueue == Queue::Copy ||
-                                 timing.readQueue == Queue::Texture ||
+
                                  row.opcode == Opcode::SYNCS_EXCH);
   // With A in registers, a warpgroup multiply ignores A's descriptor.
   unsigned first =

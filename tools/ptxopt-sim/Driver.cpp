@@ -5,9 +5,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Context.h"
+
 #include "PtxOpt/Dialect/SASS/InstructionTable.h"
-#include "PtxOpt/Runtime/DriverAPI.h"
-#include "PtxOpt/Simulator/Simulator.h"
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringExtras.h"
@@ -21,11 +21,6 @@
 using namespace ptxopt;
 
 // NOLINTBEGIN(readability-identifier-naming): the names are CUDA's.
-struct CUctx_st {
-  sim::GlobalMemory memory;
-  CUresult status = CUDA_SUCCESS;
-};
-
 struct CUfunc_st {
   sim::Module *module;
   const cubin::Function *kernel;
@@ -38,21 +33,11 @@ struct CUmod_st {
 };
 // NOLINTEND(readability-identifier-naming)
 
-/// The API leaves the context implicit.
-static CUctx_st &getContext() {
-  static CUctx_st context;
-  return context;
-}
-
 static CUresult report(llvm::Error error, CUresult failure) {
   if (!error)
     return CUDA_SUCCESS;
   llvm::errs() << "ptxopt-sim: error: " << toString(std::move(error)) << '\n';
   return failure;
-}
-
-static CUresult check(bool isValid) {
-  return isValid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static llvm::Error readNumber(const char *variable, uint64_t &number) {
@@ -238,7 +223,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
       {gridX, gridY, gridZ},
       {blockX, blockY, blockZ},
       sharedBytes,
-      std::vector(kernel.getParameterBytes(), sim::poisonByte)};
+      std::vector(kernel.getParameterBytes(), sim::poisonByte),
+      getContext().textures};
   for (auto [index, parameter] : llvm::enumerate(kernel.parameters))
     std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
                 parameter.size);

@@ -36,6 +36,65 @@ using CUmodule = struct CUmod_st *;
 using CUfunction = struct CUfunc_st *;
 using CUstream = struct CUstream_st *;
 
+using CUarray = struct CUarray_st *;
+using CUarray_format = unsigned;
+
+enum CUmemorytype : int { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_ARRAY = 3 };
+enum CUresourcetype : int {
+  CU_RESOURCE_TYPE_ARRAY = 0,
+  CU_RESOURCE_TYPE_LINEAR = 2,
+  CU_RESOURCE_TYPE_PITCH2D = 3
+};
+enum : unsigned {
+  CU_TRSF_READ_AS_INTEGER = 1,
+  CU_TRSF_NORMALIZED_COORDINATES = 2
+};
+
+// These structures match CUDA's in layout, as far as they are read.
+
+struct CUDA_ARRAY3D_DESCRIPTOR {
+  size_t width, height, depth;
+  CUarray_format format;
+  unsigned numChannels;
+};
+
+struct CUDA_MEMCPY3D {
+  struct Side {
+    size_t x, y, z, level;
+    CUmemorytype type;
+    void *host;
+    CUdeviceptr device;
+    CUarray array;
+    void *reserved;
+    size_t pitch, height;
+  };
+  Side source, target;
+  size_t bytes, height, depth;
+};
+
+struct CUDA_RESOURCE_DESC {
+  struct Memory {
+    CUdeviceptr address;
+    CUarray_format format;
+    unsigned numChannels;
+    /// Linear memory has only a width, which counts bytes.
+    size_t width, height, pitch;
+  };
+  CUresourcetype type;
+  union {
+    CUarray array;
+    Memory memory;
+  };
+};
+
+struct CUDA_TEXTURE_DESC {
+  unsigned addressModes[3];
+  unsigned filterMode;
+  unsigned flags;
+  unsigned mipmapSettings[5];
+  float borderColor[4];
+};
+
 CUresult cuInit(unsigned flags);
 CUresult cuGetErrorName(CUresult error, const char **name);
 CUresult cuDeviceGet(CUdevice *device, int ordinal);
@@ -57,6 +116,16 @@ CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size);
 CUresult cuMemFree_v2(CUdeviceptr address);
 CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void *source, size_t size);
 CUresult cuMemcpyDtoH_v2(void *target, CUdeviceptr source, size_t size);
+CUresult cuArray3DCreate_v2(CUarray *array,
+                            const CUDA_ARRAY3D_DESCRIPTOR *shape);
+CUresult cuArrayDestroy(CUarray array);
+CUresult cuMemcpy3D_v2(const CUDA_MEMCPY3D *copy);
+CUresult cuTexObjectCreate(uint64_t *object, const CUDA_RESOURCE_DESC *resource,
+                           const CUDA_TEXTURE_DESC *sampler, const void *view);
+CUresult cuTexObjectDestroy(uint64_t object);
+CUresult cuSurfObjectCreate(uint64_t *object,
+                            const CUDA_RESOURCE_DESC *resource);
+CUresult cuSurfObjectDestroy(uint64_t object);
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,

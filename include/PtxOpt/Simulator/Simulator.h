@@ -8,6 +8,7 @@
 #define PTXOPT_SIMULATOR_SIMULATOR_H
 
 #include "PtxOpt/Simulator/GlobalMemory.h"
+#include "PtxOpt/Simulator/Texture.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 
 #include "llvm/ADT/StringMap.h"
@@ -72,6 +73,8 @@ struct Launch {
   cubin::Dimensions block;
   uint32_t dynamicSharedBytes;
   std::vector<uint8_t> parameters;
+  /// The handle of a texture or surface is its index here, plus one.
+  llvm::ArrayRef<Texture> textures;
 };
 
 struct Options {

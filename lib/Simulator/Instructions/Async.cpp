@@ -105,12 +105,11 @@ static void storeAndSignal(Execution &e) {
   bool reduces = e.instruction.opcode == Opcode::REDAS;
   Mod type = e.get(reduces ? Field::Type : Field::Size);
   unsigned size = getNumBytes(type);
+  LaneBytes data = e.readBytes(3);
   for (unsigned lane : EachLane{e.lanes}) {
-    std::array<uint8_t, 16> data;
-    for (unsigned word = 0; word < size / 4; ++word)
-      storeAs(&data[4 * word], e.read(3, word)[lane]);
     reduce(reduces ? e.get(Field::Operation) : Mod::EXCH, type,
-           e.accessCluster(addresses[lane] + offset, size, lane), data.data());
+           e.accessCluster(addresses[lane] + offset, size, lane),
+           data[lane].data());
     completeBytes(e, addresses[lane] >> 32, lane, size);
   }
 }

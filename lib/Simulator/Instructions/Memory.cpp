@@ -11,42 +11,6 @@
 using namespace ptxopt;
 using namespace ptxopt::sim;
 
-/// Up to 16 bytes for each lane.
-using Data = PerLane<std::array<uint8_t, 16>>;
-
-static Data readData(Execution &e, unsigned slot) {
-  Data data;
-  for (unsigned word = 0, width = e.instruction.getSourceWidth(slot);
-       word < width; ++word) {
-    Words value = e.read(slot, word);
-    for (unsigned lane = 0; lane < warpSize; ++lane)
-      storeAs(&data[lane][4 * word], value[lane]);
-  }
-  return data;
-}
-
-/// Fills the result from the memory that `find(lane, size)` gives.
-template <typename Find>
-static void loadResult(Execution &e, Mod type, Find find) {
-  unsigned size = getNumBytes(type), width = std::max(size / 4, 1U);
-  bool isSigned = isSignedType(type);
-  std::array<Words, 4> result = {};
-  for (unsigned lane : EachLane{e.lanes}) {
-    const uint8_t *memory = find(lane, size);
-    if (size == 1)
-      result[0][lane] = isSigned ? loadAs<int8_t>(memory) : *memory;
-    else if (size == 2)
-      result[0][lane] =
-          isSigned ? loadAs<int16_t>(memory) : loadAs<uint16_t>(memory);
-    else
-      for (unsigned word = 0; word < width; ++word)
-        result[word][lane] = loadAs<uint32_t>(memory + 4 * word);
-  }
-  for (unsigned word = 0;
-       word < std::min<unsigned>(width, e.instruction.dests[0].width); ++word)
-    e.write(result[word], 0, word);
-}
-
 static Space getSpace(Execution &e) { return e.instruction.getInfo().space; }
 static unsigned getLastSlot(Execution &e) {
   return e.instruction.getSources().size() - 1;
@@ -55,7 +19,7 @@ static unsigned getLastSlot(Execution &e) {
 static void load(Execution &e) {
   Space space = getSpace(e);
   DoubleWords addresses = e.readAddress(space);
-  loadResult(e, e.get(Field::Size), [&](unsigned lane, unsigned size) {
+  e.writeLoaded(e.get(Field::Size), [&](unsigned lane, unsigned size) {
     return e.access(space, addresses[lane], size, lane);
   });
 }
@@ -63,7 +27,7 @@ static void load(Execution &e) {
 static void loadConstant(Execution &e) {
   const Operand &constant = e.getSource(0);
   Words index = e.read(1);
-  loadResult(e, e.get(Field::Size), [&](unsigned lane, unsigned size) {
+  e.writeLoaded(e.get(Field::Size), [&](unsigned lane, unsigned size) {
     return e.accessConstant(constant.bank, constant.value + index[lane], size,
                             lane);
   });
@@ -72,7 +36,7 @@ static void loadConstant(Execution &e) {
 static void store(Execution &e) {
   Space space = getSpace(e);
   DoubleWords addresses = e.readAddress(space);
-  Data data = readData(e, getLastSlot(e));
+  LaneBytes data = e.readBytes(getLastSlot(e));
   unsigned size = getNumBytes(e.get(Field::Size));
   for (unsigned lane : EachLane{e.lanes})
     std::memcpy(e.access(space, addresses[lane], size, lane), data[lane].data(),
@@ -198,7 +162,7 @@ static void runAtomic(Execution &e, Update update) {
     return e.fail(getFirstLane(refused),
                   "the memory at this generic address cannot do this atomic");
   std::array<uint8_t, 16> old;
-  loadResult(e, e.get(Field::Type), [&](unsigned lane, unsigned size) {
+  e.writeLoaded(e.get(Field::Type), [&](unsigned lane, unsigned size) {
     old.fill(poisonByte);
     if (contains(refused, lane))
       return old.data();
@@ -213,7 +177,7 @@ static void runAtomic(Execution &e, Update update) {
 }
 
 static void atomic(Execution &e) {
-  Data data = readData(e, getLastSlot(e));
+  LaneBytes data = e.readBytes(getLastSlot(e));
   Mod operation = e.get(Field::Operation), type = e.get(Field::Type);
   runAtomic(e, [&](unsigned lane, uint8_t *memory) {
     reduce(operation, type, memory, data[lane].data());
@@ -227,8 +191,8 @@ static void increment(Execution &e) {
 }
 
 static void compareAndSwap(Execution &e) {
-  Data expected = readData(e, getLastSlot(e) - 1),
-       data = readData(e, getLastSlot(e));
+  LaneBytes expected = e.readBytes(getLastSlot(e) - 1),
+            data = e.readBytes(getLastSlot(e));
   unsigned size = getNumBytes(e.get(Field::Type));
   DoubleWords stored = {};
   runAtomic(e, [&](unsigned lane, uint8_t *memory) {

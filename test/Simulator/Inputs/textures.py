@@ -1,0 +1,157 @@
+"""Usage: textures.py FOLDER DRIVER COMPILER...
+
+Runs a kernel on textures and surfaces of each geometry, and prints a checksum for each
+instruction. Texels are small whole numbers and coordinates quarters, so results are exact.
+"""
+
+import ctypes
+import struct
+import subprocess
+import sys
+import zlib
+from pathlib import Path
+
+from forms import INPUTS, THREADS, Kernel, group
+
+WRAP, CLAMP, MIRROR, BORDER = range(4)
+INTEGERS, NORMALIZED = 1, 2
+LAYERED, SURFACE, CUBE, GATHER = 1, 2, 4, 8
+FORMATS = {"B": 0x1, "I": 0x3, "h": 0x9, "e": 0x10, "f": 0x20}
+
+folder, driver = Path(sys.argv[1]), ctypes.CDLL(sys.argv[2])
+k, handles, checks = Kernel("textures"), [], []
+
+
+def call(name, *args):
+    status = getattr(driver, name)(*(ctypes.c_uint64(a) if isinstance(a, int) else a for a in args))
+    assert status == 0, f"{name}: {status}"
+
+
+def create(name, *args):
+    result = ctypes.c_uint64()
+    call(name, ctypes.byref(result), *args)
+    return result.value
+
+
+def upload(data):
+    address = create("cuMemAlloc_v2", len(data))
+    call("cuMemcpyHtoD_v2", address, data, len(data))
+    return address
+
+
+def texels(kind, count):
+    return struct.pack(f"{count}{kind}", *(i * 37 % 101 for i in range(count)))
+
+
+def array(kind, size, flags=0, channels=4):
+    handle = create(
+        "cuArray3DCreate_v2", struct.pack("3Q4I", *size, FORMATS[kind], channels, flags, 0)
+    )
+    width, height, depth = (max(n, 1) for n in size)
+    data = ctypes.create_string_buffer(texels(kind, width * height * depth * channels))
+    row = width * channels * struct.calcsize(kind)
+    source = [0, 0, 0, 0, 1, ctypes.addressof(data), 0, 0, 0, row, height]
+    target = [0, 0, 0, 0, 3, 0, 0, handle, 0, 0, 0]
+    call("cuMemcpy3D_v2", struct.pack("25Q", *source, *target, row, height, depth))
+    return struct.pack("2Q128x", 0, handle)
+
+
+def memory(kind, *extent):
+    resource_type = 2 if len(extent) == 1 else 3
+    fields = struct.pack("2Q2I", resource_type, upload(texels(kind, 1024)), FORMATS[kind], 4)
+    return fields + struct.pack(f"{len(extent)}Q128x", *extent)
+
+
+def register(handle):
+    handles.append(handle)
+    return k.op("ld.global.u64", f"[%bits+{8 * len(handles) - 8}]", bits=64)
+
+
+def texture(resource, edge=CLAMP, linear=False, flags=0):
+    sampler = struct.pack("7I7f48x", edge, edge, edge, linear, flags, 0, 0, 0, 0, 0, 1, 2, 3, 4)
+    return register(create("cuTexObjectCreate", resource, sampler, None))
+
+
+def whole(period, start=0):
+    return k.op("add.s32", k.op("rem.u32", "%thread", period), start)
+
+
+def real(period, step=0.25):
+    return k.op("mul.rn.f32", k.op("cvt.rn.f32.s32", whole(period, -period // 4)), step)
+
+
+def check(instruction, handle, coordinates, extra="", count=4):
+    results = [k.new() for _ in range(count)]
+    k.emit(f"{instruction} {group(results)}, [{handle}, {group(coordinates)}]{extra}")
+    checks.append((instruction, k.rows, count))
+    k.keep(*results)
+
+
+def sample_textures():
+    plane, fetch = array("f", (8, 4, 0), GATHER), "tex.{}.v4.f32.f32".format
+    for edge in (WRAP, CLAMP, MIRROR, BORDER):
+        check(
+            fetch("2d"),
+            texture(plane, edge, True, NORMALIZED),
+            [real(61, 1 / 32), real(29, 1 / 16)],
+        )
+    point, place = texture(plane), [real(47), real(23)]
+    check(fetch("2d"), point, place, ", {1, -2}")
+    check("tex.2d.v4.f32.s32", point, [whole(11, -1), whole(7, -1)])
+    check("tex.level.2d.v4.f32.f32", point, place, ", 0.0")
+    check("tex.grad.2d.v4.f32.f32", point, place, f", {group(place)}, {group(place)}")
+    check("tld4.b.2d.v4.f32.f32", point, place, ", {-1, 2}")
+    check(fetch("2d"), texture(array("B", (8, 4, 0))), place)
+    check(fetch("2d"), texture(memory("e", 8, 4, 64), BORDER), place)
+    check("tex.1d.v4.s32.s32", texture(memory("h", 320), flags=INTEGERS), [whole(50, -3)])
+    check(fetch("1d"), texture(array("f", (8, 0, 0)), linear=True), place[:1])
+    check(fetch("a1d"), texture(array("f", (8, 0, 3), LAYERED)), [whole(5), place[0]])
+    check(fetch("a2d"), texture(array("f", (8, 4, 3), LAYERED)), [whole(5), *place, place[0]])
+    volume = texture(array("f", (8, 4, 3)), linear=True)
+    check(fetch("3d"), volume, [*place, real(17), place[0]])
+    direction = [k.op("add.f32", real(n, 1.0), -1.3 - n / 100) for n in (7, 11, 13)]
+    cube = texture(array("f", (4, 4, 6), CUBE), flags=NORMALIZED)
+    check(fetch("cube"), cube, [*direction, direction[0]])
+    cubes = texture(array("f", (4, 4, 12), CUBE | LAYERED), flags=NORMALIZED)
+    check(fetch("acube"), cubes, [whole(3), *direction])
+    checks.append(("txq", k.rows, 3))
+    k.keep(*(k.op(f"txq.{name}.b32", f"[{volume}]") for name in ("width", "height", "depth")))
+
+
+def access_surfaces():
+    def surface(size, flags=0):
+        return register(create("cuSurfObjectCreate", array("I", size, SURFACE | flags, 1)))
+
+    x, y, z = k.op("shl.b32", whole(11, -1), 3), whole(7, -1), whole(3)
+    plane = surface((16, 4, 0))
+    check("suld.b.2d.v2.b32.clamp", plane, [x, y], count=2)
+    check("suld.b.3d.b32.zero", surface((16, 4, 2)), [x, y, z, z], count=1)
+    check("suld.b.a1d.b32.zero", surface((16, 0, 3), LAYERED), [z, x], count=1)
+    check("suld.b.a2d.b32.clamp", surface((16, 4, 3), LAYERED), [z, x, y, y], count=1)
+    line, mine = surface((THREADS, 0, 0)), k.op("shl.b32", "%thread", 2)
+    k.emit(f"sust.b.1d.b32.trap [{line}, {{{mine}}}], {{%thread}}")
+    k.emit(f"sured.b.add.1d.u32.trap [{line}, {{{mine}}}], {y}", "fence.sc.gpu")
+    check("suld.b.1d.cv.b32.trap", line, [mine], count=1)
+
+
+call("cuInit", 0)
+call("cuCtxSetCurrent", create("cuDevicePrimaryCtxRetain", 0))
+sample_textures()
+access_surfaces()
+folder.mkdir(parents=True, exist_ok=True)
+k.write(folder)
+cubin = folder / "textures.cubin"
+subprocess.run([*sys.argv[3:], "-arch=sm_90a", cubin.with_suffix(".ptx"), "-o", cubin], check=True)
+kernel = create("cuModuleGetFunction", create("cuModuleLoadData", cubin.read_bytes()), b"textures")
+
+ROW = THREADS * 4
+output = ctypes.create_string_buffer(k.rows * ROW)
+buffers = [upload(output.raw)] + [upload(struct.pack(f"{len(handles)}Q", *handles))] * len(INPUTS)
+values = [ctypes.c_uint64(address) for address in buffers]
+parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
+call("cuLaunchKernel", kernel, 1, 1, 1, THREADS, 1, 1, 0, None, parameters, None)
+call("cuCtxSynchronize")
+call("cuMemcpyDtoH_v2", output, buffers[0], len(output))
+(folder / "textures.bin").write_bytes(output.raw)
+for instruction, row, count in checks:
+    print(instruction, f"{zlib.crc32(output.raw[row * ROW : (row + count) * ROW]):08x}")

@@ -1,0 +1,26 @@
+//===- Context.h - The simulated device's one context -----------*- C++ -*-===//
+
+#ifndef TOOLS_PTXOPT_SIM_CONTEXT_H
+#define TOOLS_PTXOPT_SIM_CONTEXT_H
+
+#include "PtxOpt/Runtime/DriverAPI.h"
+#include "PtxOpt/Simulator/Simulator.h"
+
+// NOLINTNEXTLINE(readability-identifier-naming): the name is CUDA's.
+struct CUctx_st {
+  ptxopt::sim::GlobalMemory memory;
+  std::vector<ptxopt::sim::Texture> textures;
+  CUresult status = CUDA_SUCCESS;
+};
+
+/// The API leaves the context implicit.
+inline CUctx_st &getContext() {
+  static CUctx_st context;
+  return context;
+}
+
+inline CUresult check(bool isValid) {
+  return isValid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
+}
+
+#endif // TOOLS_PTXOPT_SIM_CONTEXT_H
