@@ -43,6 +43,7 @@ private:
 
   void classifyNodes();
   void buildProfiles();
+  void addTupleHoles(Profile &profile) const;
   void makeReady(unsigned node);
   bool fits(unsigned node);
   int getIssueCycle(unsigned node) const;
@@ -132,6 +133,27 @@ void ListScheduler::buildProfiles() {
   for (auto [profile, initial] : llvm::zip(profiles, demands))
     if (!initial.empty())
       profile = Profile(initial);
+  if (Profile &general = profiles[unsigned(RegisterFile::General)];
+      !general.empty())
+    addTupleHoles(general);
+}
+
+/// The lanes of a tuple that die before the others leave holes, which are of no
+/// use to the next tuple.
+void ListScheduler::addTupleHoles(Profile &profile) const {
+  for (auto [index, node] : llvm::enumerate(nodes)) {
+    if (!node.point->constrainsDests ||
+        !states[index].instruction->getInfo().is(InstructionInfo::Loads))
+      continue;
+    SmallVector<unsigned, 4> ends;
+    for (ValueId id : node.point->getDefs())
+      if (const auto &value = graph.getValue(id);
+          !value.isLiveOut && liveness.getFile(id) == RegisterFile::General)
+        ends.push_back(value.users.empty() ? index : value.users.back());
+    if (ends.size() == node.point->numDefs)
+      for (unsigned end : ends)
+        profile.add(end + 1, *llvm::max_element(ends) + 1, 1);
+  }
 }
 
 void ListScheduler::makeReady(unsigned node) {

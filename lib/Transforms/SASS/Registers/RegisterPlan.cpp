@@ -314,10 +314,12 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
     bool isGlobal = hull.begin <= liveness.getBegin(block) ||
                     hull.end >= liveness.getEnd(block);
     bool isTuple = group.lanes.size() > 1;
-    bool tuplesFirst = strategy != Strategy::Comfortable;
+    bool isGeneral =
+        liveness.getFile(group.members[0]) == RegisterFile::General;
+    bool tuplesFirst = isGeneral && strategy != Strategy::Comfortable;
     if (llvm::any_of(group.members, [&](ValueId id) { return pinned[id]; }))
       keys.emplace_back(Pinned, -int64_t(group.lanes.size()), index);
-    else if (strategy == Strategy::LargestFirst)
+    else if (isGeneral && strategy == Strategy::LargestFirst)
       keys.emplace_back(First, -area, index);
     else if (isGlobal)
       keys.emplace_back(isTuple || !tuplesFirst ? First : Third, -area, index);
@@ -339,7 +341,8 @@ float RegisterPlanner::run(Strategy newStrategy,
   for (unsigned index : orderGroups(pinned))
     if (const Group &group = groups.getGroups()[index]; !place(group))
       for (ValueId id : group.members)
-        failures += frequencies[liveness.getDefBlock(id)] + 1e-6f;
+        failures +=
+            pinned[id] ? 1e30f : frequencies[liveness.getDefBlock(id)] + 1e-6f;
   return failures;
 }
 

@@ -70,6 +70,13 @@ private:
 };
 } // namespace
 
+/// Floating-point work seldom has the many users of one index that make an
+/// address worth computing again, and its pipes are the busy ones.
+static bool isArithmetic(Inst inst) {
+  return llvm::is_contained({Pipe::FMA, Pipe::F64, Pipe::Half},
+                            inst.getInfo().pipe);
+}
+
 Planner::Planner(const Liveness &liveness, RegisterFile file,
                  ArrayRef<float> frequencies, Profile excess)
     : liveness(liveness), file(file), frequencies(frequencies),
@@ -121,7 +128,7 @@ void Planner::findUses() {
     blockOf.resize(liveness.getEnd(block), block);
   for (unsigned position : llvm::seq(liveness.getNumPoints())) {
     const Liveness::Point &point = liveness.getPoint(position);
-    bool isCheap = getStepCost(position) <= 2;
+    bool isCheap = getStepCost(position) <= 2 && !isArithmetic(point.inst);
     for (Liveness::Use use : point.uses)
       if (!use.repeats) {
         users[use.id].push_back(position);
@@ -205,6 +212,10 @@ bool Planner::mayExtend(ValueId id) const {
 bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
   if (llvm::is_contained(tree.steps, position))
     return true;
+  Inst inst = liveness.getPoint(position).inst;
+  // Such work is only moved, or repeated where one instruction does it.
+  if (inst && isArithmetic(inst) && candidate.runs > 0 && !tree.steps.empty())
+    return false;
   tree.cost += getStepCost(position);
   if (tree.cost > maxCost)
     return false;
@@ -217,6 +228,8 @@ bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
           return isLiveAt(use.id, site);
         })) {
       tree.leaves.push_back(use.id);
+    } else if (isArithmetic(inst) && candidate.runs > 0) {
+      return false;
     } else if (!isChosen[def] && mayExtend(use.id)) {
       tree.leaves.push_back(use.id);
       tree.extended.push_back(use.id);
