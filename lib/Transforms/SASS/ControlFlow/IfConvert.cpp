@@ -218,9 +218,10 @@ bool Conversion::tie(Value value, Value old, Side &side, const Side &other) {
   unsigned position = cast<OpResult>(value).getResultNumber();
   SmallVector<Value, 2> olds = inst.getSpec().tied;
   if (isSpeculable(inst)) {
-    // A guard would put its latency on a carry, or undo an inner choice.
-    if (inst.isGuarded() || inst->getNumResults() > 1 ||
-        getFile(value) != RegisterFile::General)
+    // A guard would put its latency on a carry, or undo an inner choice. A
+    // constant needs no register of its own in a select.
+    if (inst.isGuarded() || lookThroughMove(old).values.empty() ||
+        inst->getNumResults() > 1 || getFile(value) != RegisterFile::General)
       return false;
     inst.setGuard(side.guard, old);
     return true;

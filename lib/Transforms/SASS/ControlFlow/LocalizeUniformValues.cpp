@@ -33,6 +33,10 @@ static Value getLaneCopy(OpResult value) {
 
 void sass::readLaneCopy(OpOperand &use, Value copy) {
   auto user = cast<Inst>(use.getOwner());
+  if (user.is(Opcode::MOV) && !user.isGuarded()) {
+    user->getResult(0).replaceAllUsesWith(copy);
+    return user.erase();
+  }
   RegisterFile uniformFile = getFile(use.get());
   for (unsigned slot = 0; slot < user.getNumSources(); ++slot) {
     MutableArrayRef<OpOperand> operands = user.getSourceOperands(slot);

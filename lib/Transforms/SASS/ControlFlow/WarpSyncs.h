@@ -74,7 +74,8 @@ private:
 
 /// Makes `use` of a uniform register read `copy`, which each lane has of its
 /// own. Lanes that have met since may differ in it, so it only goes back to a
-/// uniform register where the instruction takes nothing else.
+/// uniform register where the instruction takes nothing else. A `mov` is
+/// erased.
 void readLaneCopy(OpOperand &use, Value copy);
 
 /// Makes each `ur` and `up` value that the warp cannot keep between blocks a
