@@ -1,1 +1,2 @@
-configure_file(ptxopt-shadow ${CMAKE_RUNTIME_OUTPUT_DIRECTORY} COPYONLY)
+configure_file(ptxopt-shadow ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/ptxopt-shadow
+               COPYONLY)
