@@ -235,10 +235,13 @@ Value Simplifier::findOnlyValue(BlockArgument argument,
     else if (std::exchange(only, passed))
       return nullptr;
   }
-  if (!only || !skippedUndef)
-    return only;
+  if (!only)
+    return nullptr;
+  // In an irreducible cycle whose entries are dead, it may use the argument.
   unsigned home = flow.getIndex(only.getParentBlock());
-  return home != current && flow.dominates(home, current) ? only : nullptr;
+  return home < current && (!skippedUndef || flow.dominates(home, current))
+             ? only
+             : nullptr;
 }
 
 /// Makes an i64 argument an i32, like the arithmetic around it.

@@ -134,6 +134,45 @@ static void moveSelects(Block &block, int lean) {
   }
 }
 
+/// Two moves of zero to an aligned pair become one `cs2r`, in the second's
+/// place.
+static void pairZeros(Block &block) {
+  // By register, the zeros that nothing has read or overwritten yet.
+  llvm::SmallDenseMap<unsigned, Value> zeros;
+  auto forget = [&](ValueRange values) {
+    for (Value value : values)
+      if (getFile(value) == RegisterFile::General)
+        zeros.erase(getRegisterType(value).getNumber());
+  };
+  for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
+    if (!zeros.empty()) {
+      forget(inst->getOperands());
+      forget(inst->getResults());
+      // A call reads its arguments without naming them.
+      if (inst.getInfo().pipe == Pipe::Branch)
+        zeros.clear();
+    }
+    if (!inst.is(Opcode::MOV) || inst.isGuarded() || !inst->getNumResults() ||
+        getImmediate(inst.getSource(0)) != 0u)
+      continue;
+    unsigned number = getRegisterType(inst->getResult(0)).getNumber();
+    std::array<Value, 2> pair = {inst->getResult(0), zeros.lookup(number ^ 1)};
+    if (!pair[1]) {
+      zeros[number] = pair[0];
+      continue;
+    }
+    zeros.erase(number ^ 1);
+    if (number % 2)
+      std::swap(pair[0], pair[1]);
+    Inst both = MoveBuilder(inst).emit({Opcode::CS2R, {Mod::SRZ}},
+                                       {pair[0].getType(), pair[1].getType()});
+    for (auto [old, result] : llvm::zip(pair, both->getResults())) {
+      old.replaceAllUsesWith(result);
+      old.getDefiningOp()->erase();
+    }
+  }
+}
+
 static void balance(Block &block) {
   SmallVector<std::pair<unsigned, Inst>> candidates;
   SmallVector<int> leans;
@@ -173,6 +212,8 @@ static void balance(Block &block) {
 }
 
 void BalancePipes::runOnOperation() {
-  for (Block &block : getOperation().getBody())
+  for (Block &block : getOperation().getBody()) {
+    pairZeros(block);
     balance(block);
+  }
 }

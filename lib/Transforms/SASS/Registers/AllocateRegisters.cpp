@@ -380,11 +380,15 @@ LogicalResult Allocator::connect(unsigned from, unsigned to) {
        llvm::zip(liveness.getLiveIn(to), leaving, atEntry[to]))
     if (source != dest)
       moves.push_back({id, dest});
+  llvm::SmallDenseSet<unsigned> moved(
+      llvm::from_range, llvm::map_range(moves, std::mem_fn(&Move::id)));
   Inst branch = getTerminator(flow.getBlock(from));
   for (auto [use, source, operand, argument] : llvm::zip(
            liveness.getPassed(from), leaving.drop_front(atEntry[to].size()),
            branch.getSuccessorOperands(0), flow.getBlock(to)->getArguments()))
-    if (unsigned dest = getRegisterType(argument).getNumber(); source != dest)
+    // A value that also moves on its own must still be passed from here.
+    if (unsigned dest = getRegisterType(argument).getNumber();
+        source != dest || moved.contains(use.id))
       moves.push_back({use.id, dest, &operand});
   emitMoves(branch, moves);
   return success(

@@ -40,3 +40,18 @@ sass.func @busy_fma {
   %wide:2 = sass.imad.wide %a:R0, %b:R2 -> {R6, R7}
   sass.exit
 }
+
+// R2 is read before R3 is cleared, and R5 and R6 are no pair.
+// CHECK-LABEL: @zeros
+// CHECK-NEXT: sass.cs2r<srz> -> {R8, R9}
+// CHECK-NOT: sass.cs2r
+sass.func @zeros {
+  %r9 = sass.mov RZ -> R9
+  %r8 = sass.mov 0 -> R8
+  %r2 = sass.mov RZ -> R2
+  sass.sts [%r2:R2], %r8:R8
+  %r3 = sass.mov RZ -> R3
+  %r5 = sass.mov RZ -> R5
+  %r6 = sass.mov RZ -> R6
+  sass.exit
+}
