@@ -258,11 +258,13 @@ struct Body {
   /// In instructions, roughly as many as the machine needs.
   unsigned size = 0;
   bool isRolled = false, isConvergent = false, hasLoad = false;
-  bool loadsGlobal = false, loadsReadOnly = false, storesGlobal = false;
+  /// From global memory.
+  unsigned loadedBytes = 0;
+  bool loadsReadOnly = false, storesGlobal = false;
 
   /// Whether global loads can start before the previous iteration ends.
   bool canOverlap() const {
-    return loadsReadOnly || (loadsGlobal && !storesGlobal);
+    return loadsReadOnly || (loadedBytes && !storesGlobal);
   }
 
   explicit Body(const SimpleLoop &loop) {
@@ -277,8 +279,11 @@ struct Body {
                     inst.is(Opcode::Brx);
         isConvergent |= inst.is(InstructionInfo::Convergent);
         hasLoad |= inst.is(InstructionInfo::Reads);
-        if (isPlainAccess(inst) && inst.is(Opcode::Ld) && inst.has(Mod::Global))
-          (inst.has(Mod::Nc) ? loadsReadOnly : loadsGlobal) = true;
+        if (isPlainAccess(inst) && inst.is(Opcode::Ld) &&
+            inst.has(Mod::Global)) {
+          loadedBytes += std::max(getAccessSize(inst), 4u);
+          loadsReadOnly |= inst.has(Mod::Nc);
+        }
         storesGlobal |= !inst.isRemovable() &&
                         inst.is(InstructionInfo::Writes) &&
                         mayTouch(inst, Mod::Global);
@@ -289,16 +294,16 @@ struct Body {
 struct UnrollLoopsPass : ptx::impl::UnrollLoopsBase<UnrollLoopsPass> {
   using Base::Base;
   void runOnOperation() override;
-  std::optional<Plan> planPartly(const Body &body,
-                                 std::optional<Counter> counter,
+  std::optional<Plan> planPartly(const Body &body, const Induction &control,
                                  const ValueFacts &facts);
   bool unrollInnermost(bool fully);
 };
 } // namespace
 
 std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
-                                                std::optional<Counter> counter,
+                                                const Induction &control,
                                                 const ValueFacts &facts) {
+  std::optional<Counter> counter = Counter::match(control);
   unsigned factor = 4 * body.size <= maxPartialSize ? 4 : 2;
   if (counter) {
     if (auto trips = counter->getTripCount(facts);
@@ -309,10 +314,21 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
         range->max - range->min < Exact(std::abs(counter->step)) * (factor - 1))
       return std::nullopt;
   }
-  if (body.isConvergent)
+  // An unknown stride is most likely a block's size, which covers this at once.
+  constexpr unsigned shortBound = 512;
+  Value bound = ExitTest::match(control)->bound;
+  if (body.isConvergent || (!getConstant(control.increment) &&
+                            facts.get(bound).getRange(false).max <= shortBound))
     return std::nullopt;
-  if (body.canOverlap())
+  if (body.canOverlap()) {
+    // More than this in flight for each thread costs registers and gains
+    // nothing.
+    constexpr unsigned maxBytes = 64;
+    factor = std::min(factor, llvm::bit_floor(maxBytes / body.loadedBytes));
+    if (factor < 2)
+      return std::nullopt;
     return Plan{Plan::Guarded, factor};
+  }
   if (!counter || (factor == 2 && !body.hasLoad))
     return std::nullopt;
   // A few steps together must not wrap.
@@ -338,6 +354,9 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
   ControlFlow flow(function.getBody());
   std::optional<ValueFacts> facts;
   SmallVector<std::pair<SimpleLoop, Plan>> plans;
+  // About what the instruction cache holds.
+  constexpr unsigned maxGrowth = 8192;
+  unsigned growth = 0;
   for (const Loop &loop : flow.getLoops()) {
     auto simple =
         loop.isInnermost ? SimpleLoop::match(flow, loop) : std::nullopt;
@@ -349,15 +368,24 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
       continue;
     if (!facts)
       facts.emplace(function).visit(flow);
-    std::optional<Counter> counter = Counter::match(*control);
+    std::optional<Plan> plan;
     if (fully) {
+      std::optional<Counter> counter = Counter::match(*control);
       auto trips = counter ? counter->getTripCount(*facts) : std::nullopt;
       if (trips && *trips * body.size <= maxFullSize)
-        plans.emplace_back(*simple, Plan{Plan::Full, unsigned(*trips)});
+        plan = Plan{Plan::Full, unsigned(*trips)};
     } else if (simple->blocks.size() == 1) {
-      if (std::optional<Plan> plan = planPartly(body, counter, *facts))
-        plans.emplace_back(*simple, *plan);
+      plan = planPartly(body, *control, *facts);
     }
+    if (!plan)
+      continue;
+    growth += plan->factor * body.size;
+    if (growth > maxGrowth) {
+      remarkMissed(simple->getLatchBranch(), "unroll")
+          << "no more loops are unrolled: the function would grow too much";
+      break;
+    }
+    plans.emplace_back(*simple, *plan);
   }
   // A loop's bound and entry may come from an earlier loop, so that one must
   // not have changed yet.
