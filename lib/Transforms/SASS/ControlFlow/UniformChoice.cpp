@@ -108,7 +108,8 @@ private:
   }
   /// The node that `use` is an input of, if that reads the uniform copy.
   Node *getComputedUser(OpOperand &use) const;
-  SmallVector<Value> getInputs(const Node &node) const;
+
+  void checkUse(OpOperand &use);
   bool isServedByCopy(OpOperand &use, const Node &node) const;
   bool takesUniformOperand(OpOperand &use) const;
   unsigned getDepth(Block *block) const {
@@ -148,14 +149,18 @@ void Chooser::addNode(ValueRange values, Block *block, bool isComputable) {
     nodeOfValue[value] = &nodes.back();
 }
 
-/// Leaves out constants, which can be made anywhere.
-SmallVector<Value> Chooser::getInputs(const Node &node) const {
-  SmallVector<Value> inputs;
+static SmallVector<OpOperand *> getInputUses(const Node &node) {
   if (auto argument = dyn_cast<BlockArgument>(node.values[0]))
-    for (OpOperand *passed : getIncomingOperands(argument))
-      inputs.push_back(passed->get());
-  else
-    llvm::append_range(inputs, node.values[0].getDefiningOp()->getOperands());
+    return getIncomingOperands(argument);
+  return SmallVector<OpOperand *>(llvm::make_pointer_range(
+      node.values[0].getDefiningOp()->getOpOperands()));
+}
+
+/// Leaves out constants, which can be made anywhere.
+static SmallVector<Value> getInputs(const Node &node) {
+  SmallVector<Value> inputs;
+  for (OpOperand *use : getInputUses(node))
+    inputs.push_back(use->get());
   llvm::erase_if(inputs, [](Value input) {
     return bool(getMovedConstant(input)) ||
            getFile(input) > RegisterFile::Predicate;
@@ -226,11 +231,18 @@ void Chooser::enqueue(Node *node) {
     queue.push_back(node);
 }
 
+void Chooser::checkUse(OpOperand &use) {
+  Node *node = getNode(use.get());
+  if (node && node->replacesValue && !isServedByCopy(use, *node)) {
+    node->replacesValue = false;
+    enqueue(node);
+  }
+}
+
 void Chooser::change(Node &node, Node::State state) {
-  if (node.isComputed())
-    for (Value input : getInputs(node))
-      enqueue(getNode(input));
-  node.state = state;
+  if (std::exchange(node.state, state) == Node::State::Computed)
+    for (OpOperand *use : getInputUses(node))
+      checkUse(*use);
   enqueue(&node);
   if (state == Node::State::Dropped)
     for (Value value : node.values)
@@ -258,9 +270,6 @@ void Chooser::review(Node &node) {
                               : Node::State::Dropped);
   }
 
-  for (Value value : node.values)
-    for (OpOperand &use : value.getUses())
-      node.replacesValue = node.replacesValue && isServedByCopy(use, node);
   bool isFree = node.isComputed() && node.replacesValue;
   if (!isFree && !node.demand && !node.isInvariant())
     change(node, Node::State::Dropped);
@@ -358,6 +367,11 @@ SmallVector<UniformValue> Chooser::run() {
   findDemands();
   for (Node &node : nodes)
     enqueue(&node);
+  settle();
+  for (Node &node : nodes)
+    for (Value value : node.values)
+      for (OpOperand &use : value.getUses())
+        checkUse(use);
   settle();
   findUseful();
   for (Node &node : nodes)
