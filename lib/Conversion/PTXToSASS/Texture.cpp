@@ -23,6 +23,10 @@ public:
   Words selectSurfaceAccess();
 
 private:
+  /// RZ stands for no operand here, and not for zeros.
+  Source inRegisters(ArrayRef<Source> words) {
+    return words.empty() ? imm(0) : Source(ValueRange(s.toRegisters(words)));
+  }
   Source getHandle(bool isPair);
   unsigned getNumDimensions() const;
   bool isLayered() const {
@@ -154,7 +158,8 @@ InstSpec TextureSelector::getSample() {
   modifiers.push_back(geometry);
   return {opcode,
           modifiers,
-          {s.tuple(coordinates), s.tuple(options), getHandle(/*isPair=*/true)}};
+          {inRegisters(coordinates), inRegisters(options),
+           getHandle(/*isPair=*/true)}};
 }
 
 Words TextureSelector::selectSample() {
@@ -184,8 +189,9 @@ Words TextureSelector::selectQuery() {
                                                   : 2;
   Source level =
       inst.has(ptx::Mod::Level) ? s.getWord(inst.getSource(1)) : imm(0);
-  return {read({Opcode::TXQ, Mod::DIMENSION, {level, getHandle(true)}},
-               1 << channel)[channel]};
+  return {read(
+      {Opcode::TXQ, Mod::DIMENSION, {s.toRegister(level), getHandle(true)}},
+      1 << channel)[channel]};
 }
 
 Words TextureSelector::selectSurfaceAccess() {
@@ -194,7 +200,7 @@ Words TextureSelector::selectSurfaceAccess() {
       s.get(inst.getSources(1).take_front(isLayered() + getNumDimensions()));
   std::rotate(coordinates.begin(), coordinates.begin() + isLayered(),
               coordinates.end());
-  Source place = s.tuple(coordinates), handle = getHandle(false);
+  Source place = inRegisters(coordinates), handle = getHandle(false);
   Mod outOfRange = inst.has(ptx::Mod::Trap)
                        ? Mod::TRAP
                        : modIf(inst.has(ptx::Mod::Zero), Mod::IGN);
@@ -202,7 +208,7 @@ Words TextureSelector::selectSurfaceAccess() {
     s.emit({Opcode::SURED,
             {geometry, outOfRange, Mod::STRONG_SYS,
              carry(inst, ptx::Field::Reduction), translate(inst.getType())},
-            {place, s.tuple(s.get(inst.getSource(2))), handle}});
+            {place, inRegisters(s.get(inst.getSource(2))), handle}});
     return {};
   }
   unsigned bits = ptx::getBitWidth(inst.getType());
@@ -215,7 +221,7 @@ Words TextureSelector::selectSurfaceAccess() {
     return splitElements(
         s, s.computeWords(Opcode::SULD, modifiers, {place, handle}), bits,
         inst.getVectorSize());
-  Source data = s.tuple(joinElements(s, s.get(inst.getSources(2)), bits));
+  Source data = inRegisters(joinElements(s, s.get(inst.getSources(2)), bits));
   s.emit({Opcode::SUST, modifiers, {place, data, handle}});
   return {};
 }

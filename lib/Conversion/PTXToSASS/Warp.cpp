@@ -121,10 +121,17 @@ static Words selectMatch(Selector &s, ptx::Inst inst, const Source &mask) {
   return results;
 }
 
-static Words selectElection(Selector &s, const Source &mask) {
+/// ELECT can give the lane too, but writes it sooner than its pipe's latencies
+/// say: on an H100 it overtook a uniform instruction's read of that register.
+static Words selectElection(Selector &s, ptx::Inst inst, const Source &mask) {
   emitRendezvous(s, mask);
-  Inst election = s.emit(InstSpec(Opcode::ELECT).addDest(1));
-  return {s.toRegister(election->getResult(1)), election->getResult(0)};
+  Source isElected = s.emit(Opcode::ELECT)->getResult(0);
+  if (inst.getResult(0).use_empty())
+    return {imm(0), isElected};
+  emitRendezvous(s, mask);
+  return {s.compute(Opcode::FLO, Mod::U32,
+                    s.bitAnd(emitBallot(s, isElected), mask)),
+          isElected};
 }
 
 static Words selectExchange(Selector &s, ptx::Inst inst) {
@@ -137,7 +144,7 @@ static Words selectExchange(Selector &s, ptx::Inst inst) {
   case ptx::Opcode::Match:
     return selectMatch(s, inst, mask);
   case ptx::Opcode::Elect:
-    return selectElection(s, mask);
+    return selectElection(s, inst, mask);
   case ptx::Opcode::Redux:
     emitRendezvous(s, mask);
     return {emitReduction(s, inst, s.getWord(inst.getSource(0)))};

@@ -152,10 +152,25 @@ static bool isAcceptedByPseudo(const Operand &operand, const SlotInfo &slot) {
   }
 }
 
+/// To the texture unit RZ means that an operand is absent. An H100 reports an
+/// illegal instruction if one that it needs is.
+static bool lacksTextureOperand(const Instruction &instruction) {
+  using enum Opcode;
+  if (!llvm::is_contained({TEX, TLD, TLD4, TXD, TXQ, SULD, SUST, SURED},
+                          instruction.opcode))
+    return false;
+  bool needsSecond = instruction.opcode == TXD || instruction.opcode == SUST ||
+                     instruction.opcode == SURED || instruction.has(Mod::LL) ||
+                     instruction.has(Mod::AOFFI) || instruction.has(Mod::DC) ||
+                     instruction.has(Mod::MS);
+  return instruction.sources[0].isZero() ||
+         (needsSecond && instruction.sources[1].isZero());
+}
+
 bool isEncodable(const Instruction &instruction) {
   const InstructionInfo &info = instruction.getInfo();
   if (!info.is(InstructionInfo::Pseudo))
-    return findLayout(instruction).has_value();
+    return findLayout(instruction) && !lacksTextureOperand(instruction);
   return llvm::equal(instruction.getDests(), info.dests, isAcceptedByPseudo) &&
          llvm::equal(instruction.getSources(), info.sources,
                      isAcceptedByPseudo) &&
