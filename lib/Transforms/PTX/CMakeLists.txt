@@ -18,4 +18,4 @@ ptxopt_library(PtxOptPTXTransforms
   Simplify.cpp
   SimplifyIntegers.cpp
   UnrollLoops.cpp
-  LINK PtxOptPTXAnalysis PtxOptTransformUtils)
+  LINK PtxOptOccupancy PtxOptPTXAnalysis PtxOptTransformUtils)

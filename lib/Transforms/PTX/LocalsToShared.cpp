@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
@@ -56,7 +57,8 @@ private:
 
 Frame::Frame(FuncOp kernel, SymbolTable &symbols)
     : kernel(kernel), symbols(symbols),
-      numColumns(llvm::alignTo(getMaxBlockSize(kernel), 32)) {
+      numColumns(
+          llvm::alignTo(getMaxBlockSize(kernel), Multiprocessor::warpSize)) {
   for (Inst inst : getInsts(kernel.getBody().front()))
     if (inst.is(Opcode::Local)) {
       size = llvm::alignTo(size, std::max(inst.getLocalAlignment(), 4u));
@@ -103,15 +105,17 @@ StringRef Frame::findObstacle() {
       userBytes += global.getSize() + global.getAlignment() - 1;
   }
 
-  constexpr uint64_t maxStaticBytes = 48 << 10, bytesPerSM = 228 << 10,
-                     reservedBytes = 1 << 10, threadsWanted = 1024;
   uint64_t total = userBytes + size * numColumns;
-  uint64_t blocksWanted =
-      std::max<uint64_t>(kernel.getMinnctapersm().value_or(1),
-                         std::min(threadsWanted / numColumns,
-                                  bytesPerSM / (userBytes + reservedBytes)));
-  if (total > maxStaticBytes ||
-      (total + reservedBytes) * blocksWanted > bytesPerSM)
+  if (total > Multiprocessor::defaultSharedLimit)
+    return "the block would need too much shared memory";
+  auto countBlocks = [&](unsigned bytes) {
+    return BlockResources{.threads = numColumns, .sharedBytes = bytes}
+        .getResidentBlocks();
+  };
+  constexpr unsigned threadsWanted = 1024;
+  unsigned blocksWanted = std::max(kernel.getMinnctapersm().value_or(1),
+                                   threadsWanted / numColumns);
+  if (countBlocks(total) < std::min(blocksWanted, countBlocks(userBytes)))
     return "too few blocks would fit in a multiprocessor";
   return "";
 }

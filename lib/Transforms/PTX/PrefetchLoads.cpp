@@ -331,8 +331,8 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
 }
 
 /// The loops that hold a CTA barrier outside their inner loops, or are
-/// innermost and long; and that hold nothing that could keep the next
-/// iteration's load from being due.
+/// innermost and long, but not from unrolling under guards; and that hold
+/// nothing that could keep the next iteration's load from being due.
 static SmallVector<const Loop *> findCandidates(FuncOp function,
                                                 const ControlFlow &flow) {
   bool hasSpareRegisters =
@@ -346,7 +346,10 @@ static SmallVector<const Loop *> findCandidates(FuncOp function,
     if (!loop)
       continue;
     if (hasSpareRegisters && loop->isInnermost && loop->header == index &&
-        llvm::hasNItemsOrMore(*block, longSize))
+        llvm::hasNItemsOrMore(*block, longSize) &&
+        llvm::none_of(getInsts(*block), [](Inst inst) {
+          return isGlobalLoad(inst) && inst.getGuard();
+        }))
       loops.push_back(loop);
     for (Inst inst : getInsts(*block)) {
       obstaclesBefore.back() += inst.is(Opcode::Trap) ||

@@ -257,7 +257,8 @@ namespace {
 struct Body {
   /// In instructions, roughly as many as the machine needs.
   unsigned size = 0;
-  bool isRolled = false, isConvergent = false, hasLoad = false;
+  bool isRolled = false, isConvergent = false, hasLoad = false,
+       usesLocal = false;
   /// From global memory.
   unsigned loadedBytes = 0;
   bool loadsReadOnly = false, storesGlobal = false;
@@ -279,6 +280,7 @@ struct Body {
                     inst.is(Opcode::Brx);
         isConvergent |= inst.is(InstructionInfo::Convergent);
         hasLoad |= inst.is(InstructionInfo::Reads);
+        usesLocal |= inst.has(Mod::Local);
         if (isPlainAccess(inst) && inst.is(Opcode::Ld) &&
             inst.has(Mod::Global)) {
           loadedBytes += std::max(getAccessSize(inst), 4u);
@@ -364,7 +366,9 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     if (!control)
       continue;
     Body body(*simple);
-    if (body.isRolled || body.size > (fully ? maxFullSize : maxPartialSize / 2))
+    // Constant indices may take a whole array out of local memory.
+    unsigned fullLimit = maxFullSize * (body.usesLocal ? 4 : 1);
+    if (body.isRolled || body.size > (fully ? fullLimit : maxPartialSize / 2))
       continue;
     if (!facts)
       facts.emplace(function).visit(flow);
@@ -372,7 +376,7 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     if (fully) {
       std::optional<Counter> counter = Counter::match(*control);
       auto trips = counter ? counter->getTripCount(*facts) : std::nullopt;
-      if (trips && *trips * body.size <= maxFullSize)
+      if (trips && *trips * body.size <= fullLimit)
         plan = Plan{Plan::Full, unsigned(*trips)};
     } else if (simple->blocks.size() == 1) {
       plan = planPartly(body, *control, *facts);
