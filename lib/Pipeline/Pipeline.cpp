@@ -99,7 +99,8 @@ void PipelineBuilder::allocateRegisters() {
     add(sass::createRecordValues());
   addOptional(sass::createRematerialize({.predicates = true}));
   add(sass::createSpill({.predicates = true}));
-  add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2)}));
+  add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2),
+                                .trim = isEnabled("sass-rematerialize")}));
   addOptional(sass::createRematerialize());
 
   add(sass::createSpill());

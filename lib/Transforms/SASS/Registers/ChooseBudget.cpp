@@ -40,10 +40,9 @@ static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
 }
 
 /// The steps worth comparing, lowest first.
-static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness,
-                                               ArrayRef<float> frequencies,
-                                               const LaunchLimits &launch,
-                                               int demand, int reserved) {
+static SmallVector<BudgetEstimate>
+listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
+            const LaunchLimits &launch, int demand, int reserved, bool trim) {
   // With no block size known, the largest must stay launchable if it can.
   unsigned highest = launch.maxThreads || launch.hasRegisterHint
                          ? launch.maxRegisters
@@ -59,10 +58,10 @@ static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness,
       break;
     if (step >= sufficient) {
       budgets.push_back({step, capacity});
-    } else if (!launch.calls && demand - capacity <= maxTrim) {
-      RematerializationPlan plan =
-          planRematerialization(liveness, RegisterFile::General, frequencies,
-                                [&](unsigned) { return capacity; });
+    } else if (trim && !launch.calls && demand - capacity <= maxTrim) {
+      RematerializationPlan plan = planRematerialization(
+          liveness, RegisterFile::General, frequencies,
+          [&](unsigned) { return capacity; }, /*spillCost=*/100);
       if (plan.excess <= 0)
         budgets.push_back({step, demand, std::max(plan.cost, 0.0f)});
     }
@@ -100,7 +99,7 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
 
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
     SmallVector<BudgetEstimate> estimates =
-        listBudgets(liveness, frequencies, launch, needed, reserved);
+        listBudgets(liveness, frequencies, launch, needed, reserved, trim);
     if (estimates.size() > 1)
       estimateBudgets(liveness, frequencies, launch, estimates);
     const BudgetEstimate *best = &estimates[0];
@@ -116,6 +115,11 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
           << remark::metric("occupation", uint64_t(estimate.occupation))
           << remark::metric("cycles", uint64_t(estimate.time));
     }
+    if (best->capacity + reserved > int(best->registers))
+      function->setAttr(
+          untrimmedBudgetName,
+          Builder(&getContext())
+              .getI32IntegerAttr(roundUpToStep(best->registers + 1, launch)));
     return best->registers;
   }
 };

@@ -31,7 +31,8 @@ static int weigh(RegisterFile file) {
 
 /// Moves each instruction down to its first user, unless that would keep more
 /// alive than it saves.
-static Order sinkToUses(const DependenceGraph &graph, ArrayRef<unsigned> order) {
+static Order sinkToUses(const DependenceGraph &graph,
+                        ArrayRef<unsigned> order) {
   const Liveness &liveness = graph.getLiveness();
   ArrayRef<DependenceGraph::Node> nodes = graph.getNodes();
   auto isLive = llvm::map_to_vector(
@@ -71,9 +72,10 @@ static Order sinkToUses(const DependenceGraph &graph, ArrayRef<unsigned> order) 
   return result;
 }
 
-/// Moves each instruction up as far as it frees registers there.
+/// Moves each instruction up as far as it adds at most `mostAdded` registers.
+/// An even trade pays where it finishes with a value that several share.
 static Order hoistLastUses(const DependenceGraph &graph,
-                           ArrayRef<unsigned> order) {
+                           ArrayRef<unsigned> order, int mostAdded) {
   ArrayRef<DependenceGraph::Node> nodes = graph.getNodes();
   PressureTracker tracker(graph);
   auto waiting = llvm::map_to_vector(
@@ -83,7 +85,7 @@ static Order hoistLastUses(const DependenceGraph &graph,
     int added = 0;
     for (RegisterFile file : machineFiles)
       added += change[file] * weigh(file);
-    return added < 0;
+    return added <= mostAdded && !nodes[node].point->uses.empty();
   };
 
   Order result, eager;
@@ -103,10 +105,9 @@ static Order hoistLastUses(const DependenceGraph &graph,
     if (!isTaken[node])
       take(node);
     while (!eager.empty())
-      if (unsigned next = eager.pop_back_val(); !isTaken[next] &&
-                                                !waiting[next] &&
-                                                next + 1 < graph.size() &&
-                                                helps(next))
+      if (unsigned next = eager.pop_back_val();
+          !isTaken[next] && !waiting[next] && next + 1 < graph.size() &&
+          helps(next))
         take(next);
   }
   return result;
@@ -139,9 +140,10 @@ static Order orderDepthFirst(const DependenceGraph &graph) {
       size_t first = stack.size();
       llvm::copy_if(nodes[node].predecessors, std::back_inserter(stack),
                     [&](unsigned from) { return !isOpened[from]; });
-      std::sort(stack.begin() + first, stack.end(), [&](unsigned a, unsigned b) {
-        return std::pair(depths[a], b) < std::pair(depths[b], a);
-      });
+      std::sort(stack.begin() + first, stack.end(),
+                [&](unsigned a, unsigned b) {
+                  return std::pair(depths[a], b) < std::pair(depths[b], a);
+                });
     }
   }
   return result;
@@ -182,19 +184,23 @@ struct OrderForPressurePass
       int lowest = getPeak(graph, best);
       // The author's order is usually good for latency too, so another must win
       // by a margin.
-      auto consider = [&](ArrayRef<unsigned> start, int margin) {
-        Order order = hoistLastUses(graph, sinkToUses(graph, start));
+      auto consider = [&](Order order, int margin) {
         if (int peak = getPeak(graph, order); peak + margin <= lowest)
           std::tie(best, lowest) = std::pair(std::move(order), peak);
       };
-      consider(best, 1);
-      if (lowest > plentifulRegisters)
-        consider(orderDepthFirst(graph), 3);
+      Order sunk = sinkToUses(graph, best);
+      consider(hoistLastUses(graph, sunk, -1), 1);
+      if (lowest > plentifulRegisters) {
+        consider(hoistLastUses(graph, sunk, 0), 2);
+        sunk = sinkToUses(graph, orderDepthFirst(graph));
+        for (int mostAdded : {-1, 0})
+          consider(hoistLastUses(graph, sunk, mostAdded), 3);
+      }
       graph.reorder(best);
     }
   }
 
   /// Every budget has room for this many and more.
-  static constexpr int plentifulRegisters = 20;
+  static constexpr int plentifulRegisters = 24;
 };
 } // namespace

@@ -17,15 +17,14 @@ using namespace ptxopt::sass;
 
 /// In instructions. More than this at each use and a reload is as good.
 static constexpr int maxCost = 4;
-/// A value that so many candidates need is worth keeping alive for them.
-static constexpr unsigned sharedLeafUsers = 3;
+
 static constexpr int maxUniformRegisters = 44;
 static constexpr unsigned maxLoadGuards = 6;
 
 namespace {
 class Planner {
 public:
-  Planner(const Liveness &liveness, RegisterFile file,
+  Planner(const Liveness &liveness, RegisterFile file, unsigned sharedLeafUsers,
           ArrayRef<float> frequencies, Profile excess);
   RematerializationPlan run();
 
@@ -51,11 +50,13 @@ private:
   int getExcess(const Candidate &candidate) const;
   bool isLiveAt(ValueId id, unsigned position) const;
   bool mayExtend(ValueId id) const;
+  bool servesOnly(unsigned step, const Tree &tree) const;
   bool grow(Tree &tree, unsigned position, const Candidate &candidate);
   void extend(ValueId id, const Candidate &candidate);
 
   const Liveness &liveness;
   RegisterFile file;
+  unsigned sharedLeafUsers;
   ArrayRef<float> frequencies;
   Profile excess;
   std::vector<LiveRange> ranges;
@@ -78,12 +79,13 @@ static bool isArithmetic(Inst inst) {
 }
 
 Planner::Planner(const Liveness &liveness, RegisterFile file,
-                 ArrayRef<float> frequencies, Profile excess)
-    : liveness(liveness), file(file), frequencies(frequencies),
-      excess(std::move(excess)), ranges(computeLiveRanges(liveness)),
-      users(liveness.getNumValues()), numCheapUsers(liveness.getNumValues()),
-      isLeaf(liveness.getNumValues()), isTied(liveness.getNumValues()),
-      isChosen(liveness.getNumPoints()),
+                 unsigned sharedLeafUsers, ArrayRef<float> frequencies,
+                 Profile excess)
+    : liveness(liveness), file(file), sharedLeafUsers(sharedLeafUsers),
+      frequencies(frequencies), excess(std::move(excess)),
+      ranges(computeLiveRanges(liveness)), users(liveness.getNumValues()),
+      numCheapUsers(liveness.getNumValues()), isLeaf(liveness.getNumValues()),
+      isTied(liveness.getNumValues()), isChosen(liveness.getNumPoints()),
       spareUniformRegisters(maxUniformRegisters -
                             liveness.getMaxDemand()[RegisterFile::Uniform]) {}
 
@@ -209,6 +211,21 @@ bool Planner::mayExtend(ValueId id) const {
          llvm::binary_search(liveness.getLiveOut(liveness.getDefBlock(id)), id);
 }
 
+/// Whether repeating `step` affects nothing but `tree` and the users of its
+/// root.
+bool Planner::servesOnly(unsigned step, const Tree &tree) const {
+  auto isServed = [&](unsigned user) {
+    return llvm::is_contained(tree.steps, user) ||
+           llvm::any_of(liveness.getPoint(user).uses, [&](Liveness::Use use) {
+             return liveness.getDefPosition(use.id) == tree.steps.front();
+           });
+  };
+  const Liveness::Point &point = liveness.getPoint(step);
+  return point.uses.empty() || llvm::all_of(point.getDefs(), [&](ValueId id) {
+           return llvm::all_of(users[id], isServed);
+         });
+}
+
 bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
   if (llvm::is_contained(tree.steps, position))
     return true;
@@ -217,7 +234,8 @@ bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
   if (inst && isArithmetic(inst) && candidate.runs > 0 && !tree.steps.empty())
     return false;
   tree.cost += getStepCost(position);
-  if (tree.cost > maxCost)
+  if (tree.cost > maxCost || (!tree.steps.empty() && !isChosen[position] &&
+                              !servesOnly(position, tree)))
     return false;
   tree.steps.push_back(position);
   for (Liveness::Use use : liveness.getPoint(position).uses) {
@@ -262,6 +280,19 @@ void Planner::extend(ValueId id, const Candidate &candidate) {
   count(1);
 }
 
+static void assess(RematerializationPlan &plan, const Liveness &liveness,
+                   ArrayRef<float> frequencies, const Profile &excess) {
+  // A register that a block lacks costs a store and a load every so often.
+  constexpr float instructionsPerSpill = 200;
+  plan.excess = excess.getMax(0, liveness.getNumPoints());
+  for (auto [block, frequency] : llvm::enumerate(frequencies)) {
+    unsigned begin = liveness.getBegin(block), end = liveness.getEnd(block);
+    plan.spillAccesses += frequency * std::max(0, excess.getMax(begin, end)) *
+                          2 * std::min(1.0f, (end - begin) / 16.0f) *
+                          (1 + (end - begin) / instructionsPerSpill);
+  }
+}
+
 RematerializationPlan Planner::run() {
   findUses();
   SmallVector<Candidate, 0> candidates;
@@ -303,7 +334,7 @@ RematerializationPlan Planner::run() {
     plan.cost += candidate.runs * tree.cost;
   }
   llvm::append_range(plan.chosen, isChosen.set_bits());
-  plan.excess = excess.getMax(0, liveness.getNumPoints());
+  assess(plan, liveness, frequencies, excess);
   return plan;
 }
 
@@ -325,14 +356,25 @@ static void addLoadGuards(const Liveness &liveness, Profile &excess) {
   }
 }
 
-RematerializationPlan
-sass::planRematerialization(const Liveness &liveness, RegisterFile file,
-                            ArrayRef<float> frequencies,
-                            function_ref<int(unsigned block)> getCapacity) {
+RematerializationPlan sass::planRematerialization(
+    const Liveness &liveness, RegisterFile file, ArrayRef<float> frequencies,
+    function_ref<int(unsigned block)> getCapacity, float spillCost) {
   Profile excess = getExcessProfile(liveness, file, getCapacity);
   if (file == RegisterFile::Predicate)
     addLoadGuards(liveness, excess);
-  if (int most = excess.getMax(0, liveness.getNumPoints()); most <= 0)
-    return {.excess = most};
-  return Planner(liveness, file, frequencies, std::move(excess)).run();
+  RematerializationPlan best;
+  assess(best, liveness, frequencies, excess);
+  auto getTotal = [&](const RematerializationPlan &plan) {
+    return plan.cost + spillCost * plan.spillAccesses;
+  };
+  // Keeping a shared leaf alive is a bet that enough of its users follow.
+  for (unsigned sharedLeafUsers : {~0u, 3u, 2u}) {
+    if (best.excess <= 0)
+      break;
+    RematerializationPlan plan =
+        Planner(liveness, file, sharedLeafUsers, frequencies, excess).run();
+    if (getTotal(plan) < getTotal(best))
+      best = std::move(plan);
+  }
+  return best;
 }

@@ -10,9 +10,16 @@ namespace ptxopt::sass {
 /// Uses in one block that lie no further apart share one computation.
 inline constexpr unsigned rematerializationReach = 24;
 
+/// On a function whose budget counts on rematerialization: the budget to take
+/// if that falls short.
+inline constexpr StringLiteral untrimmedBudgetName = "ptxopt.untrimmed_budget";
+
 /// Whether `inst` is a load whose guard should be computed again for what
 /// follows it. Seven predicates would otherwise allow seven loads in flight.
 bool endsReach(Inst inst);
+
+/// In instructions: an access to a slot in shared memory, and in local memory.
+inline constexpr float sharedSpillCost = 1.5f, localSpillCost = 4;
 
 struct RematerializationPlan {
   /// The positions of the instructions to repeat at their uses.
@@ -21,14 +28,16 @@ struct RematerializationPlan {
   float cost = 0;
   /// By how many registers the function exceeds its capacity afterwards.
   int excess = 0;
+  /// A guess at the stores and reloads that this would take.
+  float spillAccesses = 0;
 };
 
 /// Chooses the cheapest values to compute again until the registers of `file`
 /// are within `getCapacity` of each block, or no value is cheaper than a spill.
-RematerializationPlan
-planRematerialization(const Liveness &liveness, RegisterFile file,
-                      ArrayRef<float> frequencies,
-                      function_ref<int(unsigned block)> getCapacity);
+/// One access to a spill slot is worth `spillCost` instructions.
+RematerializationPlan planRematerialization(
+    const Liveness &liveness, RegisterFile file, ArrayRef<float> frequencies,
+    function_ref<int(unsigned block)> getCapacity, float spillCost);
 
 } // namespace ptxopt::sass
 

@@ -117,17 +117,32 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
       return;
     RegisterFile file =
         predicates ? RegisterFile::Predicate : RegisterFile::General;
+    SmallVector<float> frequencies = estimateBlockFrequencies(flow);
+    auto getTarget = [&](unsigned block) {
+      int capacity = limits.getCapacity(block, file);
+      if (predicates)
+        return capacity;
+      return capacity - std::min({getLoadRoom(liveness, block), capacity / 4,
+                                  maxLoadRoom});
+    };
+    bool spillsToShared = !predicates && getSharedSlotCapacity(function);
     RematerializationPlan plan = planRematerialization(
-        liveness, file, estimateBlockFrequencies(flow), [&](unsigned block) {
-          int capacity = limits.getCapacity(block, file);
-          if (predicates)
-            return capacity;
-          return capacity - std::min({getLoadRoom(liveness, block),
-                                      capacity / 4, maxLoadRoom});
-        });
-    if (plan.chosen.empty())
-      return;
+        liveness, file, frequencies, getTarget,
+        spillsToShared ? sharedSpillCost : localSpillCost);
+    Attribute fallback =
+        predicates ? nullptr : function->removeAttr(untrimmedBudgetName);
 
+    if (!plan.chosen.empty())
+      apply(plan, liveness);
+    if (auto untrimmed = dyn_cast_or_null<IntegerAttr>(fallback);
+        untrimmed &&
+        Liveness(flow).getMaxDemand()[file] > limits.getCapacity(0, file))
+      function.setRegisterBudgetAttr(untrimmed);
+  }
+
+  void apply(const RematerializationPlan &plan, const Liveness &liveness) {
+    FuncOp function = getOperation();
+    const ControlFlow &flow = liveness.getFlow();
     DenseSet<Operation *> chosen;
     for (unsigned position : plan.chosen)
       chosen.insert(liveness.getPoint(position).inst);

@@ -210,9 +210,13 @@ static void copyRotatedArguments(const ControlFlow &flow, RegisterFile file) {
 /// allocator to arrange tuples in, and some for loads to be in flight.
 static int getSpillRoom(const Liveness &liveness, unsigned block,
                         int capacity) {
-  constexpr int scarce = 28, forTuples = 2;
+  constexpr int scarce = 28;
   if (capacity < scarce)
     return 0;
+  int forTuples = 0;
+  for (unsigned position : liveness.getPositions(block))
+    forTuples = std::max<int>(
+        forTuples, std::min(liveness.getPoint(position).numDefs / 2, 2u));
   return forTuples + std::min(getLoadRoom(liveness, block), capacity / 32);
 }
 

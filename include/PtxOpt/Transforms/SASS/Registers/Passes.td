@@ -27,7 +27,9 @@ def ChooseBudget : RegisterPass<"sass-choose-budget"> {
   let summary = "Choose the register count with the least predicted time";
   let options = [
     Option<"predict", "predict", "bool", "true",
-           "Predict times; if not, take the fewest registers that do not spill">
+           "Predict times; if not, take the fewest registers that do not spill">,
+    Option<"trim", "trim", "bool", "true",
+           "Count on --sass-rematerialize to save a few registers">
   ];
 }
 
