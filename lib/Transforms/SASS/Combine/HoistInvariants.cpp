@@ -4,8 +4,8 @@
 // of divisions, where they are used. Those that every iteration computes alike
 // move to before their loop; rematerialization brings back what does not fit.
 //
-// One walk in reverse post-order, in which each instruction leaves all the loops
-// that it can. Linear in the instructions times the depth of their loops.
+// Only innermost loops take part: in an outer one, the register that a value
+// would hold is worth more than its instruction. Linear.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,7 +32,7 @@ static bool addPreheaders(const ControlFlow &flow) {
   bool changed = false;
   for (const Loop &loop : flow.getLoops()) {
     ArrayRef<unsigned> predecessors = flow.getPredecessors(loop.header);
-    if (hasPreheader(flow, loop) || !loop.isReducible ||
+    if (!loop.isInnermost || !loop.isReducible || hasPreheader(flow, loop) ||
         !loop.contains(predecessors[1]))
       continue;
     Inst branch = getTerminator(flow.getBlock(predecessors[0]));
@@ -45,30 +45,24 @@ static bool addPreheaders(const ControlFlow &flow) {
   return changed;
 }
 
-static bool runsInEveryIteration(const ControlFlow &flow, const Loop &loop,
-                                 unsigned block) {
-  return flow.dominates(block, flow.getPredecessors(loop.header).back());
+static bool isInvariant(const ControlFlow &flow, const Loop &loop, Inst inst) {
+  auto isInside = [&](Value operand) {
+    Block *block = operand.getParentBlock();
+    return block == inst->getBlock() || loop.contains(flow.getIndex(block));
+  };
+  // A constant's index may be out of range where the loop is skipped.
+  return llvm::none_of(inst->getOperands(), isInside) && isShareable(inst) &&
+         !inst.getInfo().is(InstructionInfo::Loads);
 }
 
-static void hoist(const ControlFlow &flow, Inst inst, unsigned block) {
-  // The operands' blocks all dominate this one, so the last is the deepest.
-  unsigned earliest = 0;
-  for (Value operand : inst->getOperands()) {
-    if (operand.getParentBlock() == inst->getBlock())
-      return;
-    earliest = std::max(earliest, flow.getIndex(operand.getParentBlock()));
-  }
-  // A constant's index may be out of range where the loop is skipped.
-  if (!isShareable(inst) || inst.getInfo().is(InstructionInfo::Loads))
-    return;
-  unsigned target = block;
-  for (const Loop *loop = flow.getLoop(block);
-       loop && earliest < loop->header && hasPreheader(flow, *loop) &&
-       (target != block || runsInEveryIteration(flow, *loop, block));
-       loop = loop->parent)
-    target = flow.getImmediateDominator(loop->header);
-  if (target != block)
-    inst->moveBefore(&flow.getBlock(target)->back());
+static void hoist(const ControlFlow &flow, const Loop &loop) {
+  Block *preheader = flow.getBlock(flow.getImmediateDominator(loop.header));
+  unsigned latch = flow.getPredecessors(loop.header).back();
+  for (unsigned block = loop.header; block < loop.end; ++block)
+    if (flow.dominates(block, latch))
+      for (Operation &op : llvm::make_early_inc_range(*flow.getBlock(block)))
+        if (isInvariant(flow, loop, Inst(&op)))
+          op.moveBefore(&preheader->back());
 }
 
 namespace {
@@ -80,10 +74,9 @@ struct HoistInvariants : sass::impl::HoistInvariantsBase<HoistInvariants> {
     std::optional<ControlFlow> flow(std::in_place, body);
     if (addPreheaders(*flow))
       flow.emplace(body);
-    for (auto [index, block] : llvm::enumerate(flow->getBlocks()))
-      if (flow->getLoop(index))
-        for (Operation &op : llvm::make_early_inc_range(*block))
-          hoist(*flow, Inst(&op), index);
+    for (const Loop &loop : flow->getLoops())
+      if (loop.isInnermost && hasPreheader(*flow, loop))
+        hoist(*flow, loop);
   }
 };
 } // namespace

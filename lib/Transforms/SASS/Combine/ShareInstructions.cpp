@@ -11,19 +11,33 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-/// Whether `use` needs a register to itself: it is overwritten in place, or it
-/// shares a tuple with a computed value.
-static bool isExclusive(OpOperand &use) {
+/// The tuple or single register of which `use` is part. Empty if the register is
+/// overwritten in place, or passed to a block.
+static ArrayRef<OpOperand> getTuple(OpOperand &use) {
   Inst user(use.getOwner());
   for (unsigned slot = 0; slot < user.getNumSources(); ++slot) {
-    MutableArrayRef<OpOperand> tuple = user.getSourceOperands(slot);
-    if (&use < tuple.begin() || &use >= tuple.end())
-      continue;
-    return int(slot) == user.getInfo().tiedSource ||
-           !getDefiningInst(tuple.front().get(), Opcode::MOV) ||
-           !getDefiningInst(tuple.back().get(), Opcode::MOV);
+    ArrayRef<OpOperand> tuple = user.getSourceOperands(slot);
+    if (&use >= tuple.begin() && &use < tuple.end())
+      return int(slot) == user.getInfo().tiedSource ? ArrayRef<OpOperand>() : tuple;
   }
-  return true;
+  return {};
+}
+
+using Company = SmallVector<Operand, 2>;
+
+/// A move can serve others without a copy only if it stands alone, or among the
+/// same constants in the same order. Those constants; none if there are others.
+static std::optional<Company> getCompany(Inst move) {
+  Company constants;
+  if (move->use_empty())
+    return constants;
+  for (const OpOperand &member : getTuple(*move->use_begin())) {
+    Inst other = getDefiningInst(member.get(), Opcode::MOV);
+    if (!other)
+      return std::nullopt;
+    constants.push_back(other == move ? Operand() : other.getInstruction().sources[0]);
+  }
+  return constants.empty() ? std::nullopt : std::optional(constants);
 }
 
 bool sass::isShareable(Inst inst) {
@@ -34,9 +48,7 @@ bool sass::isShareable(Inst inst) {
   RegisterFile file = getFile(inst->getResult(0));
   if (file != RegisterFile::General && file != RegisterFile::Predicate)
     return false;
-  // Sharing such a move would only turn it into a copy.
-  return !inst.is(Opcode::MOV) || !inst->hasOneUse() ||
-         !isExclusive(*inst->use_begin());
+  return !inst.is(Opcode::MOV) || getCompany(inst);
 }
 
 namespace {
@@ -47,6 +59,10 @@ struct SameComputation : DenseMapInfo<Operation *> {
     uint64_t hash = uint64_t(instruction.opcode);
     for (const Operand &source : instruction.getSources())
       hash = (hash + source.value) * multiplier;
+    // Zero is in the company of many different constants.
+    if (instruction.opcode == Opcode::MOV)
+      for (const Operand &other : getCompany(Inst(op)).value_or(Company()))
+        hash = (hash + other.value) * multiplier;
     for (Value operand : op->getOperands())
       hash = (hash + uintptr_t(operand.getAsOpaquePointer())) * multiplier;
     return hash >> 32;
@@ -56,7 +72,8 @@ struct SameComputation : DenseMapInfo<Operation *> {
         a == getEmptyKey() || a == getTombstoneKey())
       return a == b;
     return llvm::equal(a->getOperands(), b->getOperands()) &&
-           Inst(a).getProperties() == Inst(b).getProperties();
+           Inst(a).getProperties() == Inst(b).getProperties() &&
+ (!Inst(a).is(Opcode::MOV) || getCompany(Inst(a)) == getCompany(Inst(b)));
   }
 };
 } // namespace
