@@ -50,7 +50,8 @@ UnplacedVariable getUnplaced(GlobalOp op) {
                                      : op.getBank() ? Space::Constant
                                                     : Space::Global,
                             .size = op.getSize(),
-                            .alignment = op.getAlignment()};
+                            .alignment = op.getAlignment(),
+                            .isManaged = op.getManaged()};
   if (op.getLinkage() != "extern")
     variable.linkage = getLinkage(op.getLinkage());
   return variable;

@@ -298,7 +298,8 @@ void Writer::addSymbols() {
     addSymbol(variable.name,
               getBinding(variable.linkage.value_or(Linkage::Visible)),
               variableType,
-              {.st_other = flagsBySpace[unsigned(variable.space)],
+              {.st_other = uint8_t(flagsBySpace[unsigned(variable.space)] |
+                                   (variable.isManaged ? ManagedSymbol : 0)),
                .st_shndx = uint16_t(isDefined ? sharedSection : 0),
                .st_value = isDefined ? variable.alignment : 0,
                .st_size = variable.size});

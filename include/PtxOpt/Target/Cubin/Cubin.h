@@ -96,6 +96,7 @@ struct UnplacedVariable {
   std::optional<Linkage> linkage;
   uint64_t size = 0;
   uint32_t alignment = 1;
+  bool isManaged = false;
 
   bool operator==(const UnplacedVariable &) const = default;
 };
