@@ -42,9 +42,8 @@ struct Sum {
   SmallVector<Step, 2> steps;
   const Loop *loop = nullptr;
   bool isKept = true;
-  /// Once it has been taken apart; `base` is `shared` in uniform registers.
+  /// Once it has been taken apart.
   Words own, shared;
-  SmallVector<Value, 2> base;
 };
 
 class AddressSplitter {
@@ -71,6 +70,7 @@ private:
   Words shareInduction(Sum &sum);
   Words shareSteps(const Sum &sum, const Words &shared);
   bool advanceAlike(const Sum &a, const Sum &b) const;
+  Source createBase(ArrayRef<Source> words);
   void rewriteAccess(Inst inst, unsigned slot);
   void rewrite(Inst inst);
 
@@ -78,6 +78,7 @@ private:
   const Uniformity &uniformity;
   sass::Builder builder;
 
+  UniformConstants constants;
   std::deque<Sum> sums;
   DenseMap<Value, Sum *> sumOfValue;
   /// The uses that go away with a sum, or with an access's address if null.
@@ -424,7 +425,7 @@ void AddressSplitter::split(Sum &sum) {
     for (Value value : sum.values)
       sum.own.push_back(getPassed(entry, value).get());
     sum.shared = shareInduction(sum);
-    builder.setInsertionPointToStart(header);
+
   } else {
     builder.setInsertionPoint(sum.steps.back().inst);
     Sum *addend = findAddend(sum);
@@ -437,15 +438,16 @@ void AddressSplitter::split(Sum &sum) {
                                         : Words{imm(0)});
     sum.shared = shareSteps(sum, addend ? addend->shared : Words());
   }
+}
 
-  if (sum.shared.size() == 2 && sum.shared[0].operand.isConstant())
-    if (Source pair = builder.tuple(sum.shared); pair.operand.isConstant()) {
-      llvm::append_range(
-          sum.base, builder.emit({Opcode::ULDC, Mod::B64, pair}).getDest(0));
-      return;
-    }
-  for (const Source &word : sum.shared)
-    sum.base.push_back(builder.toRegister(word, RegisterFile::Uniform));
+/// Made at each access, so that the choice of what stays in uniform registers
+/// is left to the pass that counts them.
+Source AddressSplitter::createBase(ArrayRef<Source> words) {
+  Source base = builder.tuple(words, RegisterFile::Uniform);
+  if (base.operand.isConstant())
+    return constants.load(builder, base.operand, words.size());
+  return words.size() > 1 ? base
+                          : builder.toRegister(base, RegisterFile::Uniform);
 }
 
 void AddressSplitter::rewriteAccess(Inst inst, unsigned slot) {
@@ -458,7 +460,7 @@ void AddressSplitter::rewriteAccess(Inst inst, unsigned slot) {
     own = own.drop_back();
   }
   inst.setSource(slot, builder.tuple(own));
-  inst.setSource(slot + 1, Source(ValueRange(sum->base)));
+  inst.setSource(slot + 1, createBase(sum->shared));
 }
 
 void AddressSplitter::rewrite(Inst inst) {

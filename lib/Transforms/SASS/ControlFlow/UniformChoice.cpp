@@ -17,6 +17,20 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
+Source UniformConstants::load(sass::Builder &builder, Operand constant,
+                              unsigned width) {
+  constexpr unsigned maxKept = 3;
+  for (Inst load : loads)
+    if (load->getBlock() == builder.getBlock() &&
+        load->getNumResults() == width && load.getSource(0).operand == constant)
+      return Source(load.getDest(0));
+  if (loads.size() == maxKept)
+    loads.erase(loads.begin());
+  loads.push_back(builder.emit(
+      {Opcode::ULDC, width > 1 ? Mod::B64 : Mod::B32, Source(constant)}));
+  return Source(loads.back().getDest(0));
+}
+
 Source sass::getMovedConstant(Value value) {
   Inst move = getDefiningInst(value, Opcode::MOV);
   if (!move || move->getNumOperands() ||
@@ -59,7 +73,11 @@ bool sass::readUniform(InstSpec &spec, unsigned slot, const Source &uniform) {
 }
 
 static bool hasUniformTwin(Inst inst) {
-  if (!inst.getInfo().uniformTwin || inst.isGuarded() || !inst.isPure())
+  // The high word of a product is half of the wide one.
+  bool isHighProduct = inst.is(Opcode::IMAD_HI) && inst->getNumResults() == 1 &&
+                       !inst.getDest(0).empty();
+  if (!(inst.getInfo().uniformTwin || isHighProduct) || inst.isGuarded() ||
+      !inst.isPure())
     return false;
   if (inst.is(Opcode::S2R))
     return !inst.has(Mod::SR_TID_Y) && !inst.has(Mod::SR_TID_Z);

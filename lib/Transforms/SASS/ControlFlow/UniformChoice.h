@@ -29,6 +29,16 @@ struct UniformValue {
 SmallVector<UniformValue> chooseUniformValues(const ControlFlow &flow,
                                               const Uniformity &uniformity);
 
+/// Loads constants into uniform registers, for a walk down a block. It reuses
+/// the latest few loads, which are too few to matter for the pressure.
+class UniformConstants {
+public:
+  Source load(sass::Builder &builder, Operand constant, unsigned width);
+
+private:
+  SmallVector<Inst, 3> loads;
+};
+
 /// The immediate or constant that an unguarded `mov` puts in `value`, if any.
 Source getMovedConstant(Value value);
 

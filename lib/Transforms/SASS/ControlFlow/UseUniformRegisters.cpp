@@ -41,7 +41,7 @@ private:
   }
   Value getCopy(Value value);
   void createCopy(const UniformValue &uniform);
-  Value loadConstant(Operand constant);
+
   void createTwin(Inst inst);
   void passCopies(BlockArgument argument);
   void readCopies(Inst inst);
@@ -49,8 +49,7 @@ private:
   sass::Builder builder;
   DenseMap<Value, Value> copies;
   DenseSet<Value> replaced, transferred;
-  /// The latest `uldc`s. Too few to matter for the pressure.
-  SmallVector<Inst, 3> constants;
+  UniformConstants constants;
 };
 } // namespace
 
@@ -58,18 +57,6 @@ Value Rewriter::getCopy(Value value) {
   if (Source constant = getMovedConstant(value))
     return builder.toRegister(constant, RegisterFile::Uniform);
   return getFile(value) > RegisterFile::Predicate ? value : copies.at(value);
-}
-
-Value Rewriter::loadConstant(Operand constant) {
-  constexpr unsigned maxKept = 3;
-  for (Inst load : constants)
-    if (load->getBlock() == builder.getBlock() &&
-        load.getSource(0).operand == constant)
-      return load->getResult(0);
-  if (constants.size() == maxKept)
-    constants.erase(constants.begin());
-  constants.push_back(builder.emit({Opcode::ULDC, {}, Source(constant)}));
-  return constants.back()->getResult(0);
 }
 
 void Rewriter::createTwin(Inst inst) {
@@ -80,7 +67,12 @@ void Rewriter::createTwin(Inst inst) {
   }
   insertBefore(inst);
   InstSpec spec = inst.getSpec();
-  spec.instruction.opcode = *inst.getInfo().uniformTwin;
+  if (inst.is(Opcode::IMAD_HI)) {
+    spec.instruction.opcode = Opcode::UIMAD_WIDE;
+    spec.addDest(0);
+  } else {
+    spec.instruction.opcode = *inst.getInfo().uniformTwin;
+  }
   for (Operand &dest : spec.instruction.dests)
     if (!dest.isNone())
       dest.file = getUniformFile(dest.file);
@@ -89,8 +81,9 @@ void Rewriter::createTwin(Inst inst) {
         moved && moved.operand.isConstant())
       source = moved;
     if (source.operand.isConstant() && !source.operand.flags &&
-        !inst.is(Opcode::LDC) && spec.instruction.getSourceWidth(slot) == 1)
-      source = loadConstant(source.operand);
+        !inst.is(Opcode::LDC))
+      source = constants.load(builder, source.operand,
+                              spec.instruction.getSourceWidth(slot));
     if (source.operand.isZero())
       source.operand.file = getUniformFile(source.operand.file);
     for (Value &value : source.values)
@@ -100,8 +93,9 @@ void Rewriter::createTwin(Inst inst) {
   }
   if (inst.is(Opcode::LDC) && spec.sources[1].operand.isZero())
     spec.sources[1] = {};
-  for (auto [result, copy] :
-       llvm::zip_equal(inst->getResults(), builder.emit(spec)->getResults()))
+  for (auto [result, copy] : llvm::zip_equal(
+           inst->getResults(),
+           builder.emit(spec)->getResults().take_back(inst->getNumResults())))
     copies[result] = copy;
 }
 
