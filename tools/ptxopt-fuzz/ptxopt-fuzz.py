@@ -23,9 +23,8 @@ open_device = cache(Device)
 
 
 def get_device(options: argparse.Namespace) -> Device:
-    return open_device(
-        "libcuda.so.1" if options.gpu else str(options.build / "lib/libptxopt-sim.so")
-    )
+    simulator = str(options.build / "lib/libptxopt-sim.so")
+    return open_device("libcuda.so.1" if options.gpu else simulator, options.gpu)
 
 
 def get_compilers(options: argparse.Namespace, seed: int) -> list[Compiler]:
@@ -54,7 +53,9 @@ def test_module(options: argparse.Namespace, seeds: range) -> list[str]:
         if options.keep:
             options.keep.mkdir(exist_ok=True)
             comment = "".join(f"// {line}\n" for line in report.splitlines())
-            (options.keep / f"{program.kernel}.ptx").write_text(comment + HEADER + program.render())
+            (options.keep / f"{program.launch.kernel}.ptx").write_text(
+                comment + HEADER + program.render()
+            )
         reports.append(report)
     return reports
 

@@ -1,16 +1,12 @@
 """Builds programs in several ways, and compares what they compute."""
 
-import os
 import re
 import shlex
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO
 
 from .device import Device, DeviceError
 from .planted import Bug
@@ -74,19 +70,6 @@ class Compiler:
             return cubin.read_bytes()
 
 
-@contextmanager
-def captured_stderr() -> Iterator[IO[bytes]]:
-    """The simulator explains a fault on standard error."""
-    saved = os.dup(sys.stderr.fileno())
-    with tempfile.TemporaryFile() as file:
-        os.dup2(file.fileno(), sys.stderr.fileno())
-        try:
-            yield file
-        finally:
-            os.dup2(saved, sys.stderr.fileno())
-            os.close(saved)
-
-
 def summarize(message: str) -> str:
     """The first line that is no warning, without its numbers and paths."""
     lines = [line for line in message.splitlines() if "warning" not in line] or [""]
@@ -108,12 +91,10 @@ def compare(device: Device, compilers: list[Compiler], programs: list[Program]) 
             cubin = compiler.build(text)
         except BuildError as error:
             return Failure(str(compiler), "does not compile: " + summarize(str(error)), str(error))
-        with captured_stderr() as log:
-            try:
-                results = device.run(cubin, programs)
-            except DeviceError as error:
-                log.seek(0)
-                return Failure(str(compiler), "faults", log.read().decode() + str(error))
+        try:
+            results = device.run(cubin, [program.launch for program in programs])
+        except DeviceError as error:
+            return Failure(str(compiler), "faults", str(error))
         reference = reference or results
         for expected, actual in zip(reference, results, strict=False):
             if expected != actual:

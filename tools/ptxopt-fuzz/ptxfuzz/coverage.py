@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 from .compare import Compiler, run_tool
-from .device import Device
+from .device import Driver
 from .program import HEADER, Program
 
 INSTRUCTION = re.compile(r"(?:^|[;:{] )(?:@\S+ )?[a-z][\w.]*[ ;]", re.MULTILINE)
@@ -25,9 +25,9 @@ def find_passes(build: Path, text: str, *flags: str) -> set[str]:
 def count_opcodes(build: Path, programs: list[Program]) -> Counter[str]:
     with tempfile.NamedTemporaryFile("r") as log:
         os.environ["PTXOPT_SIM_COUNTS"] = log.name
-        device = Device(str(build / "lib/libptxopt-sim.so"))
+        device = Driver(str(build / "lib/libptxopt-sim.so"))
         for program in programs:
-            device.run(Compiler(f"{build}/bin/ptxopt-as").build(program.render()), [program])
+            device.run(Compiler(f"{build}/bin/ptxopt-as").build(program.render()), [program.launch])
         counts: Counter[str] = Counter()
         for mnemonic, count in map(str.split, log):
             counts[mnemonic] += int(count)

@@ -10,6 +10,7 @@ from .program import (
     SCRATCH_BYTES,
     SLICE_BYTES,
     Function,
+    Launch,
     Program,
     Statement,
 )
@@ -124,9 +125,12 @@ class Generator:
         self.collective = dice.chance(0.5)
         self.program = Program(
             seed,
-            threads=MAX_THREADS if self.collective else dice.pick((33, 48, MAX_THREADS)),
-            data=struct.pack(f"<{len(words)}Q", *words),
-            scalars=(dice.integer(32), dice.integer(64)),
+            Launch(
+                kernel=f"k{seed}",
+                threads=MAX_THREADS if self.collective else dice.pick((33, 48, MAX_THREADS)),
+                data=struct.pack(f"<{len(words)}Q", *words),
+                scalars=(dice.integer(32), dice.integer(64)),
+            ),
         )
         self.table = f"table{seed}"
         self.calls: list[str] = []
@@ -297,13 +301,13 @@ class Generator:
         if not self.collective and dice.chance(0.2):
             body.insert(dice.randint(0, len(body)), Statement([maker.condition(False) + " exit;"]))
         signature = (
-            f".visible .entry {self.program.kernel}(.param .u64 input, .param .u64 memory,"
+            f".visible .entry {self.program.launch.kernel}(.param .u64 input, .param .u64 memory,"
             " .param .u64 alias, .param .u32 narrow, .param .u64 wide)"
             + dice.pick(("", f" .maxntid {MAX_THREADS}"))
         )
         ending = f"st.global.u32 [%own+{SCRATCH_BYTES}], %sum;\nret;"
         self.assemble(
-            self.program.kernel, signature, scope, setup, body + self.results(scope), ending
+            self.program.launch.kernel, signature, scope, setup, body + self.results(scope), ending
         )
 
 

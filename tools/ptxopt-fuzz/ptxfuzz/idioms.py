@@ -25,8 +25,10 @@ COUNTED_LOOPS = [
         ),
         (
             "and.bN %tx, %tx, 3;",
-            "add.sN %tx, %tx, {1:4}; setp.<lt|le>.<s|u>N %tp, %tx, <{0:12}|%tx2>;"
-            " setp.<lt|gt>.<s|u>N %tq, %tx, {0:16}; @%tq add.u32 %sum, %sum, 1;",
+            (
+                "add.sN %tx, %tx, {1:4}; setp.<lt|le>.<s|u>N %tp, %tx, <{0:12}|%tx2>;"
+                " setp.<lt|gt>.<s|u>N %tq, %tx, {0:16}; @%tq add.u32 %sum, %sum, 1;"
+            ),
         ),
     )
 ]
@@ -62,17 +64,25 @@ ARITHMETIC = [
 
 # For a kernel.
 MEMORY = [
-    "and.b32 %t, {r}, 7; and.b32 %u, {r}, 3; add.s32 %u, %u, 1; and.b32 %tr2, {r}, 15;"
-    " [[ Top: mad.wide.s32 %ta, %t, 4, %input; ld.global<|.nc>.u32 %tr, [%ta];"
-    " mad.lo.u32 %sum, %sum, 33, %tr; <|st.global.u32 [%own+4], %sum; |red.shared.add.u32 [%s0], %tr; >"
-    "add.s32 %t, %t, <%u|2>; setp.lt.s32 %tp, %t, %tr2; @%tp bra Top; ]] mov.b32 {R}, <%t|%tr>;",
-    "and.b32 %t, {r}, 63; <add.s|or.b|xor.b>32 %t, %t, <1|3|64>; mul.wide.<s|u>32 %ta, %t, 4;"
-    " add.s64 %ta, %input, %ta; ld.global.u32 {R}, [%ta];",
+    (
+        "and.b32 %t, {r}, 7; and.b32 %u, {r}, 3; add.s32 %u, %u, 1; and.b32 %tr2, {r}, 15;"
+        " [[ Top: mad.wide.s32 %ta, %t, 4, %input; ld.global<|.nc>.u32 %tr, [%ta];"
+        " mad.lo.u32 %sum, %sum, 33, %tr; <|st.global.u32 [%own+4], %sum; |red.shared.add.u32 [%s0], %tr; >"
+        "add.s32 %t, %t, <%u|2>; setp.lt.s32 %tp, %t, %tr2; @%tp bra Top; ]] mov.b32 {R}, <%t|%tr>;"
+    ),
+    (
+        "and.b32 %t, {r}, 63; <add.s|or.b|xor.b>32 %t, %t, <1|3|64>; mul.wide.<s|u>32 %ta, %t, 4;"
+        " add.s64 %ta, %input, %ta; ld.global.u32 {R}, [%ta];"
+    ),
     # The sum wraps, or is negative, on its way to the address.
-    "or.b32 %t, {r}, -16; add.s32 %t, %t, 16; cvt.u64.u32 %ta, %t; add.s64 %ta, %input, %ta;"
-    " ld.global.u8 {R}, [%ta];",
-    "and.b32 %t, {r}, 15; add.s32 %t, %t, -16; cvt.s64.s32 %ta, %t; add.s64 %ta, %input, %ta;"
-    " ld.global.u8 {R}, [%ta+16];",
+    (
+        "or.b32 %t, {r}, -16; add.s32 %t, %t, 16; cvt.u64.u32 %ta, %t; add.s64 %ta, %input, %ta;"
+        " ld.global.u8 {R}, [%ta];"
+    ),
+    (
+        "and.b32 %t, {r}, 15; add.s32 %t, %t, -16; cvt.s64.s32 %ta, %t; add.s64 %ta, %input, %ta;"
+        " ld.global.u8 {R}, [%ta+16];"
+    ),
     *(
         " ".join(
             f"<ld.{space}.u32 {{R}}, [{base}+{at}]|st.{space}.u32 [{base}+{at}], {{r}}>;"
@@ -87,9 +97,11 @@ MEMORY = [
 
 # For all threads of a block together.
 TILED_LOOPS = [
-    "mad.wide.u32 %ta, %thread, 4, %input; mov.b32 %u, 0; and.b32 %t, %thread, 5;"
-    " [[ Top: mov.b32 %tr, 7; setp.lt.u32 %tq, %t, %u; <@%tq bra Skip; |>"
-    "ld.global<|.nc>.u32 %tr, [%ta]; Skip: st.shared.u32 [%s0], %tr; bar.sync 0;"
-    " ld.shared.u32 %tr, [%sneighbor]; mad.lo.u32 %sum, %sum, 33, %tr; bar.sync 0;"
-    " add.s64 %ta, %ta, 4; add.s32 %u, %u, 1; setp.lt.u32 %tp, %u, <1|3|40>; @%tp bra Top; ]]",
+    (
+        "mad.wide.u32 %ta, %thread, 4, %input; mov.b32 %u, 0; and.b32 %t, %thread, 5;"
+        " [[ Top: mov.b32 %tr, 7; setp.lt.u32 %tq, %t, %u; <@%tq bra Skip; |>"
+        "ld.global<|.nc>.u32 %tr, [%ta]; Skip: st.shared.u32 [%s0], %tr; bar.sync 0;"
+        " ld.shared.u32 %tr, [%sneighbor]; mad.lo.u32 %sum, %sum, 33, %tr; bar.sync 0;"
+        " add.s64 %ta, %ta, 4; add.s32 %u, %u, 1; setp.lt.u32 %tp, %u, <1|3|40>; @%tp bra Top; ]]"
+    ),
 ]

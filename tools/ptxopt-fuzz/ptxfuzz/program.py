@@ -62,20 +62,22 @@ class Function:
         return "\n".join([self.signature, "{", self.declarations, *code, "}\n"])
 
 
-@dataclass
-class Program:
-    seed: int
+@dataclass(frozen=True)
+class Launch:
+    kernel: str
     threads: int
     # The contents of the input buffer, and the two scalar arguments.
     data: bytes
     scalars: tuple[int, int]
+
+
+@dataclass
+class Program:
+    seed: int
+    launch: Launch
     variables: str = ""
     # Callees come first, and the kernel last.
     functions: list[Function] = field(default_factory=list)
-
-    @property
-    def kernel(self) -> str:
-        return f"k{self.seed}"
 
     def render(self) -> str:
         """The text, without the header and the functions that nothing names."""

@@ -1,5 +1,6 @@
 """Random statements and control flow that always ends and has one outcome."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,8 @@ from .program import Statement
 MAX_DEPTH = 4
 # No statement runs more often than this.
 MAX_REPEATS = 48
+# ptxas 13.0 changes the results of these even where their guard is false.
+MISGUARDED = re.compile(r"testp|set\.\S*16 ")
 UNIFORM_TEMPLATES = templates.COMMON * 2 + templates.INTEGER
 
 
@@ -93,8 +96,7 @@ class StatementMaker:
         if roll > 0.82 and place.counters:
             return self.variables.fill(dice.pick(templates.COUNTED), dice.pick(place.counters))
         text = self.variables.fill(dice.pick(dice.pick(self.families)))
-        # ptxas 13.0 ignores a guard on testp.
-        if text.count(";") == 1 and "testp" not in text and dice.chance(0.1):
+        if text.count(";") == 1 and dice.chance(0.1) and not MISGUARDED.match(text):
             return self.variables.fill("@<|!>{p} ") + text
         return text
 
