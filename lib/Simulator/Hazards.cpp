@@ -109,6 +109,12 @@ void HazardChecker::checkWrite(const RegisterWrite &write, const Timing &timing,
            "is overwritten " + Twine(cycle - first.cycle) +
                " cycles after a write that needs " + Twine(latency),
            first.lanes & lanes, first.address);
+  const Register &state = registers[write.id.getIndex()];
+  if (lanes && cycle < state.readUntil &&
+      (write.producer == Producer::UniformMove ||
+       write.producer == Producer::VotePredicate))
+    report(write.id, "is overwritten before the uniform pipe has read it",
+           lanes, state.readAddress);
   for (const LateAccess &access : getInFlight(write.id)) {
     Queue queue = access.isWrite ? timing.writeQueue : timing.readQueue;
     bool isBehind = queue != Queue::Unordered && queue == access.queue;
@@ -150,6 +156,7 @@ std::optional<Hazard> HazardChecker::issue(uint64_t address,
                                            const Timing &timing,
                                            LaneMask pathLanes, LaneMask lanes) {
   ++ticket;
+  issueCycle = cycle;
   for (unsigned scoreboard : EachLane{control.waitMask})
     wait(scoreboard);
 
@@ -164,12 +171,17 @@ std::optional<Hazard> HazardChecker::issue(uint64_t address,
   checkReuse(address, timing, lanes);
 
   if (lanes) {
-    for (const RegisterRead &read : timing.reads)
+    for (const RegisterRead &read : timing.reads) {
+      if (read.consumer == Consumer::Uniform) {
+        registers[read.id.getIndex()].readAddress = address;
+        registers[read.id.getIndex()].readUntil = cycle + uniformReadCycles;
+      }
       if (read.isLate)
         addLateAccess(read.id,
                       {address, ticket, widen(read.id), timing.readQueue,
                        /*isWrite=*/false, control.writeScoreboard,
                        control.readScoreboard});
+    }
     for (const RegisterWrite &write : timing.writes) {
       FixedWrite &last = registers[write.id.getIndex()].write;
       last = {address, cycle, widen(write.id), write.producer};

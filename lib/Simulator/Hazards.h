@@ -54,7 +54,7 @@ public:
   bool hasWaitedFor(unsigned scoreboard, Ticket instruction) const {
     return instruction <= released[scoreboard];
   }
-  uint64_t getCycle() const { return cycle; }
+  uint64_t getLastIssueCycle() const { return issueCycle; }
 
 private:
   struct FixedWrite {
@@ -74,6 +74,9 @@ private:
   };
   struct Register {
     FixedWrite write;
+    /// The last read by the uniform pipe, which a uniform move can overtake.
+    uint64_t readAddress = 0;
+    uint64_t readUntil = 0;
     llvm::SmallVector<LateAccess, 0> late;
   };
   /// One count on a scoreboard, and the queues that its release speaks for.
@@ -103,6 +106,7 @@ private:
               uint64_t cause);
 
   uint64_t cycle = 0;
+  uint64_t issueCycle = 0;
   Ticket ticket = 0;
   uint64_t warpgroupFence = 0;
   std::vector<Register> registers;

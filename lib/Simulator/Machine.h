@@ -99,6 +99,8 @@ struct Warp {
   BarrierVote barrierVote;
   /// The number of cluster barriers that it has arrived at.
   unsigned clusterPhase = 0;
+  /// The first cycle at which it may use the cluster barrier again.
+  uint64_t clusterBarrierCycle = 0;
 };
 
 struct Block {

@@ -51,7 +51,7 @@ unsigned sim::getLatency(Producer producer, Consumer consumer) {
       /*HalfPredicate*/    { 5,  5,  5,  5,  4,  6, 13, 13, 13,  0, 13, 13},
       /*F64Predicate*/     { 6,  6,  6,  6,  6,  6, 14, 14, 14,  0, 14, 14},
       /*UniformPredicate*/ { 6,  6,  6,  6,  6,  6,  9,  9,  9,  4,  4, 11},
-      /*VotePredicate*/    { 2,  2,  2,  2,  2,  2,  2,  2,  2,  1,  1,  5},
+      /*VotePredicate*/    { 2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  1,  5},
       /*CopyPredicate*/    { 8,  8,  8,  8,  8,  8, 13, 13, 13,  0, 13, 13},
       /*Late*/             {}};
   // clang-format on
@@ -262,7 +262,9 @@ static void addPredicateFile(Timing &timing, const Instruction &instruction) {
     if (mask.isImmediate() && !(mask.value >> number & 1))
       continue;
     if (reads)
-      timing.reads.push_back({{file, number}, getConsumer(instruction, 0, 0)});
+      timing.reads.push_back(
+          {{file, number},
+           pipe == Pipe::Uniform ? Consumer::UniformMove : Consumer::ALU});
     else
       timing.writes.push_back({{file, number}, getPredicateProducer(pipe)});
   }

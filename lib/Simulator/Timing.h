@@ -90,6 +90,9 @@ unsigned getLatency(Producer producer, Consumer consumer);
 /// Likewise, so that the second result is the one that stays.
 unsigned getOverwriteLatency(Producer first, Producer second);
 
+/// From a read by the uniform pipe until a uniform move may overwrite it.
+inline constexpr unsigned uniformReadCycles = 3;
+
 /// The late reads of one queue happen in order; so do its late writes.
 enum class Queue : uint8_t {
   Unordered,

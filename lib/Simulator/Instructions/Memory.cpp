@@ -236,7 +236,7 @@ Semantics sim::findMemorySemantics(Opcode opcode) {
     return increment;
   case Opcode::MEMBAR:
   case Opcode::ERRBAR:
-  case Opcode::CGAERRBAR:
+
   case Opcode::FENCE:
   case Opcode::CCTL_IVALL:
   case Opcode::CCTL:

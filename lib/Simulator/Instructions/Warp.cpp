@@ -250,7 +250,16 @@ static void readBarrierResult(Execution &e) {
   e.writePredicate(holds ? allLanes : 0, 1);
 }
 
+/// The steps of a cluster barrier keep the distances that ptxas leaves: with
+/// less, an H100 was seen to lose writes.
+static void paceClusterBarrier(Execution &e, unsigned cyclesToNext) {
+  uint64_t cycle = e.warp.hazards.getLastIssueCycle();
+  if (cycle < std::exchange(e.warp.clusterBarrierCycle, cycle + cyclesToNext))
+    e.fail("the steps of a cluster barrier are too close together");
+}
+
 static void arriveAtClusterBarrier(Execution &e) {
+  paceClusterBarrier(e, 6);
   e.requireConverged();
   Cluster &cluster = e.warp.block.cluster;
   if (e.warp.clusterPhase++ != cluster.phase)
@@ -259,6 +268,7 @@ static void arriveAtClusterBarrier(Execution &e) {
 }
 
 static void waitAtClusterBarrier(Execution &e) {
+  paceClusterBarrier(e, 0);
   if (e.warp.clusterPhase != e.warp.block.cluster.phase)
     e.warp.paths.split(e.lanes).wait = Path::Wait::ClusterBarrier;
 }
@@ -305,6 +315,10 @@ Semantics sim::findWarpSemantics(Opcode opcode) {
     return arriveAtBarrier;
   case Opcode::B2R:
     return readBarrierResult;
+  case Opcode::CGAERRBAR:
+    return [](Execution &e) {
+      e.warp.clusterBarrierCycle = e.warp.hazards.getLastIssueCycle() + 8;
+    };
   case Opcode::UCGABAR_ARV:
     return arriveAtClusterBarrier;
   case Opcode::UCGABAR_WAIT:
