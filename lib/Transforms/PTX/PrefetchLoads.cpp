@@ -333,10 +333,8 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
 /// The loops that hold a CTA barrier outside their inner loops, or are
 /// innermost and long, but not from unrolling under guards; and that hold
 /// nothing that could keep the next iteration's load from being due.
-static SmallVector<const Loop *> findCandidates(FuncOp function,
-                                                const ControlFlow &flow) {
-  bool hasSpareRegisters =
-      !function.getMaxnreg() && !function.getMinnctapersm();
+static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
+
   constexpr unsigned longSize = 100;
   SmallVector<const Loop *> loops;
   SmallVector<unsigned> obstaclesBefore = {0};
@@ -345,7 +343,7 @@ static SmallVector<const Loop *> findCandidates(FuncOp function,
     const Loop *loop = flow.getLoop(index);
     if (!loop)
       continue;
-    if (hasSpareRegisters && loop->isInnermost && loop->header == index &&
+    if (loop->isInnermost && loop->header == index &&
         llvm::hasNItemsOrMore(*block, longSize) &&
         llvm::none_of(getInsts(*block), [](Inst inst) {
           return isGlobalLoad(inst) && inst.getGuard();
@@ -383,7 +381,7 @@ void PrefetchLoadsPass::runOnOperation() {
     return;
   std::optional<ControlFlow> flow(function.getBody());
   bool changed = false;
-  for (const Loop *loop : findCandidates(function, *flow))
+  for (const Loop *loop : findCandidates(*flow))
     for (unsigned block = loop->header; block < loop->end; ++block)
       changed |=
           flow->getLoop(block) == loop && guardLoads(flow->getBlock(block));
@@ -400,7 +398,7 @@ void PrefetchLoadsPass::runOnOperation() {
   };
   changed = false;
   // Outer loops come first, while `flow` still knows all their blocks.
-  for (const Loop *loop : findCandidates(function, *flow))
+  for (const Loop *loop : findCandidates(*flow))
     if (std::optional<SimpleLoop> shape = SimpleLoop::match(*flow, *loop)) {
       unsigned numArguments = shape->getHeader()->getNumArguments();
       Prefetcher(*flow, *loop, *shape).run(maxWords, mayCrossBarriers);

@@ -325,8 +325,9 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
   if (body.canOverlap()) {
     // More than this in flight for each thread costs registers and gains
     // nothing.
-    constexpr unsigned maxBytes = 64;
-    factor = std::min(factor, llvm::bit_floor(maxBytes / body.loadedBytes));
+    constexpr unsigned maxBytes = 96, maxGuards = 8;
+    factor = llvm::bit_floor(std::min(
+        {maxGuards, maxPartialSize / body.size, maxBytes / body.loadedBytes}));
     if (factor < 2)
       return std::nullopt;
     return Plan{Plan::Guarded, factor};
