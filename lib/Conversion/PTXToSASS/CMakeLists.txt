@@ -20,6 +20,7 @@ ptxopt_library(PtxOptPTXToSASS
   Memory.cpp
   Modifiers.cpp
   PinAccumulators.cpp
+  QuadPairProduct.cpp
   Selector.cpp
   SpecialRegisters.cpp
   SquareRoot.cpp

@@ -65,6 +65,11 @@ Words Converter::toInteger() {
 }
 
 Words Converter::fromInteger() {
+  // Extending and converting on the ALU is twice as quick as the special unit.
+  if (to == ptx::Mod::F32 && ptx::getBitWidth(from) < 32)
+    return math
+        .fromInteger(s.getExtended(inst.getSource(0), from), Mod::S32, Mod::F32)
+        .words;
   return math
       .fromInteger(s.get(inst.getSource(0)), translate(from), translate(to),
                    rounding)
@@ -183,6 +188,5 @@ bool sass::selectFloatConversion(Selector &s, ptx::Inst inst) {
   if (!inst.is(ptx::Opcode::Cvt) ||
       (!ptx::isFloat(inst.getType(0)) && !ptx::isFloat(inst.getType(1))))
     return false;
-  s.set(inst.getResult(), Converter(s, inst).convert());
-  return true;
+  return s.setResults(Converter(s, inst).convert());
 }

@@ -157,27 +157,17 @@ static void selectMma(Selector &s, ptx::Inst inst) {
       ptx::getBitWidth(product.typeA) < (ptx::isFloat(product.typeA) ? 16 : 8);
   if (isSparse && isNarrow)
     return s.fail("a sparse product of this type is not supported");
-  if (product.shape.m == 8 && product.typeA == ptx::Mod::F16)
-    return s.fail("the f16 form of shape m8n8k4 is not supported");
-
-  // The bits of a fragment of `rows` x `columns`, for each of 32 lanes.
-  auto holds = [](size_t words, unsigned rows, unsigned columns,
-                  ptx::Mod type) {
-    return words * 32 * 32 == size_t(rows) * columns * ptx::getBitWidth(type);
-  };
-  auto [m, n, k] = product.shape;
-  Words addend = s.get(inst.getSources(2));
-  if (!holds(product.a.size(), m, k >> isSparse, product.typeA) ||
-      !holds(product.b.size(), k, n, product.typeB) ||
-      !holds(addend.size(), m, n, addendType) ||
-      !holds(countWords(inst->getResults()), m, n, resultType))
-    return s.fail("a fragment has the wrong number of registers");
+  if (isSparse && inst.getConstantSource(4) > 3)
+    return s.fail("the sparsity selector must be below 4");
 
   if (isSparse)
     product.sparsity = {s.getWord(inst.getSource(3)),
                         Operand::immediate(inst.getConstantSource(4))};
   selectAligned(s, inst, [&] {
-    product.c = convertSums(s, addend, addendType, product.sumType);
+    if (product.shape.m == 8 && product.typeA == ptx::Mod::F16)
+      return emitQuadPairProduct(s, inst);
+    product.c =
+        convertSums(s, s.get(inst.getSources(2)), addendType, product.sumType);
     return convertSums(s, emitProduct(s, inst, product), product.sumType,
                        resultType);
   });
@@ -190,9 +180,6 @@ static void selectTransfer(Selector &s, ptx::Inst inst) {
                                        : Mod::X1;
   InstSpec spec(isLoad ? Opcode::LDSM : Opcode::STSM,
                 {count, modIf(inst.has(ptx::Mod::Trans), Mod::MT88)});
-  size_t size = isLoad ? inst->getNumResults() : inst.getSources(1).size();
-  if (size != (count == Mod::X4 ? 4 : count == Mod::X2 ? 2 : 1))
-    return s.fail("a fragment has the wrong number of registers");
   selectAligned(s, inst, [&] {
     setAddress(spec, getSharedAddress(s, inst, 0));
     if (!isLoad)

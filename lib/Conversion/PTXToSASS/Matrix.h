@@ -20,12 +20,11 @@ struct Product {
 /// `inst` gives the rounding, the saturation and the operation on bits.
 Words emitProduct(Selector &s, ptx::Inst inst, Product product);
 
+/// The results of an `mma.m8n8k4` on f16.
+Words emitQuadPairProduct(Selector &s, ptx::Inst inst);
+
 /// Converts a fragment of sums between f16 and f32, if the types differ.
 Words convertSums(Selector &s, const Words &sums, ptx::Mod from, ptx::Mod to);
-
-inline unsigned countWords(ValueRange values) {
-  return values.size() * getNumWords(values[0].getType());
-}
 
 } // namespace ptxopt::sass
 

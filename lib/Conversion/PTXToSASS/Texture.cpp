@@ -18,6 +18,8 @@ public:
   TextureSelector(Selector &s, ptx::Inst inst)
       : s(s), inst(inst), geometry(carry(inst, ptx::Field::Geometry)) {}
 
+  /// Whether the lists of operands are as long as the geometry asks.
+  bool hasEnoughOperands();
   Words selectSample();
   Words selectQuery();
   Words selectSurfaceAccess();
@@ -58,6 +60,21 @@ unsigned TextureSelector::getNumDimensions() const {
   if (geometry == Mod::DIM1D || geometry == Mod::ARRAY_1D)
     return 1;
   return geometry == Mod::DIM2D || geometry == Mod::ARRAY_2D ? 2 : 3;
+}
+
+bool TextureSelector::hasEnoughOperands() {
+  if (geometry == Mod::None)
+    return true;
+  bool hasSample = inst.has(ptx::Mod::N2dms) || inst.has(ptx::Mod::A2dms);
+  unsigned dimensions = getNumDimensions();
+  auto isAbsentOrWhole = [&](unsigned slot) {
+    return !inst.getSource(slot) || inst.getSources(slot).size() >= dimensions;
+  };
+  if (inst.getSources(1).size() < hasSample + isLayered() + dimensions)
+    return false;
+  if (inst.is(ptx::Opcode::Tex))
+    return isAbsentOrWhole(3) && isAbsentOrWhole(4) && isAbsentOrWhole(5);
+  return !inst.is(ptx::Opcode::Tld4) || isAbsentOrWhole(2);
 }
 
 /// The layer, which has 16 bits, and then a coordinate for each dimension.
@@ -132,8 +149,9 @@ InstSpec TextureSelector::getSample() {
     modifiers.push_back(translate(*inst.getModifiers().begin()));
   } else if (inst.has(ptx::Mod::Grad)) {
     opcode = Opcode::TXD;
-    for (auto [dx, dy] : llvm::zip(inst.getSources(3), inst.getSources(4)))
-      options.append({s.getWord(dx), s.getWord(dy)});
+    for (unsigned index = 0; index < getNumDimensions(); ++index)
+      for (unsigned slot : {3, 4})
+        options.push_back(s.getWord(inst.getSources(slot)[index]));
   } else {
     Words level = s.get(inst.getSources(2));
     if (inst.getType(1) == ptx::Mod::S32) {
@@ -234,6 +252,8 @@ static StringRef findUnsupported(ptx::Inst inst) {
     return inst.has(Width) || inst.has(Height) || inst.has(Depth)
                ? ""
                : "this query";
+  if (ptx::getBitWidth(inst.getType()) * inst.getVectorSize() > 128)
+    return "an access of more than 16 bytes";
   if (inst.has(P))
     return "a formatted surface access";
   if (inst.has(Grad) && (inst.has(N3d) || inst.has(Cube) || inst.has(Acube) ||
@@ -268,6 +288,8 @@ bool sass::selectTexture(Selector &s, ptx::Inst inst) {
   }
   if (StringRef part = findUnsupported(inst); !part.empty())
     s.fail(part + " is not supported");
+  else if (!TextureSelector(s, inst).hasEnoughOperands())
+    s.fail("it has too few coordinates");
   else
     selectUnguarded(s, inst,
                     [&] { return (TextureSelector(s, inst).*select)(); });

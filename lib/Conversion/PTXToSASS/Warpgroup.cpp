@@ -42,7 +42,6 @@ static std::optional<InstSpec> getProduct(ptx::Inst inst) {
     Value value = inst.getSource(slot + 2 * isSparse);
     return value ? int32_t(*ptx::getConstant(value)) : 0;
   };
-  bool isInRegisters = inst.getSources(A).size() > 1;
   ptx::Mod type = inst.getType(1);
   unsigned bits = ptx::getBitWidth(type);
   std::optional<Mod> columns =
@@ -58,8 +57,7 @@ static std::optional<InstSpec> getProduct(ptx::Inst inst) {
            modIf(getOption(TransposeA), Mod::TNSP_A),
            modIf(getOption(TransposeB), Mod::TNSP_B)}))
     return std::nullopt;
-  if (spec.instruction.getDestWidth(0) != inst->getNumResults() ||
-      inst.getSources(A).size() != (isInRegisters ? 4 : 1))
+  if (isSparse && inst.getConstantSource(B + 2) > 1)
     return std::nullopt;
   spec.addDest(0);
   return spec;

@@ -197,13 +197,6 @@ void Transfer::store(ArrayRef<Source> words) {
   }
 }
 
-/// The registers that PTX gives a fragment: a factor of f16 always has eight.
-static unsigned getDeclaredWords(const Fragment &fragment, Role role,
-                                 ptx::Mod type) {
-  return role != Role::Sums && type == ptx::Mod::F16 ? 8
-                                                     : fragment.getNumWords();
-}
-
 /// Whether a factor of `type` exists in `shape`.
 static bool goTogether(ptx::MatrixShape shape, ptx::Mod type) {
   switch (type) {
@@ -222,7 +215,7 @@ static bool goTogether(ptx::MatrixShape shape, ptx::Mod type) {
 }
 
 static constexpr StringLiteral mismatch =
-    "the shape, types and fragments do not go together";
+    "the shape, type and layout do not go together";
 
 static void selectTransfer(Selector &s, ptx::Inst inst) {
   Role role = inst.has(ptx::Mod::A)   ? Role::A
@@ -231,10 +224,7 @@ static void selectTransfer(Selector &s, ptx::Inst inst) {
   ptx::MatrixShape shape = inst.getModifiers().getShape();
   Fragment fragment(role, shape, inst.getType());
   bool isLoad = inst.is(ptx::Opcode::WmmaLoad);
-  unsigned numWords =
-      countWords(isLoad ? ValueRange(inst->getResults()) : inst.getSources(1));
   if ((role != Role::Sums && !goTogether(shape, inst.getType())) ||
-      numWords != getDeclaredWords(fragment, role, inst.getType()) ||
       (fragment.bits < 8 && inst.has(ptx::Mod::Row) != fragment.areLinesRows))
     return s.fail(mismatch);
   selectAligned(s, inst, [&] {
@@ -244,7 +234,8 @@ static void selectTransfer(Selector &s, ptx::Inst inst) {
       return Words();
     }
     Words words = transfer.load();
-    while (words.size() < numWords)
+    // A factor of f16 repeats to fill eight registers.
+    while (words.size() < inst->getNumResults())
       words.append(Words(words));
     return words;
   });
@@ -262,16 +253,8 @@ static void selectProduct(Selector &s, ptx::Inst inst) {
                    s.get(inst.getSources(0)),
                    s.get(inst.getSources(1)),
                    s.get(inst.getSources(2))};
-  auto fits = [&](size_t numWords, Role role, ptx::Mod type) {
-    return (role == Role::Sums || goTogether(shape, type)) &&
-           numWords ==
-               getDeclaredWords(Fragment(role, shape, type), role, type);
-  };
-  if (!fits(whole.a.size(), Role::A, whole.typeA) ||
-      !fits(whole.b.size(), Role::B, whole.typeB) ||
-      ptx::getBitWidth(whole.typeA) != ptx::getBitWidth(whole.typeB) ||
-      !fits(whole.c.size(), Role::Sums, addendType) ||
-      !fits(countWords(inst->getResults()), Role::Sums, resultType))
+  if (!goTogether(shape, whole.typeA) ||
+      ptx::getBitWidth(whole.typeA) != ptx::getBitWidth(whole.typeB))
     return s.fail(mismatch);
   whole.a.truncate(Fragment(Role::A, shape, whole.typeA).getNumWords());
   whole.b.truncate(Fragment(Role::B, shape, whole.typeB).getNumWords());
