@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
+#include "PtxOpt/Analysis/BlockFrequency.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
 
@@ -31,7 +32,7 @@ public:
       : context(function.getContext()), liveness(liveness),
         flow(liveness.getFlow()), limits(function, flow),
         pinned(findPinnedValues(liveness)),
-        plan(function, liveness, limits, pinned), repair(flow),
+        frequencies(estimateBlockFrequencies(flow)), plan(function, liveness, limits, frequencies, pinned), repair(flow),
         registerOf(liveness.getNumValues(), none), atEntry(flow.size()),
         atExit(flow.size()) {}
 
@@ -77,6 +78,7 @@ private:
   const ControlFlow &flow;
   RegisterLimits limits;
   llvm::BitVector pinned;
+  SmallVector<float> frequencies;
   RegisterPlan plan;
   SSARepair repair;
 
@@ -338,17 +340,24 @@ LogicalResult Allocator::enterBlock() {
     file.free = file.available;
   }
   ArrayRef<ValueId> liveIn = liveness.getLiveIn(block);
-  unsigned from = block ? flow.getPredecessors(block)[0] : none;
+  unsigned from = none;
+  for (unsigned predecessor : flow.getPredecessors(block))
+    if (predecessor < block && (from == none || frequencies[predecessor] > frequencies[from]))
+      from = predecessor;
   auto getInherited = [&](ValueId id) -> unsigned {
     return atExit[from][findIndex(liveness.getLiveOut(from), id)];
   };
 
-  // Where the edges can take copies, values return to the plan.
-  bool inherits = block && flow.getSuccessors(from).size() > 1;
+  // Values stay where the busiest edge brings them. At the head of a loop they
+  // return to the plan, which is what the loop's body is laid out for.
+  bool takesCopies = !block || flow.getSuccessors(from).size() == 1;
+  bool resets = takesCopies && (flow.isLoopHeader(block) || limits.varies ||
+      llvm::any_of(liveness.getArguments(block), [&](ValueId id) { return pinned[id]; }));
   SmallVector<ValueId> unplanned;
   auto enter = [&](ValueId id) {
+    bool inherits = !resets && liveness.getDefBlock(id) != block;
     unsigned number = inherits ? getInherited(id) : plan.getRegister(id);
-    if (number == none)
+    if (number == none || !getFile(id).free[number])
       unplanned.push_back(id);
     else
       occupy(id, number);
@@ -357,10 +366,13 @@ LogicalResult Allocator::enterBlock() {
   llvm::for_each(liveness.getArguments(block), enter);
   for (ValueId id : unplanned) {
     const RegisterSet &free = getFile(id).free;
-    bool isArgument = liveness.getDefBlock(id) == block;
-    unsigned number = !isArgument && free[getInherited(id)]
-                          ? getInherited(id)
-                          : pickFree(id, free);
+    unsigned number = none;
+    if (liveness.getDefBlock(id) != block)
+      number = getInherited(id);
+    else if (block)
+      number = atExit[from][liveIn.size() + id - *liveness.getArguments(block).begin()];
+    if (number == none || !free[number])
+      number = pickFree(id, free);
     // The plan alone knows which uniform registers waiting lanes still need.
     if (number == none || liveness.getFile(id) == RegisterFile::Uniform ||
         liveness.getFile(id) == RegisterFile::UniformPredicate)

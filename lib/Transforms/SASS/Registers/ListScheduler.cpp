@@ -77,6 +77,8 @@ static constexpr unsigned windows[] = {6, 6, 16};
 static constexpr unsigned lateLookahead = 96;
 /// Registers that mere stall filling leaves for the loads still to come.
 static constexpr int loadReserve = 4;
+/// Registers that the allocator is left to arrange tuples in.
+static constexpr int leastSlack = 1;
 /// How many cycles before it is needed a cheap result may be made.
 static constexpr int fillerLead = 40;
 
@@ -175,7 +177,10 @@ bool ListScheduler::fits(unsigned node) {
     int limit = limits[file], demand = tracker.getDemand(node, file);
     if (isGeneral && numLateLeft && states[node].urgency == Ordinary)
       limit -= loadReserve;
-    if ((demand > tracker.getLive()[file] && demand > limits[file]) ||
+    // A slow load is worth the slack, and a few copies with it.
+    if (isGeneral && states[node].urgency == Immediate && nodes[node].point->numDefs <= 2)
+      limit += leastSlack;
+    if ((demand > tracker.getLive()[file] && demand > std::max(limit, limits[file])) ||
         (change[file] > 0 &&
          profile.getMax(oldest, node) + change[file] > limit)) {
       schedule.isLimited |= isGeneral;
@@ -295,7 +300,7 @@ BlockSchedule sass::scheduleBlock(const DependenceGraph &graph,
 
 Pressure sass::getSchedulingLimits(int capacity) {
   Pressure limits;
-  limits[RegisterFile::General] = capacity - 1 - capacity / 32;
+  limits[RegisterFile::General] = capacity - leastSlack - capacity / 64;
   limits[RegisterFile::Predicate] = 6;
   limits[RegisterFile::Uniform] = 48;
   limits[RegisterFile::UniformPredicate] = 4;

@@ -9,7 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "RegisterPlan.h"
-#include "PtxOpt/Analysis/BlockFrequency.h"
+
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "llvm/ADT/IntEqClasses.h"
 
@@ -109,7 +109,7 @@ namespace ptxopt::sass {
 class RegisterPlanner {
 public:
   /// From the one that gives the best code to those that pack most tightly.
-  enum class Strategy { Comfortable, TuplesFirst, LargestFirst, Tight };
+  enum class Strategy { Comfortable, TuplesFirst, InOrder, LargestFirst, Tight };
 
   RegisterPlanner(RegisterPlan &plan, const Liveness &liveness,
                   const RegisterLimits &limits, ArrayRef<float> frequencies,
@@ -138,6 +138,7 @@ private:
   SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
   std::array<float, 2> getBankCosts(const Group &group);
   bool place(const Group &group);
+  bool spansLoop(const Group &group) const;
 
   RegisterPlan &plan;
   const Liveness &liveness;
@@ -240,6 +241,13 @@ std::array<float, 2> RegisterPlanner::getBankCosts(const Group &group) {
   return costs;
 }
 
+bool RegisterPlanner::spansLoop(const Group &group) const {
+  return llvm::any_of(group.members, [&](ValueId id) {
+    unsigned block = liveness.getDefBlock(id);
+    return liveness.getFlow().isLoopHeader(block) && liveness.getDefPosition(id) == liveness.getBegin(block);
+  });
+}
+
 bool RegisterPlanner::place(const Group &group) {
   RegisterFile file = liveness.getFile(group.members[0]);
   RegisterTimeline &timeline = plan.timelines[unsigned(file)];
@@ -286,9 +294,10 @@ bool RegisterPlanner::place(const Group &group) {
   for (auto [lane, range] : llvm::enumerate(group.lanes))
     for (Segment segment : range.getSegments())
       timeline.reserve(segment, RegisterSet().set(best + lane));
+  bool isBinding = group.lanes.size() > 1 || spansLoop(group);
   for (ValueId id : group.members) {
     unsigned number = plan.registers[id] = best + groups.getPlace(id).lane;
-    plan.binding[id] = group.members.size() > 1;
+    plan.binding[id] = isBinding;
     if (isGeneral && lastLateRead[id])
       lateReads.reserve(getLateSpan(id), RegisterSet().set(number));
   }
@@ -321,7 +330,9 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
       keys.emplace_back(Pinned, -int64_t(group.lanes.size()), index);
     else if (isGeneral && strategy == Strategy::LargestFirst)
       keys.emplace_back(First, -area, index);
-    else if (isGlobal)
+    else if (isGeneral && strategy == Strategy::InOrder && !spansLoop(group))
+ keys.emplace_back(Last, hull.begin, index);
+ else if (isGlobal)
       keys.emplace_back(isTuple || !tuplesFirst ? First : Third, -area, index);
     else
       keys.emplace_back(isTuple ? Second : Last, hull.begin, index);
@@ -347,9 +358,9 @@ float RegisterPlanner::run(Strategy newStrategy,
 }
 
 RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
-                           const RegisterLimits &limits,
+                           const RegisterLimits &limits, ArrayRef<float> frequencies,
                            const llvm::BitVector &pinned) {
-  SmallVector<float> frequencies = estimateBlockFrequencies(liveness.getFlow());
+  
   std::vector<LiveRange> ranges = computeLiveRanges(liveness);
   extendOverDivergence(function, liveness, ranges);
   ValueGroups groups =
@@ -364,7 +375,7 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
   RegisterPlan trial;
   RegisterPlanner planner(trial, liveness, limits, frequencies, groups);
   float fewest = std::numeric_limits<float>::infinity();
-  for (auto strategy : {Comfortable, TuplesFirst, LargestFirst, Tight}) {
+  for (auto strategy : {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
     if (float failures = planner.run(strategy, pinned);
         failures + margin < fewest) {
       std::swap(*this, trial);
