@@ -27,7 +27,8 @@ LogicalResult Compiler::keepEntries() {
   if (options.entries.empty())
     return success();
   llvm::StringSet<> kept;
-  for (auto kernel : llvm::make_early_inc_range(module->getOps<ptx::FuncOp>())) {
+  for (auto kernel :
+       llvm::make_early_inc_range(module->getOps<ptx::FuncOp>())) {
     if (!kernel.getKernel())
       continue;
     if (llvm::is_contained(options.entries, kernel.getSymName()))
@@ -44,7 +45,8 @@ LogicalResult Compiler::keepEntries() {
 void Compiler::warnAboutDoubles() {
   module->walk([](ptx::Inst inst) {
     if (inst.has(ptx::Mod::F64))
-      emitWarning(inst.getLoc(), "Program is doing double precision computations");
+      emitWarning(inst.getLoc(),
+                  "Program is doing double precision computations");
   });
 }
 
@@ -66,7 +68,8 @@ LogicalResult Compiler::runPasses() {
   if (options.remarks &&
       failed(remark::enableOptimizationRemarks(
           context, nullptr, std::make_unique<remark::RemarkEmittingPolicyAll>(),
-          {.all = ".*"}, /*printAsEmitRemarks=*/true)))
+          {.passed = ".*", .missed = ".*", .analysis = ".*"},
+          /*printAsEmitRemarks=*/true)))
     return failure();
   PassManager manager(&context, ModuleOp::getOperationName());
   manager.enableVerifier(options.verifyEach);
@@ -78,15 +81,16 @@ LogicalResult Compiler::runPasses() {
   return manager.run(*module);
 }
 
-std::vector<FunctionResources> Compiler::getResources(const cubin::Cubin &cubin) {
+std::vector<FunctionResources>
+Compiler::getResources(const cubin::Cubin &cubin) {
   SymbolTable symbols(*module);
   std::vector<FunctionResources> list;
   for (const cubin::Function &function : cubin.functions) {
     auto op = symbols.lookup<sass::FuncOp>(function.name);
     list.push_back({function.name, function.isKernel, function.numRegisters,
-                    function.numBarriers, function.stackBytes, function.frameBytes,
-                    function.sharedBytes, op.getSpillStoreBytes(),
-                    op.getSpillLoadBytes(),
+                    function.numBarriers, function.stackBytes,
+                    function.frameBytes, function.sharedBytes,
+                    op.getSpillStoreBytes(), op.getSpillLoadBytes(),
                     function.maxThreads || function.requiredThreads});
   }
   return list;
@@ -101,7 +105,8 @@ void Compiler::reportVariables(const cubin::Cubin &cubin) {
   using cubin::SegmentKind;
   log.info(Twine(cubin[SegmentKind::InitializedGlobals].size +
                  cubin[SegmentKind::ZeroedGlobals].size) +
-           " bytes gmem" + describeBytes(cubin[SegmentKind::Constants].size, "cmem[3]"));
+           " bytes gmem" +
+           describeBytes(cubin[SegmentKind::Constants].size, "cmem[3]"));
 }
 
 void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
@@ -120,11 +125,12 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
     log.info(formatv("Compiling entry function '{0}' for '{1}'", function.name,
                      isArchSpecific ? "sm_90a" : "sm_90"));
   log.info("Function properties for " + function.name);
-  log.detail(Twine(function.frameBytes) + " bytes stack frame, " + Twine(spills));
+  log.detail(Twine(function.frameBytes) + " bytes stack frame, " +
+             Twine(spills));
   if (!function.isKernel)
     return;
-  log.info(formatv("Used {0} registers, used {1} barriers{2}{3}", function.registers,
-                   function.barriers,
+  log.info(formatv("Used {0} registers, used {1} barriers{2}{3}",
+                   function.registers, function.barriers,
                    describeBytes(function.stackBytes, "cumulative stack size"),
                    describeBytes(function.sharedBytes, "smem")));
   unsigned largest = getResidentWarps(function.registers) * SM::warpSize;

@@ -144,7 +144,7 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
         });
     auto accept = [&](ArrayRef<Inst> moved, unsigned from, unsigned to) {
       // Whatever is used further on stays alive; the rest is brief.
-      int kept = 0, brief = 0;
+      int kept = 0, brief = 0, predicates = 0;
       for (Inst step : moved)
         for (Value result : step->getResults()) {
           bool isKept = llvm::any_of(result.getUsers(), [&](Operation *user) {
@@ -153,7 +153,8 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
           RegisterFile file = getFile(result);
           if (file != RegisterFile::General &&
               (isKept || file != RegisterFile::Predicate ||
-               liveness.getMaxDemand(to)[file] > 4))
+               liveness.getMaxDemand(to)[file] + ++predicates >
+                   limits.getCapacity(to, file)))
             return false;
           ++(isKept ? kept : brief);
         }

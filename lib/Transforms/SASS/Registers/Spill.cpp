@@ -232,18 +232,24 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
     if (failed(verifyEdgesAreSplit(function, flow)))
       return signalPassFailure();
     RegisterLimits limits(function, flow);
-    std::optional<Liveness> liveness(flow);
-    RegisterFile file =
-        predicates ? RegisterFile::Predicate : RegisterFile::General;
-    bool fits = llvm::all_of(llvm::seq(flow.size()), [&](unsigned block) {
-      return liveness->getMaxDemand(block)[file] <=
-             limits.getCapacity(block, file);
-    });
-    if (fits && !limits.calls)
-      return markAllAnalysesPreserved();
-    copyRotatedArguments(flow, file);
-    if (failed(spill(liveness.emplace(flow), limits, file)))
-      signalPassFailure();
+    std::optional<Liveness> liveness;
+    // Rematerialization may have made more predicates live since their own run.
+    for (RegisterFile file : {RegisterFile::Predicate, RegisterFile::General}) {
+      if (predicates && file == RegisterFile::General)
+        break;
+      if (!liveness)
+        liveness.emplace(flow);
+      bool fits = llvm::all_of(llvm::seq(flow.size()), [&](unsigned block) {
+        return liveness->getMaxDemand(block)[file] <=
+               limits.getCapacity(block, file);
+      });
+      if (fits && !limits.calls)
+        continue;
+      copyRotatedArguments(flow, file);
+      if (failed(spill(liveness.emplace(flow), limits, file)))
+        return signalPassFailure();
+      liveness.reset();
+    }
   }
 
   LogicalResult spill(const Liveness &liveness, const RegisterLimits &limits,
@@ -254,8 +260,7 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
       auto capacities =
           llvm::map_to_vector(llvm::seq(flow.size()), [&](unsigned block) {
             int capacity = limits.getCapacity(block, file) - reserved;
-            return capacity -
-                   (predicates ? 0 : getSpillRoom(liveness, block, capacity));
+            return capacity - getSpillRoom(liveness, block, capacity);
           });
       return planSpills(liveness, file, capacities, frequencies);
     };
