@@ -56,6 +56,7 @@ void PipelineBuilder::optimizePTX() {
   addOptional(ptx::createInline({.keepVisible = options.relocatable}));
   addOptional(ptx::createSimplify());
   addOptional(ptx::createInferAddressSpaces());
+  addOptional(ptx::createRotateLoops());
   // Hoisting shows which bounds are invariant, and what a loop really costs.
   addOptional(ptx::createHoistInvariants());
   // Unrolling makes indices constant, which the next four passes live on.

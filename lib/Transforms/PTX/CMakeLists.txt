@@ -15,6 +15,7 @@ ptxopt_library(PtxOptPTXTransforms
   NarrowIntegers.cpp
   PrefetchLoads.cpp
   PromoteLocals.cpp
+  RotateLoops.cpp
   Simplify.cpp
   SimplifyIntegers.cpp
   UnrollLoops.cpp

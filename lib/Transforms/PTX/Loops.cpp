@@ -63,3 +63,10 @@ SmallVector<Value, 4> ptx::getPassedValues(BlockOperand &edge) {
   return llvm::map_to_vector<4>(getPassedOperands(edge),
                                 [](OpOperand &use) { return use.get(); });
 }
+
+Block *ptx::createBlockLike(OpBuilder &builder, Block *model, Block *before) {
+  Block *block = builder.createBlock(before);
+  for (BlockArgument argument : model->getArguments())
+    block->addArgument(argument.getType(), argument.getLoc());
+  return block;
+}

@@ -34,6 +34,9 @@ Inst getJumpOn(BlockOperand &edge);
 
 SmallVector<Value, 4> getPassedValues(BlockOperand &edge);
 
+/// An empty block with the arguments of `model`. `builder` is left in it.
+Block *createBlockLike(OpBuilder &builder, Block *model, Block *before);
+
 } // namespace ptxopt::ptx
 
 #endif // PTXOPT_TRANSFORMS_PTX_LOOPS_H

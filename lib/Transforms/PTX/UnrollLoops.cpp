@@ -90,13 +90,6 @@ void Unroller::closeLoop() {
   }
 }
 
-static Block *createBlockLike(OpBuilder &builder, Block *model, Block *before) {
-  Block *block = builder.createBlock(before);
-  for (BlockArgument argument : model->getArguments())
-    block->addArgument(argument.getType(), argument.getLoc());
-  return block;
-}
-
 Block *Unroller::createHeader() {
   return createBlockLike(builder, loop.getHeader(), loop.getHeader());
 }

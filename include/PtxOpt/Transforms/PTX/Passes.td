@@ -22,6 +22,10 @@ def InferAddressSpaces : FunctionPass<"ptx-infer-address-spaces"> {
   let summary = "Give generic accesses the state space of their pointer";
 }
 
+def RotateLoops : FunctionPass<"ptx-rotate-loops"> {
+  let summary = "Move the test of a loop from its top to its bottom";
+}
+
 def UnrollLoops : FunctionPass<"ptx-unroll-loops"> {
   let summary = "Unroll counted loops, fully or with a remainder";
   let options = [
