@@ -1,6 +1,7 @@
 //===- ptxopt-run.cpp - Launches a kernel from a description --------------===//
 
 #include "PtxOpt/Runtime/Device.h"
+#include "PtxOpt/Target/Cubin/Cubin.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -161,6 +162,11 @@ int main(int argc, char **argv) {
     check(createFileError(specPath, spec.takeError()));
   if (!code->getBuffer().starts_with("\177ELF"))
     code = check(compile(*code, options.compiler, toolFolder));
+
+  // A driver is not told the size, and would read past the end of a cut file.
+  if (Error error =
+          cubin::read(arrayRefFromStringRef(code->getBuffer())).takeError())
+    check(createFileError(options.input, std::move(error)));
 
   Device device = check(openDevice(options.device, toolFolder));
   errs() << "ptxopt-run: running " << spec->kernel << " on " << device.getName()
