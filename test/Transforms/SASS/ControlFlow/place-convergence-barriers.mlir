@@ -218,3 +218,32 @@ sass.func @calls attributes {kernel} {
   sass.sts [%t, %base], %t
   sass.exit
 }
+
+// The loop ends by its count, whatever the atomic gives.
+// CHECK-LABEL: @counted_loop_of_atomics
+// CHECK-NOT: sass.yield
+// CHECK:     sass.bsync 0 attributes {converges}
+sass.func @counted_loop_of_atomics attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  sass.bra ^loop(%t)
+^loop(%i: !sass.r):
+  %slot = sass.atoms<add> [RZ], %t
+  sass.sts [%slot], %i
+  %next = sass.iadd3 %i, 32
+  %more = sass.isetp<lt> %next, 99
+  sass.bra if %more ^loop(%next), ^after
+^after:
+  sass.sts [%t], %t
+  sass.exit
+}
+
+// CHECK-LABEL: @shuffle_of_uniform_value
+// CHECK-NEXT: %[[B:.*]] = sass.s2r
+// CHECK-NEXT: sass.sts [RZ], %[[B]]
+sass.func @shuffle_of_uniform_value attributes {kernel} {
+  %b = sass.s2r<sr_ctaid_x>
+  sass.warpsync<collective> _, label 0
+  %x = sass.shfl<idx> %b, 0, 31
+  sass.sts [RZ], %x
+  sass.exit
+}

@@ -55,3 +55,23 @@ sass.func @zeros {
   %r6 = sass.mov RZ -> R6
   sass.exit
 }
+
+// Only as many selects move as it takes, and only those that work in place.
+// CHECK-LABEL: @selects
+// CHECK:      sass.sel {{.*}} -> R3
+// CHECK-NEXT: sass.imad<u32> RZ, RZ, %[[A:.*]]:R0 -> R3 if %[[P:.*]]:P0 else
+// CHECK-NEXT: sass.sel
+sass.func @selects {
+  %a = sass.undef -> R0
+  %b = sass.undef -> R2
+  %p = sass.undef -> P0
+  %s0 = sass.sel %a:R0, %b:R2, %p:P0 -> R3
+  %s1 = sass.sel %a:R0, %s0:R3, %p:P0 -> R3
+  %s2 = sass.sel %a:R0, %s1:R3, %p:P0 -> R3
+  %s3 = sass.sel %a:R0, %s2:R3, %p:P0 -> R3
+  %s4 = sass.sel %a:R0, %s3:R3, %p:P0 -> R3
+  %s5 = sass.sel %a:R0, %s4:R3, %p:P0 -> R3
+  %s6 = sass.sel %a:R0, %s5:R3, %p:P0 -> R3
+  %s7 = sass.sel %a:R0, %s6:R3, %p:P0 -> R3
+  sass.exit
+}
