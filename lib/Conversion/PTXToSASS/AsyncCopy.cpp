@@ -91,10 +91,7 @@ public:
 
 private:
   Source uniform(ArrayRef<Source> words) {
-    return Source(
-        ValueRange(llvm::map_to_vector(words, [&](const Source &word) {
-          return s.toRegister(word, RegisterFile::Uniform);
-        })));
+    return toTuple(s, words, RegisterFile::Uniform);
   }
   Source getShared(unsigned slot) { return getPointer(s, inst, slot)[0]; }
   Source getGlobal(unsigned slot) { return uniform(getPointer(s, inst, slot)); }

@@ -108,8 +108,8 @@ InstSpec AtomicSelector::getSwap(const Address &place,
                                                : Opcode::ATOM_CAS,
                 {mode, sizes[expected.size() / 2], modIf(!isShared, order)});
   setAddress(spec, place);
-  spec.sources.end()[-2] = Source(ValueRange(s.toRegisters(expected)));
-  spec.sources.back() = Source(ValueRange(s.toRegisters(replacement)));
+  spec.sources.end()[-2] = toTuple(s, expected);
+  spec.sources.back() = toTuple(s, replacement);
   return spec;
 }
 
@@ -183,8 +183,7 @@ Words AtomicSelector::emitHalfWord() {
   Source isUpper =
       s.compare(Mod::NE, s.bitAnd(pointer[0], imm(2)), imm(0), false);
   pointer[0] = s.bitAnd(pointer[0], imm(~3u));
-  Address word = {address.space, Source(ValueRange(s.toRegisters(pointer))), 0,
-                  address.object};
+  Address word = {address.space, toTuple(s, pointer), 0, address.object};
 
   Source shift = s.select(isUpper, imm(16), imm(0));
   Source insertion = s.select(isUpper, imm(0x5410), imm(0x3254));

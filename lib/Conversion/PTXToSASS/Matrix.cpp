@@ -36,10 +36,8 @@ static Mod getShapeModifier(ptx::MatrixShape shape) {
 static Words emitNative(Selector &s, const Product &product, Opcode opcode,
                         SmallVector<Mod> modifiers) {
   modifiers.push_back(getShapeModifier(product.shape));
-  // A factor is never RZ or a constant.
-  SmallVector<Source, 5> sources = {
-      Source(ValueRange(s.toRegisters(product.a))),
-      Source(ValueRange(s.toRegisters(product.b))), s.tuple(product.c)};
+  SmallVector<Source, 5> sources = {toTuple(s, product.a),
+                                    toTuple(s, product.b), s.tuple(product.c)};
   llvm::append_range(sources, product.sparsity);
   return s.computeWords(opcode, modifiers, sources);
 }

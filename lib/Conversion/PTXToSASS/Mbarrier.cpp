@@ -63,10 +63,23 @@ static Words selectArrival(Selector &s, ptx::Inst inst) {
                 {mode, modIf(mayBeRemote, Mod::RED),
                  modIf(inst.is(ptx::Opcode::MbarrierArriveDrop), Mod::OPTOUT)},
                 count ? s.getWord(count) : imm(0));
-  if (givesState)
+  if (!givesState) {
+    s.emitGuarded(spec.dropDest(0));
+    return imm64(0);
+  }
+  if (!inst.has(ptx::Mod::NoComplete))
     return getWords(s.emitGuarded(spec)->getResults());
-  s.emitGuarded(spec.dropDest(0));
-  return imm64(0);
+
+  // This state's pending count may be read. Lanes that arrive together all get
+  // the one from before them, and with `.tmask` the low word says who they are.
+  spec.instruction.set(Field::Result, Mod::TMASK);
+  Words state = getWords(s.emitGuarded(spec)->getResults());
+  Source earlier =
+      s.compute(Opcode::POPC, {},
+                s.bitAnd(state[0], s.getSpecialRegister(Mod::SR_LTMASK)));
+  state[1] = s.mul(s.shiftLeft(earlier, imm(pendingShift)),
+                   count ? s.getWord(count) : imm(1), state[1]);
+  return state;
 }
 
 static Words selectWait(Selector &s, ptx::Inst inst) {

@@ -106,6 +106,7 @@ private:
     bool holdsData;
   };
 
+  void unpin(unsigned tuple, Inst wait);
   void pinInBlock(Block *block);
   void pinOnEdge(const EdgePin &pin);
   void redefine(unsigned tuple, ValueRange words);
@@ -339,6 +340,24 @@ void Pinner::redefine(unsigned tuple, ValueRange words) {
     definitions.emplace_back(variable, word);
 }
 
+void Pinner::unpin(unsigned tuple, Inst wait) {
+  ArrayRef<Value> words = flights.getWords(tuple);
+  ResultRange landed = emitTuple(builder, Opcode::UNPIN, words);
+  redefine(tuple, landed);
+
+  // A factor that a loop does not change goes on from here to the next
+  // iteration. Otherwise it would be copied for each.
+  Inst pin = getDefiningInst(words[0], Opcode::PIN);
+  const Loop *loop = flow.getLoop(flow.getIndex(wait->getBlock()));
+  if (!loop || !pin || pin->getBlock() != wait->getBlock() ||
+      wait->isBeforeInBlock(pin))
+    return;
+  for (auto [factor, word] : llvm::zip_equal(pin->getOperands(), landed))
+    if (factor.hasOneUse() &&
+        !loop->contains(flow.getIndex(factor.getParentBlock())))
+      definitions.emplace_back(factor, word);
+}
+
 void Pinner::pinInBlock(Block *block) {
   State state = flights.getEntry(block);
   bool isFirstProduct = true;
@@ -355,8 +374,7 @@ void Pinner::pinInBlock(Block *block) {
     builder.setInsertionPointAfter(inst);
     builder.setLocation(inst.getLoc());
     for (unsigned tuple : landings)
-      redefine(tuple,
-               emitTuple(builder, Opcode::UNPIN, flights.getWords(tuple)));
+      unpin(tuple, inst);
   }
 
   Inst terminator = getTerminator(block);

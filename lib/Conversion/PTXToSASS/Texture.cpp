@@ -27,7 +27,7 @@ public:
 private:
   /// RZ stands for no operand here, and not for zeros.
   Source inRegisters(ArrayRef<Source> words) {
-    return words.empty() ? imm(0) : Source(ValueRange(s.toRegisters(words)));
+    return words.empty() ? imm(0) : toTuple(s, words);
   }
   Source getHandle(bool isPair);
   unsigned getNumDimensions() const;

@@ -32,6 +32,11 @@ void sass::selectAligned(Selector &s, ptx::Inst inst,
   });
 }
 
+Source sass::toTuple(Selector &s, ArrayRef<Source> words, RegisterFile file) {
+  return Source(ValueRange(llvm::map_to_vector(
+      words, [&](const Source &word) { return s.toRegister(word, file); })));
+}
+
 static bool isWholeWarp(const Source &mask) {
   return getImmediate(mask) == ~0u;
 }

@@ -65,10 +65,6 @@ static std::optional<InstSpec> getProduct(ptx::Inst inst) {
 
 static Words selectProduct(Selector &s, ptx::Inst inst, InstSpec spec) {
   bool isSparse = inst.is(ptx::Opcode::WgmmaMmaAsyncSp);
-  auto inRegisters = [&](ArrayRef<Source> words, RegisterFile file) {
-    return Source(ValueRange(llvm::map_to_vector(
-        words, [&](const Source &word) { return s.toRegister(word, file); })));
-  };
   Source accumulates = s.getWord(inst.getSource(ScaleD + 2 * isSparse));
   Words sums = s.get(inst.getSources(Accumulator));
   if (std::optional<bool> known = getTruth(accumulates)) {
@@ -79,14 +75,13 @@ static Words selectProduct(Selector &s, ptx::Inst inst, InstSpec spec) {
   }
   Words descriptors = s.get(inst.getSources(A));
   if (descriptors.size() == 4) {
-    spec.sources[FactorSlot] = inRegisters(descriptors, RegisterFile::General);
+    spec.sources[FactorSlot] = toTuple(s, descriptors);
     descriptors = {s.undef(RegisterFile::Uniform),
                    s.undef(RegisterFile::Uniform)};
   }
   descriptors.append(s.get(inst.getSource(B)));
-  spec.sources[DescriptorSlot] =
-      inRegisters(descriptors, RegisterFile::Uniform);
-  spec.sources[SumSlot] = inRegisters(sums, RegisterFile::General);
+  spec.sources[DescriptorSlot] = toTuple(s, descriptors, RegisterFile::Uniform);
+  spec.sources[SumSlot] = toTuple(s, sums);
   spec.sources[AccumulateSlot] = accumulates;
   if (isSparse) {
     spec.sources[AccumulateSlot + 1] = s.getWord(inst.getSource(B + 1));
