@@ -94,6 +94,7 @@ void PipelineBuilder::shapeControlFlow() {
 
 void PipelineBuilder::allocateRegisters() {
   add(sass::createLimitCallees());
+  add(sass::createPassOnStack());
   add(sass::createJoinTuples());
   addOptional(sass::createOrderForPressure());
   if (options.checkAllocation)
@@ -103,6 +104,9 @@ void PipelineBuilder::allocateRegisters() {
   add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2),
                                 .trim = isEnabled("sass-rematerialize")}));
   addOptional(sass::createRematerialize());
+  // A repeated addition or select brings its predicate along.
+  if (isEnabled("sass-rematerialize"))
+    add(sass::createSpill({.predicates = true}));
 
   add(sass::createSpill());
   add(sass::createAssignSpillSlots(

@@ -33,6 +33,14 @@ static unsigned countPassedWords(ArrayRef<unsigned> positions) {
   return positions.empty() ? 0 : *llvm::max_element(positions) + 1;
 }
 
+/// An operand counts its registers in a byte.
+static bool canPass(Selector &s, TypeRange types) {
+  bool fits = countPassedWords(getCallPositions(types)) <= UINT8_MAX;
+  if (!fits)
+    s.fail("a call passes or returns at most 1020 bytes");
+  return fits;
+}
+
 /// The words of `values` as a call or a return passes them.
 static Source getPassedWords(Selector &s, ValueRange values) {
   SmallVector<unsigned> positions = getCallPositions(values.getTypes());
@@ -46,6 +54,9 @@ static Source getPassedWords(Selector &s, ValueRange values) {
 }
 
 static void selectCall(Selector &s, ptx::Inst call) {
+  if (!canPass(s, ValueRange(call.getSources(1)).getTypes()) ||
+      !canPass(s, call->getResultTypes()))
+    return;
   Source target(ValueRange(s.toRegisters(s.get(call.getSources(0)))));
   InstSpec spec(Opcode::INVOKE, {},
                 {getPassedWords(s, call.getSources(1)), target});
@@ -69,11 +80,13 @@ static void selectBranch(Selector &s, ptx::Inst branch) {
     MutableArrayRef<OpOperand> passed = branch.getSuccessorOperands(index);
     OperandRange arguments(passed.data(), passed.size());
     Block *target = branch->getSuccessor(index);
-    if (!branch.getSource(0) ||
-        llvm::count_if(arguments, [](Value each) { return ptx::getConstant(each); }) <= maxSpeculatedMoves)
+    if (!branch.getSource(0) || llvm::count_if(arguments, [](Value each) {
+                                  return ptx::getConstant(each);
+                                }) <= maxSpeculatedMoves)
       return s.getSuccessor(target, arguments);
     OpBuilder::InsertionGuard restore(s);
-    Block *edge = s.createBlock(&s.getFunction().getBody(), std::next(s.getBlock()->getIterator()));
+    Block *edge = s.createBlock(&s.getFunction().getBody(),
+                                std::next(s.getBlock()->getIterator()));
     Successor next = s.getSuccessor(target, arguments);
     createBranch(s, s.getLocation(), next.block, next.arguments);
     return Successor{edge, {}};
@@ -115,7 +128,8 @@ bool sass::selectControl(Selector &s, ptx::Inst inst) {
     selectCall(s, inst);
     return true;
   case ptx::Opcode::Ret:
-    s.emit({Opcode::RETURN, {}, getPassedWords(s, inst.getSources(0))});
+    if (canPass(s, inst->getOperandTypes()))
+      s.emit({Opcode::RETURN, {}, getPassedWords(s, inst.getSources(0))});
     return true;
   case ptx::Opcode::Exit:
     s.emit(Opcode::EXIT);

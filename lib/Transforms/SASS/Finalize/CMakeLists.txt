@@ -6,6 +6,7 @@ ptxopt_library(PtxOptFinalize
   LowerCalls.cpp
   LowerCopies.cpp
   Moves.cpp
+  PassOnStack.cpp
   PlaceWaits.cpp
   ScheduleAllocated.cpp
   SetControlBits.cpp

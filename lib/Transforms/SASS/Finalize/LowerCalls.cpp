@@ -3,17 +3,11 @@
 // Needs physical registers, no copies, and nothing in a register across a call.
 // Leaves no `invoke`, `return` or entry argument, and the final `frame_bytes`.
 //
-// The convention is that of ptxas's relocatable code. The first twelve words of
-// arguments and of results are in R4 to R15, and the rest on top of the
-// caller's stack. The return address is in R20 and R21. From R1 up, a frame
-// holds:
-//
-//   locals and spills | saved registers | the words passed by the caller
-//
-// Linear in the number of instructions.
+// Needs `sass-pass-on-stack` to have run. Linear in the number of instructions.
 //
 //===----------------------------------------------------------------------===//
 
+#include "CallingConvention.h"
 #include "Moves.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
@@ -27,9 +21,8 @@ namespace ptxopt::sass {
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-static constexpr unsigned firstArgumentRegister = 4, numArgumentRegisters = 12;
-static constexpr unsigned targetRegister = 16, returnAddressRegister = 20;
-static constexpr unsigned stackAlignment = 16;
+/// Where the target of an indirect call waits.
+static constexpr unsigned targetRegister = 16;
 static constexpr Operand initialStackPointer = Operand::constant(0, 0x28);
 
 static bool isPreservedByCallee(unsigned number) {
@@ -47,16 +40,16 @@ private:
   void scan();
   void chooseSavedRegisters(bool relocatable);
   Type getRegister(unsigned number) const;
-  void send(MoveBuilder &builder, ValueRange words, unsigned offset,
+  void send(MoveBuilder &builder, ValueRange words,
             SmallVectorImpl<Value> *target = nullptr);
-  void receive(MoveBuilder &builder, ValueRange words, unsigned offset);
+  void receive(MoveBuilder &builder, ValueRange words);
   void lowerArguments(Inst invoke);
   void lowerResults(Inst invoke);
   void lowerEntry();
   void lowerReturn(Inst terminator);
 
   FuncOp function;
-  SmallVector<Inst> invokes, returns;
+  SmallVector<Inst> invokes, returns, callerAccesses;
   std::bitset<256> written;
   unsigned nextLabel = 0;
   SmallVector<unsigned> savedRegisters;
@@ -81,28 +74,9 @@ static void moveStackPointer(MoveBuilder &builder, int bytes) {
   builder.emit(add);
 }
 
-static InstSpec accessStack(Opcode opcode, unsigned offset) {
-  return {opcode,
-          {},
-          {Operand::stackPointer(), Operand(), Operand::immediate(offset)}};
-}
-
-static void store(MoveBuilder &builder, Value word, unsigned offset) {
-  InstSpec spec = accessStack(Opcode::STL, offset);
-  spec.sources.back() = word;
-  builder.emit(spec);
-}
-
-static Value load(MoveBuilder &builder, Type place, unsigned offset) {
-  return builder.emit(accessStack(Opcode::LDL, offset), place)->getResult(0);
-}
-
-/// The stack that a call takes for the words that registers do not hold.
-static unsigned getOverflowBytes(Inst invoke) {
-  unsigned numWords =
-      std::max<unsigned>({unsigned(invoke.getSourceOperands(0).size()),
-                          invoke->getNumResults(), numArgumentRegisters});
-  return llvm::alignTo(4 * (numWords - numArgumentRegisters), stackAlignment);
+static unsigned getStackBytes(Inst invoke) {
+  auto bytes = invoke->getAttrOfType<IntegerAttr>(stackBytesKey);
+  return bytes ? bytes.getInt() : 0;
 }
 
 Type FrameLowering::getRegister(unsigned number) const {
@@ -125,6 +99,8 @@ void FrameLowering::scan() {
         invokes.push_back(inst);
       else if (inst.is(Opcode::RETURN))
         returns.push_back(inst);
+      else if (inst.getProperties().object == callerWordsObject)
+        callerAccesses.push_back(inst);
       else if (inst.is(Opcode::LABEL))
         nextLabel = std::max(nextLabel, inst.getSource(0).operand.value + 1);
     }
@@ -146,19 +122,15 @@ void FrameLowering::chooseSavedRegisters(bool relocatable) {
       savedRegisters.push_back(number);
 }
 
-/// Puts `words` where the other side expects them, with those for the stack
-/// from `offset`. An indirect call's `target` moves out of their way.
+/// Puts `words` where the other side expects them. An indirect call's `target`
+/// moves out of their way.
 void FrameLowering::send(MoveBuilder &builder, ValueRange words,
-                         unsigned offset, SmallVectorImpl<Value> *target) {
+                         SmallVectorImpl<Value> *target) {
   SmallVector<Value> values;
   SmallVector<Type> places;
   for (auto [index, word] : llvm::enumerate(words)) {
     if (getDefiningInst(word, Opcode::UNDEF))
       continue;
-    if (index >= numArgumentRegisters) {
-      store(builder, word, offset + 4 * (index - numArgumentRegisters));
-      continue;
-    }
     values.push_back(word);
     places.push_back(getRegister(firstArgumentRegister + index));
   }
@@ -172,11 +144,9 @@ void FrameLowering::send(MoveBuilder &builder, ValueRange words,
 }
 
 /// Replaces the used `words` by what the other side has sent.
-void FrameLowering::receive(MoveBuilder &builder, ValueRange words,
-                            unsigned offset) {
+void FrameLowering::receive(MoveBuilder &builder, ValueRange words) {
   SmallVector<Value> sent, wanted;
-  for (auto [index, word] :
-       llvm::enumerate(words.take_front(numArgumentRegisters))) {
+  for (auto [index, word] : llvm::enumerate(words)) {
     if (word.use_empty())
       continue;
     sent.push_back(builder.name(getRegister(firstArgumentRegister + index)));
@@ -185,40 +155,36 @@ void FrameLowering::receive(MoveBuilder &builder, ValueRange words,
   sent = builder.moveAll(sent, ValueRange(wanted).getTypes());
   for (auto [word, value] : llvm::zip_equal(wanted, sent))
     word.replaceAllUsesWith(value);
-  for (unsigned index = numArgumentRegisters; index < words.size(); ++index)
-    if (Value word = words[index]; !word.use_empty())
-      word.replaceAllUsesWith(
-          load(builder, word.getType(),
-               offset + 4 * (index - numArgumentRegisters)));
 }
 
 void FrameLowering::lowerArguments(Inst invoke) {
   MoveBuilder builder(invoke);
-  moveStackPointer(builder, -getOverflowBytes(invoke));
+  moveStackPointer(builder, -getStackBytes(invoke));
   Source target = invoke.getSource(1);
-  send(builder, invoke.getSource(0).values, 0, &target.values);
+  send(builder, invoke.getSource(0).values, &target.values);
 
   Operand label = Operand::label(nextLabel++);
   builder.emit({Opcode::LEPC, {}, {label}},
                {getRegister(returnAddressRegister),
                 getRegister(returnAddressRegister + 1)});
-  builder.emit({Opcode::CALL_ABS, {}, {target}})
-      ->setDiscardableAttrs(invoke->getDiscardableAttrDictionary());
+  Inst call = builder.emit({Opcode::CALL_ABS, {}, {target}});
+  call->setDiscardableAttrs(invoke->getDiscardableAttrDictionary());
+  call->removeDiscardableAttr(stackBytesKey);
   builder.emit({Opcode::LABEL, {}, {label}});
 }
 
 void FrameLowering::lowerResults(Inst invoke) {
   MoveBuilder builder(invoke);
-  receive(builder, invoke->getResults(), 0);
-  moveStackPointer(builder, getOverflowBytes(invoke));
+  receive(builder, invoke->getResults());
+  moveStackPointer(builder, getStackBytes(invoke));
   invoke.erase();
 }
 
 void FrameLowering::lowerReturn(Inst terminator) {
   MoveBuilder builder(terminator);
-  send(builder, terminator.getSource(0).values, frameBytes);
+  send(builder, terminator.getSource(0).values);
   for (auto [index, number] : llvm::enumerate(savedRegisters))
-    load(builder, getRegister(number), savedOffset + 4 * index);
+    builder.emit(loadFromStack(savedOffset + 4 * index), getRegister(number));
   moveStackPointer(builder, frameBytes);
   SmallVector<Value, 2> address = {
       builder.name(getRegister(returnAddressRegister)),
@@ -237,8 +203,9 @@ void FrameLowering::lowerEntry() {
   }
   moveStackPointer(builder, -frameBytes);
   for (auto [index, number] : llvm::enumerate(savedRegisters))
-    store(builder, builder.name(getRegister(number)), savedOffset + 4 * index);
-  receive(builder, entry.getArguments(), frameBytes);
+    builder.emit(storeToStack(builder.name(getRegister(number)),
+                              savedOffset + 4 * index));
+  receive(builder, entry.getArguments());
   entry.eraseArguments(0, entry.getNumArguments());
 }
 
@@ -249,11 +216,16 @@ void FrameLowering::run(bool relocatable) {
   frameBytes =
       llvm::alignTo(savedOffset + 4 * savedRegisters.size(), stackAlignment);
 
+  for (Inst access : callerAccesses)
+    access.getInstruction()
+        .sources[*access.getInfo().findSource("offset")]
+        .value += frameBytes;
+
   // All is sent before anything is received, since a received word is named by
   // an `undef` and would look like padding.
   unsigned overflowBytes = 0;
   for (Inst invoke : invokes) {
-    overflowBytes = std::max(overflowBytes, getOverflowBytes(invoke));
+    overflowBytes = std::max(overflowBytes, getStackBytes(invoke));
     lowerArguments(invoke);
   }
   for (Inst terminator : returns)

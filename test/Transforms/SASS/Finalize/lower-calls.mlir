@@ -52,18 +52,25 @@ sass.func @caller {
   sass.return %c:R4
 }
 
-// The thirteenth word goes on the stack, and the target out of the arguments' way.
+// The stack makes room for the words below it, and the target moves out of the
+// arguments' way.
 // CHECK-LABEL: @indirect
 // CHECK-SAME: frame_bytes = 16
 // CHECK: sass.iadd3 SP, -16 -> SP
-// CHECK-NEXT: sass.stl [SP], %{{.*}}:R4
 // CHECK-DAG: sass.mov %{{.*}}:R4 -> R16
 // CHECK-DAG: sass.mov %{{.*}}:R5 -> R17
 // CHECK: sass.call.abs {%{{.*}}:R16, %{{.*}}:R17}
 // CHECK: sass.iadd3 SP, 16 -> SP
 sass.func @indirect attributes {kernel} {
-  %u = sass.undef -> R0
   %t:2 = sass.ldc<64> [c[4][0]] -> {R4, R5}
-  sass.invoke {%u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %u:R0, %t#0:R4}, {%t#0:R4, %t#1:R5} -> RZ
+  sass.invoke %t#1:R5, {%t#0:R4, %t#1:R5} -> RZ attributes {stack_bytes = 16 : i32}
   sass.exit
+}
+
+// The caller's words lie above the frame.
+// CHECK-LABEL: @thirteenth
+// CHECK: sass.ldl [SP, _, 36]
+sass.func @thirteenth attributes {frame_bytes = 32 : i32} {
+  %word = sass.ldl [SP, _, 4] -> R4 object 65534
+  sass.return %word:R4
 }

@@ -1,0 +1,44 @@
+//===- CallingConvention.h - Where arguments and results go -----*- C++ -*-===//
+//
+// The convention is that of ptxas's relocatable code. The first twelve words of
+// arguments and of results are in R4 to R15, and the rest on top of the
+// caller's stack. The return address is in R20 and R21. From R1 up, a frame
+// holds:
+//
+//   locals and spills | saved registers | the words passed by the caller
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_TRANSFORMS_SASS_FINALIZE_CALLINGCONVENTION_H
+#define PTXOPT_TRANSFORMS_SASS_FINALIZE_CALLINGCONVENTION_H
+
+#include "PtxOpt/Dialect/SASS/Inst.h"
+
+namespace ptxopt::sass {
+
+inline constexpr unsigned firstArgumentRegister = 4, numArgumentRegisters = 12;
+inline constexpr unsigned returnAddressRegister = 20;
+inline constexpr unsigned stackAlignment = 16;
+
+/// On an `invoke`: how much of the stack below R1 holds its words.
+inline constexpr StringLiteral stackBytesKey = "stack_bytes";
+/// Marks an access to the words passed by the caller. Its offset leaves out the
+/// frame, whose size is not known before allocation.
+inline constexpr uint16_t callerWordsObject = 0xfffe;
+
+inline InstSpec loadFromStack(int offset) {
+  return {Opcode::LDL,
+          {},
+          {Operand::stackPointer(), Operand(), Operand::immediate(offset)}};
+}
+
+inline InstSpec storeToStack(Value word, int offset) {
+  return {
+      Opcode::STL,
+      {},
+      {Operand::stackPointer(), Operand(), Operand::immediate(offset), word}};
+}
+
+} // namespace ptxopt::sass
+
+#endif // PTXOPT_TRANSFORMS_SASS_FINALIZE_CALLINGCONVENTION_H
