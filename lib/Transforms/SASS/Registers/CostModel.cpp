@@ -63,13 +63,17 @@ static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
     blocks = std::min<unsigned>(blocks,
                                 llvm::divideCeil(*launch.gridBlocks, SM::count));
   estimate.warps = blocks * block.getNumWarps();
-  estimate.time = predictTime(estimate, estimate.warps);
+  // A block keeps its place until its last warp is done, and the fewer blocks
+  // there are, the less of that wait others fill.
+  constexpr float idleBlocks = 0.5f;
+  float busyWarps = estimate.warps * blocks / (blocks + idleBlocks);
+  estimate.time = predictTime(estimate, busyWarps);
   // A grid of unknown size may well be too small to fill the GPU.
   constexpr float smallGridOdds = 0.25f, smallGridWarps = 16;
   if (!launch.gridBlocks)
     estimate.time = std::lerp(
         estimate.time,
-        predictTime(estimate, std::min<float>(estimate.warps, smallGridWarps)),
+        predictTime(estimate, std::min(busyWarps, smallGridWarps)),
         smallGridOdds);
 }
 
@@ -91,8 +95,10 @@ void sass::estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies
     BlockSchedule schedule = {
         .cycles = int(positions.size() * cyclesPerUnscheduledInstruction),
         .isLimited = matters};
-    if (matters)
-      graph.build(block);
+    if (matters) {
+ graph.build(block);
+ graph.assumeCacheHits();
+}
     for (BudgetEstimate &estimate : estimates) {
       if (schedule.isLimited)
         schedule = scheduleBlock(

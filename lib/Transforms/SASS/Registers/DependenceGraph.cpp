@@ -11,6 +11,9 @@ using Info = InstructionInfo;
 // Memory
 //===----------------------------------------------------------------------===//
 
+/// Plain accesses all start with their register, base and offset.
+static constexpr unsigned offsetSlot = 2;
+
 /// The bytes that a plain load or store touches; 0 for any other access.
 static unsigned getAccessSize(Inst inst) {
   if (inst.getInfo().is(Info::Ordered) || inst.is(Opcode::LDGSTS))
@@ -41,8 +44,7 @@ bool sass::mayOverlap(Inst a, Inst b) {
   if (objects[0] && objects[1] && objects[0] != objects[1])
     return false;
 
-  // Plain accesses all start with their register, base and offset.
-  constexpr unsigned offsetSlot = 2;
+  
   int64_t sizes[] = {getAccessSize(a), getAccessSize(b)};
   if (!sizes[0] || !sizes[1] || a.get(Field::Stride) != b.get(Field::Stride))
     return true;
@@ -288,6 +290,23 @@ void DependenceGraph::build(unsigned newBlock) {
     ++entryPressure[liveness.getFile(id)];
   for (ValueId id : liveness.getArguments(block))
     entryPressure[liveness.getFile(id)] += !liveness.isDead(id);
+}
+
+void DependenceGraph::assumeCacheHits() {
+  constexpr unsigned lineSize = 128, hitLatency = 60;
+  DenseSet<std::tuple<Value, Value, unsigned>> lines;
+  for (Node &node : nodes) {
+    Inst inst = node.getInst();
+    if (!inst.is(Opcode::LDG))
+      continue;
+    auto getFirst = [&](unsigned slot) {
+      auto operands = inst.getSourceOperands(slot);
+      return operands.empty() ? Value() : operands[0].get();
+    };
+    if (!lines.insert({getFirst(0), getFirst(1), inst.getInstruction().sources[offsetSlot].value / lineSize}).second)
+      for (Edge &edge : node.successors)
+        edge.latency = std::min(edge.latency, hitLatency);
+  }
 }
 
 void DependenceGraph::reorder(ArrayRef<unsigned> order) const {
