@@ -162,7 +162,13 @@ Value ptx::narrowInteger(Inst inst, const ValueFacts &facts) {
   default:
     break;
   }
-  if (isModular(inst) && facts.get(inst.getResult()).fits(32, false))
+  if (!isModular(inst))
+    return nullptr;
+  Facts result = facts.get(inst.getResult());
+  if (result.fits(32, false))
     return builder.resize(computeLowWord(builder, inst), 64);
+  // A signed sum gains little by itself, but keeps a narrowed counter one.
+  if (inst.is(Opcode::Add) && result.fits(32, true))
+    return builder.resize(computeLowWord(builder, inst), 64, /*isSigned=*/true);
   return nullptr;
 }

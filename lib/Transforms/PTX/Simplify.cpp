@@ -70,7 +70,7 @@ private:
   void visitBlock();
   Value findOnlyValue(BlockArgument argument, ArrayRef<BlockOperand *> edges);
   std::optional<bool> getKnownCondition(Value condition);
-  void narrow(BlockArgument argument);
+  void narrow(BlockArgument argument, bool isSigned);
   bool visit(Inst inst);
   bool foldCondition(Inst inst);
   bool foldParts(Inst inst);
@@ -245,11 +245,11 @@ Value Simplifier::findOnlyValue(BlockArgument argument,
 }
 
 /// Makes an i64 argument an i32, like the arithmetic around it.
-void Simplifier::narrow(BlockArgument argument) {
+void Simplifier::narrow(BlockArgument argument, bool isSigned) {
   IntegerBuilder builder(Inst(&argument.getOwner()->front()));
   argument.setType(builder.getI32Type());
   facts.truncate(argument);
-  Value whole = builder.resize(argument, 64);
+  Value whole = builder.resize(argument, 64, isSigned);
   argument.replaceAllUsesExcept(whole, whole.getDefiningOp());
   // The walk has passed most of these places, and will not tidy them up.
   for (BlockOperand &edge : argument.getOwner()->getUses()) {
@@ -291,8 +291,9 @@ void Simplifier::visitBlock() {
       continue;
     }
     facts.visit(argument);
-    if (getWidth(argument) == 64 && facts.get(argument).fits(32, false))
-      narrow(argument);
+    for (bool isSigned : {false, true})
+      if (getWidth(argument) == 64 && facts.get(argument).fits(32, isSigned))
+        narrow(argument, isSigned);
   }
 
   Block *entry = flow.getBlock(0);
