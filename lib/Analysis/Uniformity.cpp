@@ -219,6 +219,11 @@ Uniformity::Spread Uniformity::getOwnSpread(Inst inst, bool converged) const {
   case Mod::SR_SMEMSZ:
   case Mod::SRZ:
     return Spread::Uniform;
+  case Mod::SR_CLOCKLO:
+  case Mod::SR_CLOCKHI:
+  case Mod::SR_GLOBALTIMERLO:
+  case Mod::SR_GLOBALTIMERHI:
+    return ofOneIssue;
   default:
     return inst.is(Opcode::S2UR) ? ofOneIssue : Spread::Divergent;
   }

@@ -80,7 +80,9 @@ static bool hasUniformTwin(Inst inst) {
       !inst.isPure())
     return false;
   if (inst.is(Opcode::S2R))
-    return !inst.has(Mod::SR_TID_Y) && !inst.has(Mod::SR_TID_Z);
+    return inst.has(Mod::SR_CTAID_X) || inst.has(Mod::SR_CTAID_Y) ||
+           inst.has(Mod::SR_CTAID_Z) || inst.has(Mod::SR_CGACTAID) ||
+           inst.has(Mod::SR_SWINHI);
   return !inst.is(Opcode::PRMT) || inst.get(Field::Mode) == Mod::None;
 }
 
