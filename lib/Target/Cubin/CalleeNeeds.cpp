@@ -104,7 +104,8 @@ void addCalleeNeeds(Cubin &cubin) {
     function.numRegisters = needs.numRegisters;
     function.numBarriers = needs.numBarriers;
     function.stackBytes = std::min<uint64_t>(needs.stackBytes, UINT32_MAX);
-    for (unsigned index : needs.externs.set_bits())
+    function.externs.clear();
+ for (unsigned index : needs.externs.set_bits())
       function.externs.push_back(cubin.externFunctions[index]);
   }
 }

@@ -217,6 +217,8 @@ LogicalResult ModuleEmitter::emitFunction(FuncOp op) {
     if (auto target = dyn_cast<FuncOp>(*callee); !target || target.getKernel())
       return op.emitOpError("calls '")
              << name << "', which is no device function";
+    if (externs.contains(name))
+      function.externs.push_back(name);
   }
   return function.isKernel ? emitKernelInterface(op, function) : success();
 }

@@ -55,6 +55,7 @@ sass.func @even attributes {frame_bytes = 32 : i32} {
   sass.call.abs _ attributes {callee = @odd}
   sass.exit
 }
+// NEEDS: odd: {{.*}} externs [vprintf]
 sass.func @odd attributes {frame_bytes = 128 : i32} {
   sass.bar<sync> 5
   sass.call.abs _ attributes {callee = @even}

@@ -14,9 +14,11 @@ struct Shape {
   __device__ virtual int area(int side) const = 0;
 };
 
+#ifdef __CUDACC_RDC__
 extern __constant__ int weights[4];
 extern __managed__ int total;
 extern __device__ int (*operations[2])(int);
+#endif
 
 __device__ int fibonacci(int n);
 __device__ int rotateTwice(int value);

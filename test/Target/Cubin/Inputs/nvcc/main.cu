@@ -24,6 +24,11 @@ __global__ void compute(int *out) {
 
 __global__ void fail(int zero) { assert(zero); }
 
+static void report(const char *kernel) {
+  cudaDeviceSynchronize();
+  printf("%s: %s\n", kernel, cudaGetErrorName(cudaGetLastError()));
+}
+
 int main() {
   const int hostWeights[4] = {1000, 2000, 3000, 4000};
   const int fibonaccis[8] = {0, 1, 1, 2, 3, 5, 8, 13};
@@ -31,7 +36,7 @@ int main() {
   cudaMallocManaged(&out, 32 * sizeof(int));
   cudaMemcpyToSymbol(weights, hostWeights, sizeof(hostWeights));
   compute<<<1, 32, 32 * sizeof(int)>>>(out);
-  printf("compute: %s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+  report("compute");
 
   int numWrong = 0;
   for (int lane = 0; lane < 32; ++lane)
@@ -41,5 +46,5 @@ int main() {
   printf("wrong: %d, total: %d\n", numWrong, total);
 
   fail<<<1, 1>>>(0);
-  printf("fail: %s\n", cudaGetErrorName(cudaDeviceSynchronize()));
+  report("fail");
 }
