@@ -25,7 +25,7 @@ INCLUDE = Path(__file__).parent.parent / "include"
 HEAD = """.version 9.0
 .target sm_90a
 .address_size 64
-.entry k(.param .u64 data) .maxntid 128 .minnctapersm 1 {
+.entry k(.param .u64 data) .maxntid 128 .minnctapersm 8 {
 .reg .b64 at; .reg .b32 word; ld.param.u64 at, [data];
 """
 CONSTANTS = {"size": 128, "scale_a": 1, "scale_b": -1, "count": 64, "alignment": 8, "a": 1}
@@ -81,7 +81,9 @@ class Sample:
 
     @property
     def name(self) -> str:
-        return ".".join([self.inst["mnemonic"], *self.modifiers])
+        """As ptxas wants it."""
+        words = ["shared::cta" if word == "shared" else word for word in self.modifiers]
+        return re.sub(r"^mad\.cc(\.\w+)", r"mad\1.cc", ".".join([self.inst["mnemonic"], *words]))
 
     def width(self, slot: Record) -> int:
         widths = [w for m in self.modifiers if (w := self.table.type_widths.get(m))]
@@ -151,7 +153,7 @@ class Sample:
                     else:
                         after.append(f"st.b{width} {place}, {register};")
                 text = ", ".join(names)
-                if {"List", "Vector"} & set(slot["flags"]) and slot["width"] != "MatrixA":
+                if len(names) > 1 or ("List" in slot["flags"] and slot["width"] != "MatrixA"):
                     text = f"{{{text}}}"
                 if "Coordinates" in slot["flags"]:
                     operands[-1] = f"{operands[-1][:-1]}, {text}]"

@@ -3,6 +3,12 @@ ptxopt_tool(ptxopt-as ptxopt-as.cpp
   UPSTREAM MLIRPass MLIRTransforms LLVMRemarks)
 set_source_files_properties(ptxopt-as.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXOPT_VERSION="${PROJECT_VERSION}")
-# It has to start fast, and to run where LLVM is not installed.
+# It has to start fast, and to run where LLVM is not installed. Turn this
+# off for sanitizers and heap profilers, which need the C library's malloc.
 option(PTXOPT_STATIC "Link ptxopt-as statically" ON)
-target_link_options(ptxopt-as PRIVATE $<$<BOOL:${PTXOPT_STATIC}>:-static>)
+if(PTXOPT_STATIC)
+  add_library(PtxOptAllocator OBJECT Allocator.cpp)
+  target_compile_options(PtxOptAllocator PRIVATE -O2 -fno-builtin
+                         -ftls-model=local-exec)
+  target_link_libraries(ptxopt-as PRIVATE PtxOptAllocator -static)
+endif()

@@ -4,6 +4,7 @@
 #define PTXOPT_LIB_TARGET_PTX_LEXER_H
 
 #include "PtxOpt/Support/MLIR.h"
+#include "mlir/IR/BuiltinAttributes.h"
 #include "mlir/IR/Diagnostics.h"
 #include "mlir/IR/Location.h"
 
