@@ -260,8 +260,8 @@ void Uniformity::visitUser(OpOperand &use) {
   auto inst = cast<Inst>(use.getOwner());
   if (!flow.isReachable(inst->getBlock()))
     return;
-  if (inst.is(Opcode::WARPSYNC)) {
-    if (inst.has(Mod::EXCLUSIVE))
+  if (inst.is(Opcode::WARPSYNC) || inst.is(Opcode::NANOSLEEP)) {
+    if (inst.has(Mod::EXCLUSIVE) || inst.is(Opcode::NANOSLEEP))
       changedBlocks.insert(flow.getIndex(inst->getBlock()));
   } else if (!inst->hasSuccessors()) {
     raise(inst->getResults(), getOperandSpread(inst));
@@ -288,6 +288,10 @@ bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {
     if (inst.has(Mod::EXCLUSIVE))
       return convergedBefore && isUniform(inst.getSource(0));
     return convergedBefore || isWholeWarpSync(inst);
+  case Opcode::NANOSLEEP:
+    // Lanes wake at their own times; ptxas has a `warpsync` after it, too.
+    return convergedBefore && isUniform(inst.getSource(0)) &&
+           isUniform(inst.getGuard());
   case Opcode::BSYNC:
     return convergedBefore || inst->hasAttr(convergesAttrName);
   case Opcode::COLLECTIVE:

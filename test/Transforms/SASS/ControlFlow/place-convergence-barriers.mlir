@@ -247,3 +247,19 @@ sass.func @shuffle_of_uniform_value attributes {kernel} {
   sass.sts [RZ], %x
   sass.exit
 }
+
+// CHECK-LABEL: @lanes_wake_apart
+// CHECK:     sass.nanosleep 100
+// CHECK-NOT: sass.warpsync
+// CHECK:     sass.nanosleep %
+// CHECK:     sass.warpsync
+sass.func @lanes_wake_apart attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  sass.nanosleep 100
+  sass.warpsync _
+  sass.bar<sync> 0
+  sass.nanosleep %t
+  sass.warpsync _
+  sass.bar<sync> 0
+  sass.exit
+}
