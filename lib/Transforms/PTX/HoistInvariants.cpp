@@ -3,8 +3,9 @@
 // Takes a simplified function. An instruction leaves a loop if it runs in every
 // iteration, its operands come from outside, and it is pure or loads what the
 // loop cannot change. `(x + a) + b` with invariant `a` and `b` is regrouped
-// first. What is free where it stands stays, to spare the register; where
-// registers run short all the same, rematerialization undoes the rest.
+// first, and an induction that is only used as `i + a` starts at that. What is
+// free where it stands stays, to spare the register; where registers run short
+// all the same, rematerialization undoes the rest.
 //
 // Loops are taken from the inside out, and each instruction is looked at by the
 // few innermost loops around it, so the time is linear.
@@ -13,6 +14,7 @@
 
 #include "Loops.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
+#include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Simplify.h"
@@ -34,6 +36,10 @@ public:
 
 private:
   bool isInvariant(Value value) { return !isDefinedIn(value, flow, loop); }
+  bool hasInvariantOperands(Operation *op) {
+    return llvm::all_of(op->getOperands(),
+                        [&](Value operand) { return isInvariant(operand); });
+  }
   bool isSafe(Inst inst);
   bool isWorthwhile(Inst inst);
   /// Constants and variables fold into addresses from where they are.
@@ -42,6 +48,8 @@ private:
   }
   std::optional<std::pair<Value, Value>> matchPartlyInvariant(Value sum);
   bool regroup(Inst add);
+  bool isOnlyUseOfInduction(Inst add, Value term);
+  bool shiftInduction(Inst add);
 
   const ControlFlow &flow;
   const Loop &loop;
@@ -96,15 +104,14 @@ bool Hoister::isWorthwhile(Inst inst) {
       inst.getRounding() != Mod::None)
     return true;
   // It would fuse into a sum that has to stay.
-  return !llvm::all_of(inst->getUsers(), [&](Operation *user) {
-    return Inst(user).is(Opcode::Add) &&
-           llvm::any_of(user->getOperands(), [&](Value operand) {
-             Operation *other = operand.getDefiningOp();
-             return !isInvariant(operand) &&
-                    (!other ||
-                     !llvm::all_of(other->getOperands(),
-                                   [&](Value v) { return isInvariant(v); }));
-           });
+  return !llvm::all_of(inst->getUses(), [&](OpOperand &use) {
+    Inst sum(use.getOwner());
+    if (!sum.is(Opcode::Add))
+      return false;
+    Value other = sum.getSource(1 - use.getOperandNumber());
+    Operation *source = other.getDefiningOp();
+    return !isInvariant(other) && (source ? !hasInvariantOperands(source)
+                                          : !isOnlyUseOfInduction(sum, other));
   });
 }
 
@@ -142,6 +149,31 @@ bool Hoister::regroup(Inst add) {
   return true;
 }
 
+/// Whether `term` is an induction of the loop that only `add` looks at.
+bool Hoister::isOnlyUseOfInduction(Inst add, Value term) {
+  auto variable = dyn_cast<BlockArgument>(term);
+  if (!variable || variable.getOwner() != flow.getBlock(loop.header) ||
+      !variable.hasNUses(2) || !isIntegerInst(add))
+    return false;
+  std::optional<Induction> induction = Induction::match(variable);
+  Value next =
+      induction ? getPassedValue(*induction->backEdge, variable) : nullptr;
+  return next && next != add.getResult() && next.hasOneUse();
+}
+
+/// `i + a` is itself an induction, which can take the place of `i`.
+bool Hoister::shiftInduction(Inst add) {
+  auto terms = matchPartlyInvariant(add.getResult());
+  if (!terms || !isOnlyUseOfInduction(add, terms->first))
+    return false;
+  OpOperand &initial =
+      target->getOpOperand(cast<BlockArgument>(terms->first).getArgNumber());
+  initial.set(IntegerBuilder(target).add(initial.get(), terms->second));
+  add.getResult().replaceAllUsesWith(terms->first);
+  add->erase();
+  return true;
+}
+
 bool Hoister::run() {
   bool regrouped = false;
   unsigned latch = flow.getPredecessors(loop.header).back();
@@ -150,13 +182,13 @@ bool Hoister::run() {
       continue;
     for (Inst inst :
          llvm::make_early_inc_range(getInsts(*flow.getBlock(block)))) {
-      if (!llvm::all_of(inst->getOperands(),
-                        [&](Value operand) { return isInvariant(operand); })) {
-        regrouped |= inst.is(Opcode::Add) && regroup(inst);
+      isCertain &= !inst.is(Opcode::Trap) && !inst.is(Opcode::Call);
+      if (!hasInvariantOperands(inst)) {
+        regrouped |=
+            inst.is(Opcode::Add) && (shiftInduction(inst) || regroup(inst));
       } else if (isSafe(inst) && isWorthwhile(inst)) {
         inst->moveBefore(target);
       }
-      isCertain &= !inst.is(Opcode::Trap) && !inst.is(Opcode::Call);
     }
     isCertain = false;
   }

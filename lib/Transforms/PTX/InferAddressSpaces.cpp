@@ -1,7 +1,7 @@
 //===- InferAddressSpaces.cpp - Generic accesses to specific ones ---------===//
 //
 // Takes a simplified function. Leaves an access generic only if its pointer may
-// come from outside the function or from two state spaces.
+// come from memory or a caller, or from two state spaces.
 //
 // The space of each `cvta` flows forward through sums, selections and block
 // arguments; a value changes its state at most twice. Each pointer with one
@@ -156,9 +156,32 @@ static bool canAccess(Inst inst, Mod space) {
          (inst.is(Opcode::Ld) || (isData && space == Mod::Local));
 }
 
+/// Whether `pointer` is a kernel parameter plus terms that cannot be pointers
+/// themselves. The host can pass no shared or local address.
+static bool isFromHost(Value pointer) {
+  auto isOffset = [](Value term) {
+    return getConstant(term) || getDefiningInst(term, Opcode::Mul) ||
+           getDefiningInst(term, Opcode::Shl) || matchResize(term);
+  };
+  constexpr unsigned maxTerms = 4;
+  for (unsigned terms = 0; terms < maxTerms; ++terms) {
+    Inst add = getIntegerInst(pointer, Opcode::Add);
+    if (!add || llvm::none_of(add->getOperands(), isOffset))
+      break;
+    pointer = add.getSource(isOffset(add.getSource(0)));
+  }
+  Inst load = getDefiningInst(pointer, Opcode::Ld);
+  return load && load.has(Mod::Param);
+}
+
 bool SpaceInference::specialize(Inst inst) {
   Value pointer = inst.getNumSources() ? inst.getSource(0) : nullptr;
-  Mod space = pointer ? getSpace(pointer) : Mod::None;
+  if (!pointer)
+    return false;
+  bool isGenericAccess = inst.getInfo().sources[0].is(SlotInfo::Address) &&
+                         inst.getSpace() == Mod::None;
+  Mod space =
+      isGenericAccess && isFromHost(pointer) ? Mod::Global : getSpace(pointer);
   if (space == Mod::None)
     return false;
   Value twin = twins.lookup_or(pointer, pointer);
@@ -170,8 +193,7 @@ bool SpaceInference::specialize(Inst inst) {
     inst.getResult().replaceAllUsesWith(InstBuilder(inst).constant(1, true));
     return true;
   }
-  if (!inst.getInfo().sources[0].is(SlotInfo::Address) ||
-      inst.getSpace() != Mod::None || !canAccess(inst, space))
+  if (!isGenericAccess || !canAccess(inst, space))
     return false;
   Modifiers modifiers = inst.getModifiers();
   modifiers.add(space);
@@ -184,8 +206,7 @@ bool SpaceInference::specialize(Inst inst) {
 
 bool SpaceInference::run() {
   findPointers();
-  if (spaces.empty())
-    return false;
+
   findSpaces();
   createTwins();
   bool changed = !twins.empty();

@@ -76,3 +76,19 @@ ptx.func @ordered(%p: i64, %n: i32) -> i32 {
 ^done:
   ptx.ret %next:i32
 }
+
+// CHECK-LABEL: @shifted_induction
+// CHECK: %[[START:.*]] = ptx.add.s64 %arg0, %arg1
+// CHECK: ptx.bra ^bb1(%[[START]] : i64)
+// CHECK-NEXT: ^bb1(%[[P:.*]]: i64):
+// CHECK-NEXT: ptx.st.global.u64 [%[[P]]]
+ptx.func @shifted_induction(%first: i64, %offset: i64, %step: i64, %more: i1) {
+  ptx.bra ^loop(%first : i64)
+^loop(%p: i64):
+  %q = ptx.add.s64 %p, %offset
+  ptx.st.global.u64 [%q], %step
+  %next = ptx.add.s64 %p, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.ret
+}

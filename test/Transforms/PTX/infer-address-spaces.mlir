@@ -29,3 +29,19 @@ ptx.func @unknown(%a: i64, %b: i64, %x: i32, %which: i1) {
   ptx.st.u32 [%elsewhere], %x
   ptx.ret
 }
+
+// A parameter that is added to an unknown value may itself be the offset.
+// CHECK-LABEL: @from_the_host
+// CHECK: ptx.ld.global.u64
+// CHECK: ptx.st.u32
+ptx.func @from_the_host() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %parameter = ptx.param 0
+  %base = ptx.ld.param.u64 [%parameter]
+  %t = ptx.sreg tid.x
+  %bytes = ptx.mul.wide.u32 %t, %t
+  %p = ptx.add.s64 %bytes, %base
+  %loaded = ptx.ld.u64 [%p]
+  %q = ptx.add.s64 %base, %loaded
+  ptx.st.u32 [%q], %t
+  ptx.exit
+}
