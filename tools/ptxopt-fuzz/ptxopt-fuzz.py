@@ -17,6 +17,7 @@ from ptxfuzz.program import HEADER
 from ptxfuzz.shrink import shrink
 
 MODULE_PROGRAMS = 16
+REPORT_EVERY = 125 * MODULE_PROGRAMS
 LEVELS = ("-O0", "-O3", "-O3 -maxrregcount=24 --check-allocation")
 
 open_device = cache(Device)
@@ -28,7 +29,9 @@ def get_device(options: argparse.Namespace) -> Device:
 
 
 def get_compilers(options: argparse.Namespace, seed: int) -> list[Compiler]:
-    commands = options.compiler or [f"{options.build}/bin/ptxopt-as {level}" for level in LEVELS]
+    commands = options.compiler or [
+        f"{options.build}/bin/ptxopt-as --split-compile=1 {level}" for level in LEVELS
+    ]
     # ptxas is slow, so it may take only a share of the modules.
     module = (seed - options.seed) // MODULE_PROGRAMS
     if options.ptxas_every and module % options.ptxas_every == 0 and shutil.which("ptxas"):
@@ -63,11 +66,16 @@ def test_module(options: argparse.Namespace, seeds: range) -> list[str]:
 def run(options: argparse.Namespace, seeds: range) -> bool:
     failures = 0
     with ProcessPoolExecutor(options.jobs) as pool:
-        for reports in pool.map(partial(test_module, options), split(seeds)):
+        modules = split(seeds)
+        for module, reports in zip(
+            modules, pool.map(partial(test_module, options), modules), strict=True
+        ):
             for report in reports:
                 print(report, flush=True)
             failures += len(reports)
-    print(f"{len(seeds)} programs, {failures} failures")
+            done = module.stop - seeds.start
+            if done % REPORT_EVERY == 0 or done == len(seeds):
+                print(f"{done} programs, {failures} failures", flush=True)
     return not failures
 
 

@@ -15,12 +15,12 @@ class Bug:
 PLANTED_BUGS = (
     Bug("a carry into a multiply-add is lost", r"(sass\.imad<x> .*), %\S+:P\d ->", r"\1 ->"),
     Bug("the high words of a 64-bit test are signed", r"isetp<(lt|ge), u32, ex>", r"isetp<\1, ex>"),
-    Bug("a funnel shift clamps and does not wrap", r"sass\.shf<(\w), w, ", r"sass.shf<\1, "),
+    Bug("a 64-bit shift loses the sign", r"sass\.shf<r, s64>", "sass.shf<r, u64>"),
     Bug("a byte from shared memory loses its sign", r"sass\.lds<s8>", "sass.lds<u8>"),
     Bug("an f64 sum ignores its rounding", r"sass\.dadd<r[mpz]>", "sass.dadd"),
-    Bug("an unordered test is ordered", r"sass\.fsetp<geu", "sass.fsetp<ge"),
-    Bug("a local store loses its guard", r"(sass\.stl\b.*) if (not )?%\S+", r"\1"),
-    Bug("a predicate's guard is inverted", r"(sass\.[fi]setp.* if) not ", r"\1 "),
+    Bug("an unordered test is ordered", r"(sass\.[fd]setp<\w\w)u\b", r"\1"),
+    Bug("a shared store loses its guard", r"(sass\.sts\b.*) if (not )?%\S+", r"\1"),
+    Bug("the guard of a move is inverted", r"(sass\.mov .* if) not ", r"\1 "),
     Bug("an f64 result is read too early", r"(sass\.dfma.* stall) (9|10)\b", r"\1 5"),
     Bug("a store does not wait for its data", r"(sass\.sts\b.*) wait \[.*?\]", r"\1"),
 )
