@@ -64,7 +64,9 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
   // `split` may use the base before the present place, so it is made on entry.
   if (place.isLinked) {
     Source offset = getLinkedAddress(s, inst)[0];
-    sum.base = isZero(sum.base) ? offset : s.emitOnEntry([&] { return s.add(sum.base, offset); });
+    sum.base = isZero(sum.base)
+                   ? offset
+                   : s.emitOnEntry([&] { return s.add(sum.base, offset); });
   }
   if (place.space != Space::Local)
     return sum;
@@ -73,7 +75,9 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
       alignment > stackAlignment) {
     uint32_t furthest =
         std::exchange(sum.offset, 0) + alignment - stackAlignment;
-    sum.base = s.emitOnEntry([&] { return s.bitAnd(s.add(sum.base, imm(furthest)), imm(-alignment)); });
+    sum.base = s.emitOnEntry([&] {
+      return s.bitAnd(s.add(sum.base, imm(furthest)), imm(-alignment));
+    });
   }
   return sum;
 }
@@ -101,7 +105,8 @@ static Sum split(Selector &s, Value value, unsigned depth) {
     return split(s, inst.getSource(slot), depth - 1);
   };
 
-  // The new base takes the place of the old, where all its accesses can share it.
+  // The new base takes the place of the old, where all its accesses can share
+  // it.
   OpBuilder::InsertionGuard restore(s);
   auto moveToOldBase = [&] {
     if (Value old = whole.base.getValue(); old && old.getDefiningOp())
@@ -117,7 +122,7 @@ static Sum split(Selector &s, Value value, unsigned depth) {
     if (!sum.numVariables)
       return whole;
     moveToOldBase();
- sum.base = s.mul(s.getWord(inst.getSource(0)), s.getWord(inst.getSource(1)),
+    sum.base = s.mul(s.getWord(inst.getSource(0)), s.getWord(inst.getSource(1)),
                      sum.base);
     return sum;
   }
@@ -127,7 +132,7 @@ static Sum split(Selector &s, Value value, unsigned depth) {
   if (!a.numVariables && !b.numVariables && !isZero(a.base) && !isZero(b.base))
     return whole;
   moveToOldBase();
- return {s.add(a.base, b.base), a.offset + b.offset,
+  return {s.add(a.base, b.base), a.offset + b.offset,
           a.numVariables + b.numVariables, std::max(a.object, b.object)};
 }
 
@@ -282,26 +287,34 @@ static Source isInSpace(Selector &s, ptx::Mod space, Words address) {
 // Allocation on the stack
 //===----------------------------------------------------------------------===//
 
-static InstSpec accessCursor(const Address &cursor, const Source &stored = {}) {
-  InstSpec spec(stored ? Opcode::STL : Opcode::LDL);
-  setAddress(spec, cursor);
-  if (stored)
-    spec.sources.back() = stored;
-  return spec;
+static void storeWord(Selector &s, const Address &address, const Source &word,
+                      const Source &guard) {
+  InstSpec store = getPlainAccess(address, 4, /*stores=*/true);
+  store.sources.back() = word;
+  s.emit(store.setGuard(guard));
 }
 
-/// The frame is addressed from the stack pointer, so that stays where it is.
-/// What `alloca` gives lies below it.
+/// Moves the cursor below `lowest`, onto a word that leads back to the frame.
+static void moveCursor(Selector &s, const Address &cursor, const Source &lowest,
+                       const Source &guard = {}) {
+  Source top = s.sub(lowest, imm(stackAlignment));
+  storeWord(s, {Space::Local, top}, s.toRegister(Operand::stackPointer()),
+            guard);
+  storeWord(s, cursor, top, guard);
+}
+
+/// The frame is addressed from the stack pointer, so that stays where it is,
+/// and what `alloca` gives lies below it. Only a call moves it, to the cursor.
 Address Selector::getAllocaCursor() {
   if (allocaCursor)
     return *allocaCursor;
-  if (layout.makesCalls())
-    fail("it is not supported in a function that makes calls");
   int32_t offset = llvm::alignTo(function.getFrameBytes(), 4);
   function.setFrameBytes(offset + 4);
+  if (layout.makesCalls())
+    function->setAttr("alloca_cursor", getI32IntegerAttr(offset));
   allocaCursor = {Space::Local, Operand::stackPointer(), offset};
   emitOnEntry([&] {
-    emit(accessCursor(*allocaCursor, toRegister(Operand::stackPointer())));
+    moveCursor(*this, *allocaCursor, Operand::stackPointer());
     return Source();
   });
   return *allocaCursor;
@@ -309,12 +322,13 @@ Address Selector::getAllocaCursor() {
 
 static Words selectAllocation(Selector &s, ptx::Inst inst) {
   Address cursor = s.getAllocaCursor();
-  Source top = s.emit(accessCursor(cursor))->getResult(0);
+  Source top =
+      s.emit(getPlainAccess(cursor, 4, /*stores=*/false))->getResult(0);
   if (inst.is(ptx::Opcode::Alloca)) {
     uint32_t alignment = inst.getSource(1) ? inst.getConstantSource(1) : 0;
     top = s.bitAnd(s.sub(top, s.getWord(inst.getSource(0))),
                    imm(-std::max(alignment, stackAlignment)));
-    s.emitGuarded(accessCursor(cursor, top));
+    moveCursor(s, cursor, top, s.getGuard());
   }
   return {top, imm(0)};
 }
@@ -345,8 +359,8 @@ bool sass::selectAddress(Selector &s, ptx::Inst inst) {
   case ptx::Opcode::Stacksave:
     return s.setResults(selectAllocation(s, inst));
   case ptx::Opcode::Stackrestore:
-    s.emitGuarded(
-        accessCursor(s.getAllocaCursor(), s.getWord(inst.getSource(0))));
+    storeWord(s, s.getAllocaCursor(), s.getWord(inst.getSource(0)),
+              s.getGuard());
     return true;
   default:
     return false;

@@ -291,8 +291,8 @@ static Words createPolicy(Selector &s, ptx::Inst inst) {
           s.compute(Opcode::FMUL, {},
                     {fraction, imm(llvm::bit_cast<uint32_t>(scale))}));
   }
-  uint32_t priorities = getPriority(0) << primaryShift | getPriority(1)
-                                                             << secondaryShift;
+  uint32_t priorities =
+      (getPriority(0) << primaryShift) | (getPriority(1) << secondaryShift);
   return {imm(0), s.bitOr(s.shiftLeft(share, imm(shareShift)),
                           imm(isFractional | priorities))};
 }

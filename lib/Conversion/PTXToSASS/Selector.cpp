@@ -87,6 +87,7 @@ LogicalResult Selector::selectInst(ptx::Inst inst) {
 
 LogicalResult Selector::run(Region &body) {
   ControlFlow flow(body);
+  words.reserve(llvm::range_size(body.getOps()));
   createBlocks(flow.getBlocks());
   for (Block *source : flow.getBlocks()) {
     setInsertionPointToEnd(blocks.at(source));

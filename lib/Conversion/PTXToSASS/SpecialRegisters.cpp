@@ -10,9 +10,13 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 using Register = ptx::SpecialRegister;
 
-static constexpr Mod threadIds[] = {Mod::SR_TID_X, Mod::SR_TID_Y, Mod::SR_TID_Z};
+static constexpr Mod threadIds[] = {Mod::SR_TID_X, Mod::SR_TID_Y,
+                                    Mod::SR_TID_Z};
 static constexpr Mod blockIds[] = {Mod::SR_CTAID_X, Mod::SR_CTAID_Y,
                                    Mod::SR_CTAID_Z};
+
+/// The places in bank 0 that describe the driver's share of shared memory.
+static constexpr uint32_t reservedEnd = 0x68, secondReservedOffset = 0x6c;
 
 static Source getDriverWord(uint32_t offset) {
   return Operand::constant(0, offset);
@@ -28,8 +32,8 @@ static Source divideByClusterSize(Selector &s, const Source &dividend,
   };
   Source reciprocal = s.compute(Opcode::MUFU, Mod::RCP, toFloat(size));
   auto divide = [&](const Source &part) {
-    Source middle = s.compute(Opcode::FADD, {},
-                              {toFloat(part), imm(llvm::bit_cast<uint32_t>(0.5f))});
+    Source middle = s.compute(
+        Opcode::FADD, {}, {toFloat(part), imm(llvm::bit_cast<uint32_t>(0.5f))});
     return s.compute(Opcode::F2I, {Mod::U32, Mod::TRUNC},
                      s.compute(Opcode::FMUL, {}, {middle, reciprocal}));
   };
@@ -103,7 +107,8 @@ static Words read(Selector &s, Register name) {
   case Register::ClusterNctarank:
     return {getDriverWord(bank0::blocksPerCluster)};
   case Register::IsExplicitCluster:
-    return {s.compare(Mod::EQ, getDriverWord(bank0::isClusterLaunch), imm(1), false)};
+    return {s.compare(Mod::EQ, getDriverWord(bank0::isClusterLaunch), imm(1),
+                      false)};
   case Register::DynamicSmemSize:
     return {getDriverWord(bank0::dynamicSharedSize)};
   case Register::TotalSmemSize:
@@ -112,6 +117,13 @@ static Words read(Selector &s, Register name) {
   case Register::AggrSmemSize:
     return {s.min(s.getSpecialRegister(Mod::SR_SMEMSZ),
                   getDriverWord(bank0::totalSharedLimit), false)};
+  case Register::ReservedSmemOffsetBegin:
+  case Register::ReservedSmemOffset0:
+    return {imm(0)};
+  case Register::ReservedSmemOffset1:
+    return {getDriverWord(secondReservedOffset)};
+  case Register::ReservedSmemOffsetEnd:
+    return {getDriverWord(reservedEnd)};
   case Register::ReservedSmemOffsetCap:
     return {imm(reservedSharedBytes)};
   case Register::Gridid:

@@ -57,7 +57,11 @@ static uint32_t findPossibleBits(const Source &source, unsigned depth) {
   auto find = [&](const Source &input) -> uint64_t {
     return findPossibleBits(input, depth - 1);
   };
-  auto input = [&](unsigned slot) { return find(inst.getSource(slot)); };
+  auto input = [&](unsigned slot) {
+    return inst.getInstruction().sources[slot] == Operand::zero()
+               ? 0
+               : find(inst.getSource(slot));
+  };
 
   switch (inst.getOpcode()) {
   case Opcode::MOV:
@@ -69,23 +73,36 @@ static uint32_t findPossibleBits(const Source &source, unsigned depth) {
   case Opcode::POPC:
     return 63;
   case Opcode::IADD3: {
-    uint64_t a = input(0), b = input(1), c = input(2);
-    return getBitsUpTo(a + b + c, llvm::countr_zero(a | b | c));
+    uint64_t bound = 0, all = 0;
+    for (unsigned slot = 0; slot < 3 && all != anyBits; ++slot) {
+      uint64_t term = input(slot);
+      bound += term;
+      all |= term;
+    }
+    return getBitsUpTo(bound, llvm::countr_zero(all));
   }
   case Opcode::IMAD: {
     uint64_t product = input(0) * input(1), c = input(2);
     return getBitsUpTo(product + c, llvm::countr_zero(product | c));
   }
   case Opcode::LOP3: {
-    // Each row of the table that gives a one may occur where its inputs may.
-    uint32_t mayBe[3][2], possible = 0;
+    // A register can only add to what is possible, so each is looked at only
+    // while something is left to rule out.
+    const Operand *sources = inst.getInstruction().sources.data();
+    uint32_t mayBeClear[3], mayBeSet[3];
     for (unsigned slot = 0; slot < 3; ++slot) {
-      mayBe[slot][0] = ~getImmediate(inst.getSource(slot)).value_or(0);
-      mayBe[slot][1] = input(slot);
+      mayBeSet[slot] = sources[slot].isImmediate() ? sources[slot].value : 0;
+      mayBeClear[slot] = ~mayBeSet[slot];
     }
-    for (unsigned row = 0; row < 8; ++row)
-      if (inst.getInstruction().sources[3].value >> row & 1)
-        possible |= mayBe[0][row / 4] & mayBe[1][row / 2 % 2] & mayBe[2][row % 2];
+    uint32_t possible = 0;
+    for (unsigned slot = 0; slot < 3 && possible != anyBits; ++slot) {
+      mayBeSet[slot] = input(slot);
+      for (unsigned row = 0; row < 8; ++row)
+        if (sources[3].value >> row & 1)
+          possible |= (row & 4 ? mayBeSet : mayBeClear)[0] &
+                      (row & 2 ? mayBeSet : mayBeClear)[1] &
+                      (row & 1 ? mayBeSet : mayBeClear)[2];
+    }
     return possible;
   }
   case Opcode::SHF: {
@@ -93,8 +110,9 @@ static uint32_t findPossibleBits(const Source &source, unsigned depth) {
     if (!funnel)
       return anyBits;
     uint64_t low = find(funnel->low);
-    return funnel->isSigned ? int32_t(low) >> funnel->amount
-                            : (find(funnel->high) << 32 | low) >> funnel->amount;
+    return funnel->isSigned
+               ? int32_t(low) >> funnel->amount
+               : (find(funnel->high) << 32 | low) >> funnel->amount;
   }
   case Opcode::PRMT: {
     // Picking bytes of the masks gives the mask of the picked bytes.
@@ -133,7 +151,9 @@ static unsigned findSignedWidth(const Source &source, unsigned depth) {
     return std::max(input(0), input(1));
   case Opcode::SHF: {
     std::optional<Funnel> funnel = getFunnel(source);
-    return funnel && funnel->isSigned ? 32 - funnel->amount : 32;
+    if (!funnel || !funnel->isSigned)
+      return 32;
+    return std::max(input(2), funnel->amount + 1) - funnel->amount;
   }
   case Opcode::PRMT: {
     uint32_t selector = getImmediate(inst.getSource(1)).value_or(0);

@@ -80,9 +80,17 @@ static bool absorbCarry(Combiner &combiner, const Source &term, Words rest) {
 }
 
 bool sass::combineSum(Combiner &combiner) {
+  auto isCandidate = [](Value term) {
+    Inst producer(term ? term.getDefiningOp() : nullptr);
+    return producer &&
+           (producer.is(Opcode::SHF) || producer->getNumOperands() <= 1 ||
+            (term.hasOneUse() && !producer.is(Opcode::LOP3)));
+  };
+  if (llvm::none_of(combiner.getRoot()->getOperands(), isCandidate))
+    return false;
   Words terms = getTerms(combiner.getRoot());
   for (auto [index, term] : llvm::enumerate(terms)) {
-    if (!term.getValue())
+    if (!isCandidate(term.getValue()))
       continue;
     Words rest = terms;
     rest.erase(rest.begin() + index);

@@ -22,12 +22,14 @@ struct Byte {
 using Bytes = std::array<Byte, 4>;
 } // namespace
 
-static uint8_t getByte(uint32_t bits, unsigned index) { return bits >> 8 * index; }
+static uint8_t getByte(uint32_t bits, unsigned index) {
+  return bits >> 8 * index;
+}
 
 /// The two words of a LOP3 or IADD3 that has no third, in which at most one of
 /// two corresponding bits being set makes it an or.
 static std::optional<std::pair<Source, Source>> getMergedWords(Inst inst) {
-  if (!isZero(inst.getSource(2)) || inst.has(Mod::X))
+  if (!inst.getInstruction().sources[2].isZero() || inst.has(Mod::X))
     return std::nullopt;
   Source a = inst.getSource(0), b = inst.getSource(1);
   if (!a.getPlainValue() || !b.getPlainValue())
@@ -44,17 +46,20 @@ static std::optional<Bytes> describeLogic(Inst inst) {
   Bytes bytes;
   if (auto merged = getMergedWords(inst)) {
     uint32_t a = getPossibleBits(merged->first);
+    if (a == ~0u)
+      return std::nullopt;
     uint32_t b = getPossibleBits(merged->second);
     for (unsigned index = 0; index < 4; ++index) {
       if (getByte(a, index) && getByte(b, index))
         return std::nullopt;
       if (getByte(a | b, index))
-        bytes[index] = {getByte(a, index) ? merged->first : merged->second, index};
+        bytes[index] = {getByte(a, index) ? merged->first : merged->second,
+                        index};
     }
     return bytes;
   }
   std::optional<uint32_t> mask = getMask(inst);
- if (!mask)
+  if (!mask)
     return std::nullopt;
   for (unsigned index = 0; index < 4; ++index) {
     if (getByte(*mask, index) == 0xff)
@@ -105,7 +110,8 @@ static std::optional<InstSpec> gather(Bytes bytes) {
   // A zero can come from any byte that is known to be one.
   uint64_t possible = 0;
   if (llvm::any_of(bytes, [](const Byte &byte) { return isZero(byte.word); }))
-    possible = uint64_t(getPossibleBits(words[1])) << 32 | getPossibleBits(words[0]);
+    possible =
+        uint64_t(getPossibleBits(words[1])) << 32 | getPossibleBits(words[0]);
   uint32_t selector = 0;
   for (auto [index, byte] : llvm::enumerate(bytes)) {
     unsigned choice = byte.index + (byte.word == words[0] ? 0 : 4);
@@ -137,7 +143,8 @@ bool sass::combineBytes(Combiner &combiner) {
   std::optional<Bytes> outer = describe(root->getResult(0));
   if (!outer)
     return false;
-  for (Value operand : llvm::make_filter_range(root->getOperands(), isCandidate)) {
+  for (Value operand :
+       llvm::make_filter_range(root->getOperands(), isCandidate)) {
     std::optional<Bytes> inner = describe(operand);
     if (!inner)
       continue;
@@ -176,7 +183,13 @@ bool sass::narrowStoredData(Combiner &combiner) {
 
 /// Two shifts that fill each other's gaps are one funnel shift.
 bool sass::combineRotation(Combiner &combiner) {
-  auto merged = getMergedWords(combiner.getRoot());
+  Inst root = combiner.getRoot();
+  auto isShift = [](Value word) {
+    return bool(getDefiningInst(word, Opcode::SHF));
+  };
+  auto merged = llvm::all_of(root->getOperands(), isShift)
+                    ? getMergedWords(root)
+                    : std::nullopt;
   if (!merged)
     return false;
   std::optional<Funnel> right = getFunnel(merged->first);
@@ -187,6 +200,7 @@ bool sass::combineRotation(Combiner &combiner) {
     std::swap(right, left);
   return isZero(left->low) && isZero(right->high) && !right->isSigned &&
          left->amount == right->amount &&
-         combiner.replaceWith(InstSpec(Opcode::SHF, {Mod::R, Mod::U32},
-                                       {right->low, imm(right->amount), left->high}));
+         combiner.replaceWith(
+             InstSpec(Opcode::SHF, {Mod::R, Mod::U32},
+                      {right->low, imm(right->amount), left->high}));
 }

@@ -85,7 +85,8 @@ static Source getOriginal(const Source &source) {
     original = fold(spec);
   }
   // A uniform register may not be read far from where it is written.
-  if (original.operand.isRegister() && original.operand.file != source.operand.file)
+  if (original.operand.isRegister() &&
+      original.operand.file != source.operand.file)
     return {};
   if (original)
     original.operand.flags ^= source.operand.flags;
@@ -165,33 +166,39 @@ static void propagateArgument(BlockArgument argument) {
 //===----------------------------------------------------------------------===//
 
 static bool applyRules(Inst inst) {
+  // What the builder made was folded then, so only new operands can fold it.
+  bool mayFold = readsCopy(inst);
+  if (mayFold)
+    propagateCopies(inst);
+  mayFold |=
+      inst->getNumOperands() > 1 && inst->getOperand(0) == inst->getOperand(1);
+
   Combiner c(inst);
   if (inst.getInfo().is(InstructionInfo::Stores))
     return narrowStoredData(c);
   if (inst.isGuarded() || inst->getNumResults() != 1 ||
       !inst.getInstruction().dests[0].isRegister())
     return false;
+  if (mayFold && foldRoot(c))
+    return true;
   switch (inst.getOpcode()) {
   case Opcode::IADD3:
-    return foldRoot(c) || combineRotation(c) || combineSum(c);
+    return combineRotation(c) || combineSum(c);
   case Opcode::IMAD:
-    return foldRoot(c) || combineProduct(c);
+    return combineProduct(c);
   case Opcode::VIMNMX:
-    return foldRoot(c) || combineExtremes(c);
+    return combineExtremes(c);
   case Opcode::LOP3:
-    return foldRoot(c) || combineRotation(c) || combineBytes(c) ||
-           combineTables(c);
+    return combineRotation(c) || combineBytes(c) || combineTables(c);
   case Opcode::PLOP3:
-    return foldRoot(c) || chainComparison(c) || combineTables(c);
+    return chainComparison(c) || combineTables(c);
   case Opcode::ISETP:
-    return foldRoot(c) || combineComparison(c);
+    return combineComparison(c);
   case Opcode::SHF:
   case Opcode::PRMT:
-    return foldRoot(c) || combineBytes(c);
+    return combineBytes(c);
   case Opcode::SEL:
-    return foldRoot(c) || combineReduction(c);
-  case Opcode::SGXT:
-    return foldRoot(c);
+    return combineReduction(c);
   case Opcode::F2I:
     return combineRounding(c);
   case Opcode::FADD:
@@ -225,8 +232,6 @@ static void combineBlock(Block &block) {
   if (!block.isEntryBlock())
     llvm::for_each(block.getArguments(), propagateArgument);
   for (Operation *op = &block.front(); op;) {
-    if (readsCopy(Inst(op)))
-      propagateCopies(Inst(op));
     Operation *previous = op->getPrevNode();
     op = applyRules(Inst(op))
              ? eraseWithProducers(op, previous ? previous->getNextNode()

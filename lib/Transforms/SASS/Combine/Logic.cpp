@@ -68,17 +68,17 @@ std::optional<Choice> sass::getChoice(const Source &word) {
 bool sass::combineTables(Combiner &combiner) {
   Inst root = combiner.getRoot();
   Opcode opcode = root.getOpcode();
-  for (unsigned slot = 0; slot < 3; ++slot) {
-    Source source = root.getSource(slot);
-    Inst inner = getProducer(getBare(source), opcode);
-    if (!inner)
+  for (Value operand : root->getOperands()) {
+    Inst inner = getDefiningInst(operand, opcode);
+    // A mere complement is free to repeat.
+    if (!inner || !(inner->getNumOperands() == 1 || operand.hasOneUse()) ||
+        !getProducer(operand, opcode))
       continue;
     Inputs inputs;
     uint8_t table = inputs.evaluate(inner);
-    // A mere complement is free to repeat.
-    if (inputs.sources.size() > 1 && !combiner.getAbsorbable(source, opcode))
+    if (inputs.sources.size() > 1 && !combiner.getAbsorbable(operand, opcode))
       continue;
-    table = inputs.evaluate(root, source.getValue(), table);
+    table = inputs.evaluate(root, operand, table);
     if (!inputs.fit())
       continue;
     inputs.sources.resize(3, opcode == Opcode::LOP3 ? imm(0) : truth(true));

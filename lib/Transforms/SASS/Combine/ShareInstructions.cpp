@@ -11,14 +11,15 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-/// The tuple or single register of which `use` is part. Empty if the register is
-/// overwritten in place, or passed to a block.
+/// The tuple or single register of which `use` is part. Empty if the register
+/// is overwritten in place, or passed to a block.
 static ArrayRef<OpOperand> getTuple(OpOperand &use) {
   Inst user(use.getOwner());
   for (unsigned slot = 0; slot < user.getNumSources(); ++slot) {
     ArrayRef<OpOperand> tuple = user.getSourceOperands(slot);
     if (&use >= tuple.begin() && &use < tuple.end())
-      return int(slot) == user.getInfo().tiedSource ? ArrayRef<OpOperand>() : tuple;
+      return int(slot) == user.getInfo().tiedSource ? ArrayRef<OpOperand>()
+                                                    : tuple;
   }
   return {};
 }
@@ -35,7 +36,8 @@ static std::optional<Company> getCompany(Inst move) {
     Inst other = getDefiningInst(member.get(), Opcode::MOV);
     if (!other)
       return std::nullopt;
-    constants.push_back(other == move ? Operand() : other.getInstruction().sources[0]);
+    constants.push_back(other == move ? Operand()
+                                      : other.getInstruction().sources[0]);
   }
   return constants.empty() ? std::nullopt : std::optional(constants);
 }
@@ -51,29 +53,30 @@ bool sass::isShareable(Inst inst) {
   return !inst.is(Opcode::MOV) || getCompany(inst);
 }
 
+/// Moves in different company get different hashes, and so stay apart.
+static uint64_t getHash(Inst inst) {
+  uint64_t hash = uint64_t(inst.getOpcode());
+  auto add = [&](uint64_t word) { hash = (hash + word) * 0x9e3779b97f4a7c15; };
+  for (const Operand &source : inst.getInstruction().getSources())
+    add(source.value);
+  for (Value operand : inst->getOperands())
+    add(uintptr_t(operand.getAsOpaquePointer()));
+  if (inst.is(Opcode::MOV))
+    for (const Operand &other : getCompany(inst).value_or(Company()))
+      add(uint64_t(other.kind) << 32 | other.value);
+  // The table keeps the highest hashes for itself.
+  return hash >> 1;
+}
+
 namespace {
-struct SameComputation : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
-    constexpr uint64_t multiplier = 0x9e3779b97f4a7c15;
-    const Instruction &instruction = Inst(op).getInstruction();
-    uint64_t hash = uint64_t(instruction.opcode);
-    for (const Operand &source : instruction.getSources())
-      hash = (hash + source.value) * multiplier;
-    // Zero is in the company of many different constants.
-    if (instruction.opcode == Opcode::MOV)
-      for (const Operand &other : getCompany(Inst(op)).value_or(Company()))
-        hash = (hash + other.value) * multiplier;
-    for (Value operand : op->getOperands())
-      hash = (hash + uintptr_t(operand.getAsOpaquePointer())) * multiplier;
-    return hash >> 32;
-  }
-  static bool isEqual(Operation *a, Operation *b) {
-    if (a == b || b == getEmptyKey() || b == getTombstoneKey() ||
-        a == getEmptyKey() || a == getTombstoneKey())
-      return a == b;
-    return llvm::equal(a->getOperands(), b->getOperands()) &&
-           Inst(a).getProperties() == Inst(b).getProperties() &&
- (!Inst(a).is(Opcode::MOV) || getCompany(Inst(a)) == getCompany(Inst(b)));
+using Computation = std::pair<Operation *, uint64_t>;
+struct SameComputation : DenseMapInfo<Computation> {
+  static unsigned getHashValue(Computation key) { return key.second >> 32; }
+  static bool isEqual(Computation a, Computation b) {
+    return a == b ||
+           (a.second == b.second &&
+            llvm::equal(a.first->getOperands(), b.first->getOperands()) &&
+            Inst(a.first).getProperties() == Inst(b.first).getProperties());
   }
 };
 } // namespace
@@ -83,12 +86,12 @@ void sass::shareInstructions(const ControlFlow &flow) {
     Operation *op;
     unsigned block;
   };
-  DenseMap<Operation *, Latest, SameComputation> table;
+  DenseMap<Computation, Latest, SameComputation> table;
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
     for (Operation &op : llvm::make_early_inc_range(*block)) {
       if (!isShareable(Inst(&op)))
         continue;
-      auto [entry, isNew] = table.try_emplace(&op);
+      auto [entry, isNew] = table.try_emplace({&op, getHash(Inst(&op))});
       Latest &latest = entry->second;
       bool isAvailable = !isNew && (Inst(&op).is(Opcode::MOV)
                                         ? latest.block == index

@@ -74,6 +74,14 @@ static void moveStackPointer(MoveBuilder &builder, int bytes) {
   builder.emit(add);
 }
 
+/// In a function with `alloca`, the word of the frame at `alloca_cursor` holds
+/// the true top of the stack, and the word there holds the frame's address.
+static void loadStackPointer(MoveBuilder &builder, int offset) {
+  InstSpec spec = loadFromStack(offset);
+  spec.instruction.dests[0] = Operand::stackPointer();
+  builder.emit(spec);
+}
+
 static unsigned getStackBytes(Inst invoke) {
   auto bytes = invoke->getAttrOfType<IntegerAttr>(stackBytesKey);
   return bytes ? bytes.getInt() : 0;
@@ -159,6 +167,8 @@ void FrameLowering::receive(MoveBuilder &builder, ValueRange words) {
 
 void FrameLowering::lowerArguments(Inst invoke) {
   MoveBuilder builder(invoke);
+  if (auto cursor = function->getAttrOfType<IntegerAttr>("alloca_cursor"))
+    loadStackPointer(builder, cursor.getInt());
   moveStackPointer(builder, -getStackBytes(invoke));
   Source target = invoke.getSource(1);
   send(builder, invoke.getSource(0).values, &target.values);
@@ -177,6 +187,8 @@ void FrameLowering::lowerResults(Inst invoke) {
   MoveBuilder builder(invoke);
   receive(builder, invoke->getResults());
   moveStackPointer(builder, getStackBytes(invoke));
+  if (function->hasAttr("alloca_cursor"))
+    loadStackPointer(builder, 0);
   invoke.erase();
 }
 

@@ -61,11 +61,16 @@ void StackArea::receive(ValueRange words, Operation *first) const {
   }
 }
 
-static void shorten(Inst invoke) {
+static LogicalResult shorten(Inst invoke) {
   size_t numWords = std::max(getOverflow(invoke.getSource(0).values).size(),
                              getOverflow(invoke->getResults()).size());
   if (!numWords)
-    return;
+    return success();
+  // These words would lie where the memory from `alloca` does.
+  if (invoke->getParentOp()->hasAttr("alloca_cursor"))
+    return emitError(invoke.getLoc(),
+                     "a function with 'alloca' cannot pass more than ")
+           << 4 * numArgumentRegisters << " bytes in a call";
   int bytes = llvm::alignTo(4 * numWords, stackAlignment);
   StackArea area{-bytes, 0};
   area.send(invoke);
@@ -82,6 +87,7 @@ static void shorten(Inst invoke) {
        llvm::zip(invoke->getResults(), shorter->getResults()))
     old.replaceAllUsesWith(result);
   invoke.erase();
+  return success();
 }
 
 void PassOnStack::runOnOperation() {
@@ -95,10 +101,10 @@ void PassOnStack::runOnOperation() {
     entry.eraseArguments(numArgumentRegisters, count);
   for (Block &block : body) {
     for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
-      if (inst.is(Opcode::INVOKE))
-        shorten(inst);
-      else if (inst.is(Opcode::RETURN))
+      if (inst.is(Opcode::RETURN))
         callerWords.send(inst);
+      else if (inst.is(Opcode::INVOKE) && failed(shorten(inst)))
+        return signalPassFailure();
     }
   }
 }
