@@ -335,8 +335,7 @@ LogicalResult Allocator::enterBlock() {
   for (RegisterFile kind : machineFiles) {
     File &file = files[unsigned(kind)];
     file.available = ~(RegisterSet().set() << limits.getEnd(block, kind));
-    if (kind == RegisterFile::General && limits.needsStackPointer)
-      file.available.reset(stackPointerRegister);
+    file.available &= ~RegisterSet(limits.getReserved(kind));
     file.free = file.available;
   }
   ArrayRef<ValueId> liveIn = liveness.getLiveIn(block);

@@ -118,6 +118,13 @@ unsigned RegisterLimits::getEnd(unsigned block, RegisterFile file) const {
   return file == RegisterFile::Uniform ? numUniformRegisters : numPredicates;
 }
 
+unsigned RegisterLimits::getReserved(RegisterFile file) const {
+  // ptxas's output never names UR0 to UR3, so debuggers may count on them.
+  if (file == RegisterFile::Uniform)
+    return 0b1111;
+  return (file == RegisterFile::General && needsStackPointer) << stackPointerRegister;
+}
+
 LogicalResult sass::verifyEdgesAreSplit(FuncOp function,
                                         const ControlFlow &flow) {
   bool isSplit = flow.size() == function.getBody().getBlocks().size();

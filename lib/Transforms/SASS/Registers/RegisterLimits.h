@@ -43,10 +43,10 @@ public:
 
   /// Registers are numbered below this.
   unsigned getEnd(unsigned block, RegisterFile file) const;
-  /// How many of them values may have.
+  /// Those among them that no value may have, a bit each.
+  unsigned getReserved(RegisterFile file) const;
   int getCapacity(unsigned block, RegisterFile file) const {
-    return getEnd(block, file) -
-           (file == RegisterFile::General && needsStackPointer);
+    return getEnd(block, file) - llvm::popcount(getReserved(file));
   }
 
   /// Whether the function changes its register count as it runs.

@@ -177,8 +177,7 @@ void RegisterPlanner::reserveUnavailable() {
          ++block)
       reserveFrom(limits.getEnd(block, file),
                   {liveness.getBegin(block), liveness.getEnd(block)});
-    if (file == RegisterFile::General && limits.needsStackPointer)
-      timeline.reserve({0, numPoints}, RegisterSet().set(stackPointerRegister));
+    timeline.reserve({0, numPoints}, limits.getReserved(file));
   }
 }
 
