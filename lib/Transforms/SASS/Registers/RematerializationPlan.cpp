@@ -20,12 +20,16 @@ static constexpr int maxCost = 4;
 
 static constexpr int maxUniformRegisters = 44;
 static constexpr unsigned maxLoadGuards = 6;
+/// A guard that outlives its load counts double throughout the block, so that
+/// those that remain leave room for the others.
+static constexpr unsigned loadGuardWeight = 2;
 
 namespace {
 class Planner {
 public:
   Planner(const Liveness &liveness, RegisterFile file, unsigned sharedLeafUsers,
-          ArrayRef<float> frequencies, Profile excess);
+          ArrayRef<float> frequencies, Profile excess,
+          const llvm::BitVector &isCrowded);
   RematerializationPlan run();
 
 private:
@@ -59,6 +63,8 @@ private:
   unsigned sharedLeafUsers;
   ArrayRef<float> frequencies;
   Profile excess;
+  /// By block: whether it has more guarded loads than predicates.
+  const llvm::BitVector &isCrowded;
   std::vector<LiveRange> ranges;
   /// By value: the positions that use it, and how many of those are cheap.
   std::vector<SmallVector<unsigned, 2>> users;
@@ -80,9 +86,9 @@ static bool isArithmetic(Inst inst) {
 
 Planner::Planner(const Liveness &liveness, RegisterFile file,
                  unsigned sharedLeafUsers, ArrayRef<float> frequencies,
-                 Profile excess)
+                 Profile excess, const llvm::BitVector &isCrowded)
     : liveness(liveness), file(file), sharedLeafUsers(sharedLeafUsers),
-      frequencies(frequencies), excess(std::move(excess)),
+      frequencies(frequencies), excess(std::move(excess)), isCrowded(isCrowded),
       ranges(computeLiveRanges(liveness)), users(liveness.getNumValues()),
       numCheapUsers(liveness.getNumValues()), isLeaf(liveness.getNumValues()),
       isTied(liveness.getNumValues()), isChosen(liveness.getNumPoints()),
@@ -151,17 +157,23 @@ std::optional<Planner::Candidate> Planner::describe(unsigned position) {
     llvm::append_range(uses, users[id]);
   llvm::sort(uses);
 
+  auto guardsLoad = [&](unsigned use) {
+    return file == RegisterFile::Predicate &&
+           endsReach(liveness.getPoint(use).inst);
+  };
   // The stretches in which a result is live even so.
   SmallVector<Segment> runs = {{position, position}};
   for (unsigned use : uses) {
     Segment &run = runs.back();
     if (blockOf[use] == blockOf[run.end] &&
-        use - run.end <= rematerializationReach &&
-        !(file == RegisterFile::Predicate &&
-          endsReach(liveness.getPoint(run.end).inst))) {
+        use - run.end <= rematerializationReach && !guardsLoad(run.end)) {
       run.end = use;
       continue;
     }
+    if (blockOf[use] == blockOf[run.end] && guardsLoad(run.end) &&
+        isCrowded[blockOf[use]])
+      candidate.relief.append(loadGuardWeight, {liveness.getBegin(blockOf[use]),
+                                                liveness.getEnd(blockOf[use])});
     runs.push_back({use, use});
     candidate.sites.push_back(use);
     candidate.runs += frequencies[blockOf[use]];
@@ -341,8 +353,10 @@ RematerializationPlan Planner::run() {
 bool sass::endsReach(Inst inst) { return inst.isGuarded() && isSlowLoad(inst); }
 
 /// Counts the guards of a block's loads as if all the loads were in flight.
-static void addLoadGuards(const Liveness &liveness, Profile &excess) {
-  for (unsigned block = 0; block < liveness.getFlow().size(); ++block) {
+static llvm::BitVector addLoadGuards(const Liveness &liveness,
+                                     Profile &excess) {
+  llvm::BitVector isCrowded(liveness.getFlow().size());
+  for (unsigned block = 0; block < isCrowded.size(); ++block) {
     llvm::SmallDenseSet<ValueId> guards;
     for (unsigned position : liveness.getPositions(block))
       if (const Liveness::Point &point = liveness.getPoint(position);
@@ -350,18 +364,22 @@ static void addLoadGuards(const Liveness &liveness, Profile &excess) {
         for (Liveness::Use use : point.uses)
           if (!use.kills && liveness.getFile(use.id) == RegisterFile::Predicate)
             guards.insert(use.id);
-    if (guards.size() > maxLoadGuards)
-      excess.add(liveness.getBegin(block), liveness.getEnd(block),
-                 2 * guards.size());
+    if (guards.size() <= maxLoadGuards)
+      continue;
+    isCrowded.set(block);
+    excess.add(liveness.getBegin(block), liveness.getEnd(block),
+               loadGuardWeight * guards.size());
   }
+  return isCrowded;
 }
 
 RematerializationPlan sass::planRematerialization(
     const Liveness &liveness, RegisterFile file, ArrayRef<float> frequencies,
     function_ref<int(unsigned block)> getCapacity, float spillCost) {
   Profile excess = getExcessProfile(liveness, file, getCapacity);
+  llvm::BitVector isCrowded;
   if (file == RegisterFile::Predicate)
-    addLoadGuards(liveness, excess);
+    isCrowded = addLoadGuards(liveness, excess);
   RematerializationPlan best;
   assess(best, liveness, frequencies, excess);
   auto getTotal = [&](const RematerializationPlan &plan) {
@@ -372,7 +390,8 @@ RematerializationPlan sass::planRematerialization(
     if (best.excess <= 0)
       break;
     RematerializationPlan plan =
-        Planner(liveness, file, sharedLeafUsers, frequencies, excess).run();
+        Planner(liveness, file, sharedLeafUsers, frequencies, excess, isCrowded)
+            .run();
     if (getTotal(plan) < getTotal(best))
       best = std::move(plan);
   }

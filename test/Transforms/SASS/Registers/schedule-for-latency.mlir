@@ -17,7 +17,7 @@ sass.func @loads_go_first attributes {kernel} {
 // CHECK:      sass.ldg
 // CHECK-NEXT: sass.sts
 // CHECK-NEXT: sass.ldg
-sass.func @within_the_budget attributes {kernel, register_budget = 6 : i32} {
+sass.func @within_the_budget attributes {kernel, register_budget = 5 : i32} {
   %p:2 = sass.ldc<64> [c[0][0x210]]
   %a = sass.ldg [{%p#0, %p#1}]
   sass.sts [RZ], %a
