@@ -2,20 +2,19 @@
 //
 // Needs `spill` and `reload`, and leaves stores and loads.
 //
-// Slots that are never live together share a word. The busiest words go to
-// shared memory, where a word is a column with one bank for each lane, as far
-// as that costs no resident block. The rest go to the stack. Takes n log n time.
+// The busiest slots go to shared memory, as columns in which no two lanes meet
+// in a bank, as far as that costs no resident block. The rest go to the stack.
+// The halves of a 64-bit value travel together. Takes n log n time.
 //
 //===----------------------------------------------------------------------===//
 
-#include "LiveRanges.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
-
-#include <queue>
+#include "SlotColoring.h"
+#include "mlir/IR/Remarks.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_ASSIGNSPILLSLOTS
@@ -28,6 +27,8 @@ using SM = Multiprocessor;
 
 /// Tells accesses to slots from those to the user's variables.
 static constexpr uint16_t spillObject = 0xffff;
+/// Lone words may be left out of shared memory below this share of the traffic.
+static constexpr float minorShare = 0.05f;
 
 namespace {
 class LowerSlotAccess : public RewritePattern {
@@ -61,29 +62,6 @@ public:
 private:
   function_ref<SlotAddress(Value)> getAddress;
 };
-
-/// The word of memory that each slot takes.
-class SlotColoring {
-public:
-  explicit SlotColoring(const Liveness &liveness);
-
-  unsigned getWord(Value slot) const {
-    return words[groups.getPlace(liveness.getId(slot)).group];
-  }
-  /// Whether `spill` stores what its slot already holds.
-  bool isRedundant(Inst spill) const;
-
-  SmallVector<Inst> spills, reloads;
-  unsigned numWords = 0;
-
-private:
-  void joinSlots();
-  void colorGroups();
-
-  const Liveness &liveness;
-  ValueGroups groups;
-  SmallVector<unsigned> words;
-};
 } // namespace
 
 void sass::populateSpillSlotPatterns(
@@ -92,69 +70,10 @@ void sass::populateSpillSlotPatterns(
     patterns.add<LowerSlotAccess>(patterns.getContext(), root, getAddress);
 }
 
-SlotColoring::SlotColoring(const Liveness &liveness)
-    : liveness(liveness), groups(computeLiveRanges(liveness)),
-      words(liveness.getNumValues()) {
-  for (Block *block : liveness.getFlow().getBlocks())
-    for (Inst inst : getInsts(*block)) {
-      if (inst.is(Opcode::SPILL))
-        spills.push_back(inst);
-      if (inst.is(Opcode::RELOAD))
-        reloads.push_back(inst);
-    }
-  joinSlots();
-  colorGroups();
-}
-
-void SlotColoring::joinSlots() {
-  const ControlFlow &flow = liveness.getFlow();
-  for (unsigned block = 0; block < flow.size(); ++block)
-    if (!liveness.getPassed(block).empty())
-      for (auto [use, argument] :
-           llvm::zip(liveness.getPassed(block),
-                     liveness.getArguments(flow.getSuccessors(block)[0])))
-        if (liveness.getFile(argument) == RegisterFile::Spill &&
-            !groups.join(use.id, argument))
-          llvm::reportFatalInternalError("a passed spill slot is still live");
-  for (Inst spill : spills)
-    if (Inst reload = getDefiningInst(spill->getOperand(0), Opcode::RELOAD);
-        reload && reload->getNextNode() == spill)
-      groups.join(liveness.getId(reload->getOperand(0)),
-                  liveness.getId(spill->getResult(0)));
-}
-
-void SlotColoring::colorGroups() {
-  SmallVector<std::tuple<unsigned, unsigned, unsigned>> hulls;
-  for (auto [index, group] : llvm::enumerate(groups.getGroups()))
-    if (!group.members.empty() &&
-        liveness.getFile(group.members[0]) == RegisterFile::Spill) {
-      ArrayRef<Segment> segments = group.lanes[0].getSegments();
-      hulls.emplace_back(segments.front().begin, segments.back().end, index);
-    }
-  llvm::sort(hulls);
-  // Each word, by the position from which it is free.
-  using Lease = std::pair<unsigned, unsigned>;
-  std::priority_queue<Lease, SmallVector<Lease>, std::greater<>> leases;
-  for (auto [begin, end, index] : hulls) {
-    if (!leases.empty() && leases.top().first <= begin) {
-      words[index] = leases.top().second;
-      leases.pop();
-    } else {
-      words[index] = numWords++;
-    }
-    leases.emplace(end, words[index]);
-  }
-}
-
-bool SlotColoring::isRedundant(Inst spill) const {
-  Inst reload = getDefiningInst(spill->getOperand(0), Opcode::RELOAD);
-  return reload && reload->getNextNode() == spill &&
-         getWord(reload->getOperand(0)) == getWord(spill->getResult(0));
-}
-
 /// Computes the shared address of this thread's first slot at the function's
 /// entry, behind the user's memory, and makes room for `bytes` there.
-static Value createSharedBase(FuncOp function, unsigned bytes) {
+static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
+                              unsigned bytes) {
   constexpr unsigned blockSizeOffset = 0, dynamicSizeOffset = 0x2c;
   sass::Builder builder(function.getContext());
   builder.setInsertionPointToStart(&function.getBody().front());
@@ -174,12 +93,15 @@ static Value createSharedBase(FuncOp function, unsigned bytes) {
     start = builder.add(start, Operand::constant(0, dynamicSizeOffset));
   start = builder.bitAnd(start, imm(-sharedSlotPadding));
   Source window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), start);
-  function.setSharedBytes(function.getSharedBytes() + sharedSlotPadding + bytes);
-  return builder.toRegister(builder.mul(thread, imm(4), window));
+  function.setSharedBytes(function.getSharedBytes() + sharedSlotPadding +
+                          bytes);
+  return builder.toRegister(builder.mul(thread, imm(bytesPerThread), window));
 }
 
 static void eraseSlotArguments(const ControlFlow &flow) {
-  auto isSlot = [](Value value) { return getFile(value) == RegisterFile::Spill; };
+  auto isSlot = [](Value value) {
+    return getFile(value) == RegisterFile::Spill;
+  };
   for (Block *block : flow.getBlocks())
     if (block->getNumSuccessors() == 1) {
       Inst branch = getTerminator(block);
@@ -189,6 +111,44 @@ static void eraseSlotArguments(const ControlFlow &flow) {
     }
   for (Block *block : flow.getBlocks())
     block->eraseArguments(isSlot);
+}
+
+/// Where the cells lie whose two words are next to each other.
+using WideCells = DenseSet<std::pair<Space, unsigned>>;
+
+/// Makes one access of two neighbours that touch both words of a cell.
+static void widenAccesses(Block &block, const WideCells &wideCells) {
+  constexpr unsigned offsetSlot = 2, dataSlot = 3;
+  auto getOffset = [](Inst access) {
+    return access.getInstruction().sources[offsetSlot].value;
+  };
+  for (Operation *op = &block.front(); op->getNextNode();
+       op = op->getNextNode()) {
+    Inst low(op), high(op->getNextNode());
+    if (low.getProperties().object != spillObject ||
+        high.getProperties().object != spillObject ||
+        low.getOpcode() != high.getOpcode())
+      continue;
+    if (getOffset(low) > getOffset(high))
+      std::swap(low, high);
+    if (getOffset(high) != getOffset(low) + 4 ||
+        !wideCells.contains({low.getInfo().space, getOffset(low)}))
+      continue;
+    InstSpec spec = low.getSpec();
+    spec.instruction.set(Field::Size, Mod::B64);
+    if (low->getNumResults())
+      spec.addDest(0);
+    else
+      spec.sources[dataSlot].values.push_back(
+          high.getSource(dataSlot).getValue());
+    OpBuilder builder(op);
+    op = Inst::create(builder, op->getLoc(), spec);
+    for (auto [half, result] :
+         llvm::zip(std::array{low, high}, op->getResults()))
+      half->getResult(0).replaceAllUsesWith(result);
+    low.erase();
+    high.erase();
+  }
 }
 
 namespace {
@@ -218,8 +178,12 @@ struct AssignSpillSlotsPass
     llvm::copy_if(coloring.reloads, std::back_inserter(accesses),
                   [&](Inst reload) { return !redundant.contains(reload); });
 
-    SmallVector<SlotAddress> addresses = placeWords(flow, coloring, accesses);
-    auto getAddress = [&](Value slot) { return addresses[coloring.getWord(slot)]; };
+    WideCells wideCells;
+    auto addresses = placeCells(flow, coloring, accesses, wideCells);
+    auto getAddress = [&](Value slot) {
+      auto [cell, lane] = coloring.getWord(slot);
+      return addresses[cell][lane];
+    };
     countLocalBytes(accesses, getAddress);
     RewritePatternSet patterns(&getContext());
     populateSpillSlotPatterns(patterns, getAddress);
@@ -233,42 +197,78 @@ struct AssignSpillSlotsPass
     eraseSlotArguments(flow);
     for (Inst spill : coloring.spills)
       spill.erase();
+    for (Block *block : flow.getBlocks())
+      widenAccesses(*block, wideCells);
   }
 
-  static Value getSlot(Inst access) {
-    return access.is(Opcode::SPILL) ? access->getResult(0) : access->getOperand(0);
-  }
-
-  SmallVector<SlotAddress> placeWords(const ControlFlow &flow,
-                                      const SlotColoring &coloring,
-                                      ArrayRef<Inst> accesses) {
+  SmallVector<std::array<SlotAddress, 2>>
+  placeCells(const ControlFlow &flow, const SlotColoring &coloring,
+             ArrayRef<Inst> accesses, WideCells &wideCells) {
     FuncOp function = getOperation();
+    ArrayRef<unsigned> widths = coloring.widths;
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
-    SmallVector<float> traffic(coloring.numWords, 0);
-    for (Inst access : accesses)
-      traffic[coloring.getWord(getSlot(access))] +=
-          frequencies[flow.getIndex(access->getBlock())];
-    auto words = llvm::to_vector(llvm::seq(coloring.numWords));
-    llvm::stable_sort(words,
-                      [&](unsigned a, unsigned b) { return traffic[a] > traffic[b]; });
+    SmallVector<float> traffic(widths.size(), 0);
+    std::array<float, 2> trafficByWidth = {};
+    for (Inst access : accesses) {
+      unsigned cell = coloring.getWord(getSlot(access)).cell;
+      float frequency = frequencies[flow.getIndex(access->getBlock())];
+      traffic[cell] += frequency / widths[cell];
+      trafficByWidth[widths[cell] - 1] += frequency;
+    }
+    auto cells = llvm::to_vector(llvm::seq<unsigned>(widths.size()));
+    llvm::stable_sort(
+        cells, [&](unsigned a, unsigned b) { return traffic[a] > traffic[b]; });
 
-    unsigned numShared =
-        shared ? std::min(getSharedSlotCapacity(function), coloring.numWords) : 0;
+    // One register addresses columns of one width. Lone words would meet in the
+    // banks of a wide column, so with wide columns they stay on the stack.
+    unsigned columnWidth =
+        trafficByWidth[0] < minorShare * trafficByWidth[1] ? 2 : 1;
+    unsigned capacity = shared ? getSharedSlotCapacity(function) : 0,
+             numShared = 0;
+    llvm::BitVector isShared(widths.size());
+    for (unsigned cell : cells)
+      if (widths[cell] >= columnWidth && numShared + widths[cell] <= capacity) {
+        isShared.set(cell);
+        numShared += widths[cell];
+      }
     unsigned stride =
         4 * SM::warpSize * LaunchLimits(function).resources.getNumWarps();
-    Value base = numShared ? createSharedBase(function, numShared * stride) : Value();
-    unsigned frame = llvm::alignTo(function.getFrameBytes(), 4);
-    SmallVector<SlotAddress> addresses(coloring.numWords);
-    for (auto [rank, word] : llvm::enumerate(words)) {
-      if (rank < numShared) {
-        addresses[word] = {base, unsigned(rank) * stride};
-      } else {
-        addresses[word] = {Operand::stackPointer(), frame};
-        frame += 4;
-      }
+    Value base = numShared ? createSharedBase(function, 4 * columnWidth,
+                                              numShared * stride)
+                           : Value();
+
+    unsigned frame = function.getFrameBytes(), column = 0;
+    SmallVector<std::array<SlotAddress, 2>> addresses(widths.size());
+    for (unsigned cell : cells) {
+      unsigned &next = isShared[cell] ? column : frame;
+      next = llvm::alignTo(next, 4 * widths[cell]);
+      Source from = isShared[cell] ? Source(base) : Operand::stackPointer();
+      unsigned step = isShared[cell] && columnWidth == 1 ? stride : 4;
+      addresses[cell] = {{{from, next}, {from, next + step}}};
+      if (widths[cell] == 2 && step == 4)
+        wideCells.insert({isShared[cell] ? Space::Shared : Space::Local, next});
+      next += widths[cell] * (isShared[cell] ? stride : 4);
     }
     function.setFrameBytes(frame);
+    report(numShared, llvm::sum_of(widths) - numShared, capacity);
     return addresses;
+  }
+
+  void report(unsigned numShared, unsigned numLocal, unsigned capacity) {
+    FuncOp function = getOperation();
+    auto options = remark::RemarkOpts::name("slots")
+                       .category(getArgument())
+                       .function(function.getName());
+    if (numShared)
+      remark::passed(function.getLoc(), options)
+          << remark::metric("shared words", numShared);
+    if (numLocal)
+      remark::missed(function.getLoc(), options)
+          << remark::metric("local words", numLocal)
+          << remark::reason(
+                 capacity ? "the shared memory to spare is taken"
+                          : "no shared memory is known to be spare: that takes "
+                            "a block size, a dynamic size, and no calls");
   }
 
   void countLocalBytes(ArrayRef<Inst> accesses,

@@ -16,6 +16,7 @@ ptxopt_library(PtxOptRegisters
   Rematerialize.cpp
   RematerializationPlan.cpp
   ScheduleForLatency.cpp
+  SlotColoring.cpp
   Spill.cpp
   SpillPlan.cpp
   LINK PtxOptLatency PtxOptLiveness PtxOptOccupancy PtxOptTransformUtils

@@ -39,15 +39,38 @@ static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
   return std::min(step, launch.maxRegisters);
 }
 
+/// The fewest registers that leave the tensor core's at their place.
+static unsigned getTensorFloor(const Liveness &liveness) {
+  llvm::BitVector pinned = findPinnedValues(liveness);
+  int most = 0;
+  for (unsigned block = 0; pinned.any() && block < liveness.getFlow().size();
+       ++block) {
+    int live = llvm::count_if(liveness.getLiveIn(block),
+                              [&](ValueId id) { return pinned[id]; });
+    for (unsigned position = liveness.getBegin(block);
+         position < liveness.getEnd(block); ++position) {
+      const Liveness::Point &point = liveness.getPoint(position);
+      for (Liveness::Use use : point.uses)
+        live -= use.kills && !use.repeats && pinned[use.id];
+      for (ValueId id : point.getDefs())
+        most = std::max(most, live += pinned[id]);
+    }
+  }
+  return most ? firstTensorRegister + most + SM::hiddenRegisters : 0;
+}
+
 /// The steps worth comparing, lowest first.
-static SmallVector<BudgetEstimate>
-listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
-            const LaunchLimits &launch, int demand, int reserved, bool trim) {
+static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness,
+                                               ArrayRef<float> frequencies,
+                                               const LaunchLimits &launch,
+                                               int demand, int reserved,
+                                               unsigned floor, bool trim) {
   // With no block size known, the largest must stay launchable if it can.
   unsigned highest = launch.maxThreads || launch.hasRegisterHint
                          ? launch.maxRegisters
                          : launch.resources.getMaxRegisters(1);
-  unsigned sufficient = roundUpToStep(demand + reserved, launch);
+  unsigned sufficient =
+      roundUpToStep(std::max<unsigned>(demand + reserved, floor), launch);
   highest = std::min(highest, std::max(generousBudget, 2 * sufficient));
 
   SmallVector<BudgetEstimate> budgets;
@@ -58,7 +81,8 @@ listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
       break;
     if (step >= sufficient) {
       budgets.push_back({step, capacity});
-    } else if (trim && !launch.calls && demand - capacity <= maxTrim) {
+    } else if (trim && step >= floor && !launch.calls &&
+               demand - capacity <= maxTrim) {
       RematerializationPlan plan = planRematerialization(
           liveness, RegisterFile::General, frequencies,
           [&](unsigned) { return capacity; }, /*spillCost=*/100);
@@ -94,12 +118,14 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
 
     int reserved = SM::hiddenRegisters + limits.needsStackPointer;
     int needed = liveness.getMaxDemand()[RegisterFile::General];
+    unsigned floor = getTensorFloor(liveness);
     if (!predict || !function.getKernel() || launch.synchronizesGrid)
-      return roundUpToStep(needed + reserved, launch);
+      return roundUpToStep(std::max<unsigned>(needed + reserved, floor),
+                           launch);
 
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
-    SmallVector<BudgetEstimate> estimates =
-        listBudgets(liveness, frequencies, launch, needed, reserved, trim);
+    SmallVector<BudgetEstimate> estimates = listBudgets(
+        liveness, frequencies, launch, needed, reserved, floor, trim);
     if (estimates.size() > 1)
       estimateBudgets(liveness, frequencies, launch, estimates);
     const BudgetEstimate *best = &estimates[0];

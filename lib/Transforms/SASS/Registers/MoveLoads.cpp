@@ -162,14 +162,18 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
       unsigned begin = liveness.getEnd(to) - 1;
       unsigned end =
           std::min(liveness.getDefPosition(result) + 1, liveness.getEnd(from));
+      auto options = remark::RemarkOpts::name("hoisted")
+                         .category(getArgument())
+                         .function(function.getName());
+      Location location = moved.back()->getLoc();
       if (excess.getMax(begin, end) + kept > 0 ||
-          excess.getMax(begin, begin + 1) + kept + std::min(brief, 4) > 0)
+          excess.getMax(begin, begin + 1) + kept + std::min(brief, 4) > 0) {
+        remark::missed(location, options)
+            << remark::reason("its result would not fit the budget");
         return false;
+      }
       excess.add(begin, end, kept);
-      remark::passed(moved.back()->getLoc(), remark::RemarkOpts::name("hoisted")
-                                                 .category(getArgument())
-                                                 .function(function.getName()))
-          << "the load starts one region earlier";
+      remark::passed(location, options) << "the load starts one region earlier";
       return true;
     };
     RewritePatternSet patterns(&getContext());

@@ -64,6 +64,9 @@ LogicalResult verifyReadyForAllocation(FuncOp function,
 /// Reports a function in which some edge has no place for copies.
 LogicalResult verifyEdgesAreSplit(FuncOp function, const ControlFlow &flow);
 
+/// In ptxas's output, no register that a wgmma holds is lower.
+inline constexpr unsigned firstTensorRegister = 24;
+
 /// The values that the tensor core holds, which may be neither moved nor
 /// spilled.
 llvm::BitVector findPinnedValues(const Liveness &liveness);

@@ -109,7 +109,13 @@ namespace ptxopt::sass {
 class RegisterPlanner {
 public:
   /// From the one that gives the best code to those that pack most tightly.
-  enum class Strategy { Comfortable, TuplesFirst, InOrder, LargestFirst, Tight };
+  enum class Strategy {
+    Comfortable,
+    TuplesFirst,
+    InOrder,
+    LargestFirst,
+    Tight
+  };
 
   RegisterPlanner(RegisterPlan &plan, const Liveness &liveness,
                   const RegisterLimits &limits, ArrayRef<float> frequencies,
@@ -137,7 +143,7 @@ private:
   void studyReads(unsigned block);
   SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
   std::array<float, 2> getBankCosts(const Group &group);
-  bool place(const Group &group);
+  bool place(const Group &group, bool isPinned);
   bool spansLoop(const Group &group) const;
 
   RegisterPlan &plan;
@@ -155,6 +161,7 @@ private:
 
 /// For how many instructions a late read is taken to go on.
 static constexpr unsigned lateReadSpan = 24;
+
 /// The share of values that may go without a planned register.
 static constexpr float toleratedFailures = 0.002f;
 
@@ -243,16 +250,19 @@ std::array<float, 2> RegisterPlanner::getBankCosts(const Group &group) {
 bool RegisterPlanner::spansLoop(const Group &group) const {
   return llvm::any_of(group.members, [&](ValueId id) {
     unsigned block = liveness.getDefBlock(id);
-    return liveness.getFlow().isLoopHeader(block) && liveness.getDefPosition(id) == liveness.getBegin(block);
+    return liveness.getFlow().isLoopHeader(block) &&
+           liveness.getDefPosition(id) == liveness.getBegin(block);
   });
 }
 
-bool RegisterPlanner::place(const Group &group) {
+bool RegisterPlanner::place(const Group &group, bool isPinned) {
   RegisterFile file = liveness.getFile(group.members[0]);
   RegisterTimeline &timeline = plan.timelines[unsigned(file)];
   bool isGeneral = file == RegisterFile::General;
   // By first register.
   RegisterSet blocked, delayed;
+  if (isPinned)
+    blocked = ~(RegisterSet().set() << firstTensorRegister);
   for (auto [lane, range] : llvm::enumerate(group.lanes))
     for (Segment segment : range.getSegments())
       blocked |= ~(~timeline.getTaken(segment) >> lane);
@@ -330,8 +340,8 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
     else if (isGeneral && strategy == Strategy::LargestFirst)
       keys.emplace_back(First, -area, index);
     else if (isGeneral && strategy == Strategy::InOrder && !spansLoop(group))
- keys.emplace_back(Last, hull.begin, index);
- else if (isGlobal)
+      keys.emplace_back(Last, hull.begin, index);
+    else if (isGlobal)
       keys.emplace_back(isTuple || !tuplesFirst ? First : Third, -area, index);
     else
       keys.emplace_back(isTuple ? Second : Last, hull.begin, index);
@@ -349,7 +359,9 @@ float RegisterPlanner::run(Strategy newStrategy,
   reserveUnavailable();
   float failures = 0;
   for (unsigned index : orderGroups(pinned))
-    if (const Group &group = groups.getGroups()[index]; !place(group))
+    if (const Group &group = groups.getGroups()[index];
+        !place(group, llvm::any_of(group.members,
+                                   [&](ValueId id) { return pinned[id]; })))
       for (ValueId id : group.members)
         failures +=
             pinned[id] ? 1e30f : frequencies[liveness.getDefBlock(id)] + 1e-6f;
@@ -357,9 +369,10 @@ float RegisterPlanner::run(Strategy newStrategy,
 }
 
 RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
-                           const RegisterLimits &limits, ArrayRef<float> frequencies,
+                           const RegisterLimits &limits,
+                           ArrayRef<float> frequencies,
                            const llvm::BitVector &pinned) {
-  
+
   std::vector<LiveRange> ranges = computeLiveRanges(liveness);
   extendOverDivergence(function, liveness, ranges);
   ValueGroups groups =
@@ -374,7 +387,8 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
   RegisterPlan trial;
   RegisterPlanner planner(trial, liveness, limits, frequencies, groups);
   float fewest = std::numeric_limits<float>::infinity();
-  for (auto strategy : {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
+  for (auto strategy :
+       {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
     if (float failures = planner.run(strategy, pinned);
         failures + margin < fewest) {
       std::swap(*this, trial);

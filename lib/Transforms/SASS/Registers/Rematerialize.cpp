@@ -134,10 +134,20 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
 
     if (!plan.chosen.empty())
       apply(plan, liveness);
+    else if (plan.excess > 0)
+      remark::missed(function.getLoc(), getRemarkOptions())
+          << remark::metric("registers short", plan.excess)
+          << remark::reason("no value is cheaper to compute than to spill");
     if (auto untrimmed = dyn_cast_or_null<IntegerAttr>(fallback);
         untrimmed &&
         Liveness(flow).getMaxDemand()[file] > limits.getCapacity(0, file))
       function.setRegisterBudgetAttr(untrimmed);
+  }
+
+  remark::RemarkOpts getRemarkOptions() {
+    return remark::RemarkOpts::name("recomputed")
+        .category(getArgument())
+        .function(getOperation().getName());
   }
 
   void apply(const RematerializationPlan &plan, const Liveness &liveness) {
@@ -158,9 +168,7 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
       for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block)))
         if (op.getNumResults() && op.use_empty() && Inst(&op).isRemovable())
           op.erase();
-    remark::passed(function.getLoc(), remark::RemarkOpts::name("recomputed")
-                                          .category(getArgument())
-                                          .function(function.getName()))
+    remark::passed(function.getLoc(), getRemarkOptions())
         << remark::metric("values", plan.chosen.size())
         << remark::metric("registers still short", std::max(plan.excess, 0));
   }

@@ -72,3 +72,20 @@ sass.func @would_cost_a_block attributes {kernel, maxntid = array<i32: 128>, reg
   %b = sass.reload %slot
   sass.exit
 }
+
+// CHECK-LABEL: @halves_travel_together
+// CHECK:      %[[V:.*]]:2 = sass.ldc<64>
+// CHECK-NEXT: sass.sts<64> [%[[BASE:.*]]], {%[[V]]#0, %[[V]]#1}
+// CHECK-NEXT: sass.nop
+// CHECK-NEXT: sass.lds<64> [%[[BASE]]]
+// LOCAL:      sass.stl<64> [SP, _, 8]
+// LOCAL:      sass.ldl<64> [SP, _, 8]
+sass.func @halves_travel_together attributes {kernel, maxntid = array<i32: 128>, register_budget = 64 : i32, frame_bytes = 4 : i32} {
+  %v:2 = sass.ldc<64> [c[0][0x210]]
+  %high = sass.spill %v#1
+  %low = sass.spill %v#0
+  sass.nop
+  %a = sass.reload %low
+  %b = sass.reload %high
+  sass.exit
+}
