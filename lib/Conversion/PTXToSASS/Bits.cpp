@@ -91,7 +91,8 @@ static Words selectFind(Selector &s, ptx::Inst inst) {
   bool givesShift = inst.has(ptx::Mod::Shiftamt);
   if (a.size() == 1)
     return {s.compute(Opcode::FLO,
-                      {getSignedness(inst), givesShift ? Mod::SH : Mod::None}, a)};
+                      {getSignedness(inst), givesShift ? Mod::SH : Mod::None},
+                      a)};
   if (ptx::isSigned(inst.getType())) {
     Source sign = s.shiftRight(a[1], imm(31), /*isSigned=*/true);
     a = {s.bitXor(a[0], sign), s.bitXor(a[1], sign)};
@@ -112,7 +113,8 @@ static Words selectNthSetBit(Selector &s, ptx::Inst inst) {
   auto mirror = [&](const Source &position) {
     return s.select(isDown, s.sub(imm(31), position), position);
   };
-  Source length = s.select(s.compare(Mod::EQ, offset, imm(0), true), imm(1), imm(32));
+  Source length =
+      s.select(s.compare(Mod::EQ, offset, imm(0), true), imm(1), imm(32));
   Source candidates =
       s.bitAnd(s.select(isDown, s.compute(Opcode::BREV, {}, in[0]), in[0]),
                s.compute(Opcode::BMSK, {}, {mirror(base), length}));
@@ -217,7 +219,8 @@ static Words selectWords(Selector &s, ptx::Inst inst) {
     return {s.compute(Opcode::SGXT, {getWrapping(inst), getSignedness(inst)},
                       s.get(inst->getOperands()))};
   case ptx::Opcode::Bmsk:
-    return {s.compute(Opcode::BMSK, getWrapping(inst), s.get(inst->getOperands()))};
+    return {
+        s.compute(Opcode::BMSK, getWrapping(inst), s.get(inst->getOperands()))};
   default:
     return {};
   }

@@ -81,12 +81,12 @@ static Words addShifted(Selector &s, ArrayRef<Source> base,
                         ArrayRef<Source> index, unsigned shift) {
   if (isNarrow(index))
     return s.mul64(index, imm64(1u << shift), base);
-  Inst low = s.emit(
-      InstSpec(Opcode::LEA, {}, {index[0], base[0], imm(0), imm(shift)})
-          .addDest(1));
-  return {low->getResult(0),
-          s.compute(Opcode::LEA, {Mod::HI, Mod::X},
-                    {index[0], base[1], index[1], imm(shift), low->getResult(1)})};
+  Inst low =
+      s.emit(InstSpec(Opcode::LEA, {}, {index[0], base[0], imm(0), imm(shift)})
+                 .addDest(1));
+  return {low->getResult(0), s.compute(Opcode::LEA, {Mod::HI, Mod::X},
+                                       {index[0], base[1], index[1], imm(shift),
+                                        low->getResult(1)})};
 }
 
 /// `base + term`, if `term` is a product that costs nothing to fold in.
@@ -100,8 +100,8 @@ Words IntegerSelector::addScaled(ArrayRef<Source> base, Value term) {
   if (!product || ptx::isFloat(product.getType()) || product.has(ptx::Mod::Hi))
     return {};
   bool isLocal = term.hasOneUse() && product->getBlock() == inst->getBlock();
-  if (!isLocal && !(product.has(ptx::Mod::Wide) &&
-                    ptx::getConstant(product.getSource(1))))
+  if (!isLocal &&
+      !(product.has(ptx::Mod::Wide) && ptx::getConstant(product.getSource(1))))
     return {};
   return IntegerSelector(s, product, product.getType()).multiply(base);
 }
@@ -116,10 +116,10 @@ Words IntegerSelector::addThree(ArrayRef<Source> base, Value term) {
       low->getBlock() != s.getBlock() || low.has(Mod::X) ||
       high.getSource(3) != Source(low->getResult(1)))
     return {};
-  low = s.emit(InstSpec(Opcode::IADD3, {},
-                        {low.getSource(0), low.getSource(1), base[0]})
-                   .addDest(1)
-                   .addDest(2));
+  low = s.emit(
+      InstSpec(Opcode::IADD3, {}, {low.getSource(0), low.getSource(1), base[0]})
+          .addDest(1)
+          .addDest(2));
   return {low->getResult(0),
           s.compute(Opcode::IADD3, Mod::X,
                     {high.getSource(0), high.getSource(1), base[1],
@@ -144,7 +144,8 @@ Words IntegerSelector::selectSum() {
   // An immediate addend of a product would take two registers.
   for (unsigned slot : {1, 0})
     if (!getImmediate(terms[!slot]))
-      if (Words sum = addScaled(terms[!slot], inst.getSource(slot)); !sum.empty())
+      if (Words sum = addScaled(terms[!slot], inst.getSource(slot));
+          !sum.empty())
         return sum;
   for (unsigned slot : {1, 0})
     if (!isZero(terms[slot][1]) && isExtended(terms[slot], true) &&
@@ -213,7 +214,8 @@ Words IntegerSelector::selectDotProduct() {
   Mod first = isFour ? (isSigned ? Mod::S8 : Mod::U8)
                      : (isSigned ? Mod::S16 : Mod::U16);
   Mod second = ptx::isSigned(inst.getType(1)) ? Mod::S8 : Mod::U8;
-  return {s.compute(Opcode::IDP, {mode, first, second}, s.get(inst->getOperands()))};
+  return {s.compute(Opcode::IDP, {mode, first, second},
+                    s.get(inst->getOperands()))};
 }
 
 //===----------------------------------------------------------------------===//
@@ -235,10 +237,11 @@ Words IntegerSelector::selectWideStep() {
 
   Source carry =
       low.is(ptx::Opcode::Madc) ? s.getWord(low.getSource(3)) : truth(false);
-  InstSpec spec(Opcode::IMAD_WIDE,
-                {getMachineType(), getTruth(carry) == false ? Mod::None : Mod::X},
-                {factors[0], factors[1],
-                 s.tuple({s.getWord(low.getSource(2)), getWord(2)}), carry});
+  InstSpec spec(
+      Opcode::IMAD_WIDE,
+      {getMachineType(), getTruth(carry) == false ? Mod::None : Mod::X},
+      {factors[0], factors[1],
+       s.tuple({s.getWord(low.getSource(2)), getWord(2)}), carry});
   if (inst.has(ptx::Mod::Cc))
     spec.addDest(1);
   Words results = getWords(s.emit(std::move(spec))->getResults());

@@ -49,11 +49,13 @@ static bool keepOldValue(Selector &s, ptx::Inst inst, const Source &condition) {
   auto guarded = inst.getSource(0).getDefiningOp<ptx::Inst>();
   if (guarded && guarded.is(ptx::Opcode::Cvt))
     guarded = guarded.getSource(0).getDefiningOp<ptx::Inst>();
-  if (!guarded || !guarded.getGuard() || guarded->getBlock() != inst->getBlock())
+  if (!guarded || !guarded.getGuard() ||
+      guarded->getBlock() != inst->getBlock())
     return false;
   Words fresh = s.get(inst.getSource(0)), old = s.get(inst.getSource(1));
   Operation *oldWriter = inst.getSource(1).getDefiningOp();
-  if (!getImmediate(old) && oldWriter && oldWriter->getBlock() == inst->getBlock() &&
+  if (!getImmediate(old) && oldWriter &&
+      oldWriter->getBlock() == inst->getBlock() &&
       !oldWriter->isBeforeInBlock(guarded))
     return false;
 
@@ -76,7 +78,8 @@ static bool keepOldValue(Selector &s, ptx::Inst inst, const Source &condition) {
   for (Value result : writer->getResults().drop_front(tied.size()))
     tied.push_back(s.undef(getFile(result)).getValue());
   for (auto [word, kept] : llvm::zip_equal(fresh, old))
-    tied[cast<OpResult>(word.getValue()).getResultNumber()] = s.toRegister(kept);
+    tied[cast<OpResult>(word.getValue()).getResultNumber()] =
+        s.toRegister(kept);
   writer.setGuard(condition, tied);
   return true;
 }
@@ -84,11 +87,13 @@ static bool keepOldValue(Selector &s, ptx::Inst inst, const Source &condition) {
 static Words selectChoice(Selector &s, ptx::Inst inst,
                           const Source &condition) {
   Words a = s.get(inst.getSource(0)), b = s.get(inst.getSource(1));
-  if (ptx::getDefiningInst(inst.getSource(1), ptx::Opcode::Undef) || keepOldValue(s, inst, condition))
+  if (ptx::getDefiningInst(inst.getSource(1), ptx::Opcode::Undef) ||
+      keepOldValue(s, inst, condition))
     return a;
   if (inst.getType() != ptx::Mod::Pred)
     return s.selectWords(condition, a, b);
-  return {s.predicateLogic((lutA & lutC) | (lutB & ~lutC), a[0], b[0], condition)};
+  return {
+      s.predicateLogic((lutA & lutC) | (lutB & ~lutC), a[0], b[0], condition)};
 }
 
 /// Clamps `words`, an extended integer of type `from`, to the range of `to`.
@@ -123,7 +128,8 @@ static Words selectIntegerConversion(Selector &s, ptx::Inst inst) {
   if (saturates)
     words = saturate(s, words, from, to);
   if (bits == 64)
-    return words.size() == 2 ? words : s.extend64(words[0], ptx::isSigned(from));
+    return words.size() == 2 ? words
+                             : s.extend64(words[0], ptx::isSigned(from));
   // A byte travels in 16 bits.
   return {bits == 8 && !saturates ? s.extend(words[0], 8, ptx::isSigned(to))
                                   : words[0]};

@@ -119,10 +119,9 @@ Source sass::Builder::addWithCarry(const Source &a, const Source &b,
     return subtracts ? sub(a, b) : add(a, b);
 
   InstSpec spec =
-      startsChain
-          ? InstSpec(Opcode::IADD3, {}, {a, subtracts ? negate(b) : b})
-          : InstSpec(Opcode::IADD3, Mod::X,
-                     {a, subtracts ? complement(b) : b, imm(0), carry});
+      startsChain ? InstSpec(Opcode::IADD3, {}, {a, subtracts ? negate(b) : b})
+                  : InstSpec(Opcode::IADD3, Mod::X,
+                             {a, subtracts ? complement(b) : b, imm(0), carry});
   // Two zeros and a carry cannot carry again.
   bool mayCarry = needsCarry && !(x == 0u && isZero(spec.sources[1]));
   if (mayCarry)
@@ -230,8 +229,9 @@ Words sass::Builder::mulHigh64(ArrayRef<Source> a, ArrayRef<Source> b,
   // The two middle products take 65 bits. Their low word only matters for the
   // carry that it makes with the lowest product.
   Words first = mulWide(a[1], b[0], /*isSigned=*/false);
-  Inst middle = emit(
-      InstSpec(Opcode::IMAD_WIDE, Mod::U32, {a[0], b[1], tuple(first)}).addDest(1));
+  Inst middle =
+      emit(InstSpec(Opcode::IMAD_WIDE, Mod::U32, {a[0], b[1], tuple(first)})
+               .addDest(1));
   Source carry;
   addWords(Source(middle->getResult(0)),
            mulHigh(a[0], b[0], /*isSigned=*/false), &carry);
@@ -251,8 +251,9 @@ Words sass::Builder::mulHigh64(ArrayRef<Source> a, ArrayRef<Source> b,
 }
 
 Words sass::Builder::shiftLeft64(ArrayRef<Source> a, const Source &amount) {
-  return {shiftLeft(a[0], amount),
-          compute(Opcode::SHF, {Mod::L, Mod::U64, Mod::HI}, {a[0], amount, a[1]})};
+  return {
+      shiftLeft(a[0], amount),
+      compute(Opcode::SHF, {Mod::L, Mod::U64, Mod::HI}, {a[0], amount, a[1]})};
 }
 
 Words sass::Builder::shiftRight64(ArrayRef<Source> a, const Source &amount,

@@ -309,8 +309,8 @@ static Source foldShift(InstSpec &spec) {
   if (isSigned)
     start = std::min(start, 127u);
   Source zero = imm(0);
-  Source words[] = {zero, zero, spec.sources[0], spec.sources[2],
-                    zero, zero, zero};
+  Source words[] = {zero, zero, spec.sources[0], spec.sources[2], zero,
+                    zero, zero};
   const Source &low = words[start / 32], &high = words[start / 32 + 1];
   amount = start % 32;
   isSigned &= start > 96;

@@ -1,8 +1,9 @@
 //===- HoistInvariants.cpp - What selection left in loops -----------------===//
 //
-// Needs virtual registers. Selection makes constants, and parts of addresses and
-// of divisions, where they are used. Those that every iteration computes alike
-// move to before their loop; rematerialization brings back what does not fit.
+// Needs virtual registers. Selection makes constants, and parts of addresses
+// and of divisions, where they are used. Those that every iteration computes
+// alike move to before their loop; rematerialization brings back what does not
+// fit.
 //
 // Only innermost loops take part: in an outer one, the register that a value
 // would hold is worth more than its instruction. Linear.

@@ -43,7 +43,8 @@ static std::optional<InstSpec> narrow(Inst inst, SmallVectorImpl<Value> &kept) {
                     spec.sources)
                .setGuard(spec.guard);
   }
-  if (inst.is(Opcode::IMAD_WIDE) && kept.size() == 2 && inst->getNumResults() == 2 && kept[0].use_empty()) {
+  if (inst.is(Opcode::IMAD_WIDE) && kept.size() == 2 &&
+      inst->getNumResults() == 2 && kept[0].use_empty()) {
     kept.erase(kept.begin());
     spec.instruction.opcode = Opcode::IMAD_HI;
     spec.addDest(0);
@@ -70,8 +71,8 @@ void sass::removeUnused(Region &body) {
   if (!body.hasOneBlock())
     removeDeadCode(body, [](Operation *op) { return Inst(op).isRemovable(); });
   for (Block &block : llvm::reverse(body))
-      for (Operation *op = &block.back(); op;)
-        sweep(Inst(std::exchange(op, op->getPrevNode())));
+    for (Operation *op = &block.back(); op;)
+      sweep(Inst(std::exchange(op, op->getPrevNode())));
 }
 
 namespace {
