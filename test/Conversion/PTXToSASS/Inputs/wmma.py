@@ -100,7 +100,9 @@ for ((m, n, k), (kind, to, addend)), space, (first, second) in itertools.product
         [c[i][j] + sum(times(a[i][x], b[x][j]) for x in range(k)) for j in range(n)]
         for i in range(m)
     ]
-    words = to_words([x for line in (d if third == "row" else zip(*d)) for x in line], to)
+    words = to_words(
+        [x for line in (d if third == "row" else zip(*d, strict=True)) for x in line], to
+    )
     expected += words
     names += [f"{product} from {space}"] * len(words)
 
