@@ -40,7 +40,8 @@ int main() {
   check(cuMemAlloc(&buffer, sizeof(values)));
   check(cuMemcpyHtoD(buffer, values, sizeof(values)));
   void *arguments[] = {&n, &a, &buffer, &buffer};
-  check(cuLaunchKernel(saxpy, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr));
+  check(
+      cuLaunchKernel(saxpy, 1, 1, 1, 32, 1, 1, 0, nullptr, arguments, nullptr));
   check(cuMemcpyDtoH(values, buffer, sizeof(values)));
   std::printf("%g %g %g %g\n", values[0], values[1], values[2], values[3]);
 }

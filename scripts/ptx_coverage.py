@@ -36,7 +36,7 @@ TEXTURE_COORDINATES = {"1d": 1, "2d": 2, "a1d": 2}
 class Table:
     def __init__(self, records: Record) -> None:
         self.records = records
-        self.type_widths = {
+        self.type_widths: dict[str, int] = {
             t["keyword"]: t["laneWidth"] * t["lanes"] for t in self.instances("DataType")
         }
 
@@ -140,7 +140,9 @@ class Sample:
                     operands.append(str(size))
                     continue
                 width = self.width(slot)
-                names = [f"{field}_{name}{i}" for i in range(counts.get(name, self.count(slot, name)))]
+                names = [
+                    f"{field}_{name}{i}" for i in range(counts.get(name, self.count(slot, name)))
+                ]
                 for register in names:
                     before.append(f".reg .{'pred' if width == 1 else f'b{width}'} {register};")
                     place = next(places)
@@ -164,7 +166,9 @@ class Sample:
         statement = f"{self.name} {', '.join(operands)};"
         if "mma_async" in self.name:
             wgmma = "wgmma.{}.sync.aligned".format
-            statement = f"{wgmma('fence')}; {statement} {wgmma('commit_group')}; {wgmma('wait_group')} 0;"
+            statement = (
+                f"{wgmma('fence')}; {statement} {wgmma('commit_group')}; {wgmma('wait_group')} 0;"
+            )
         return HEAD + "\n".join([*before, statement, *after, "}\n"])
 
 
@@ -179,7 +183,9 @@ def judge(sample: Sample, compiler: str) -> bool | None:
     """Whether the sample compiles; None if ptxas refuses it."""
     counts: dict[str, int] = {}
     # The verifier knows the sizes of matrix fragments.
-    while size := re.search(r"needs (\d+) values as '(\w+)'", error := assemble(compiler, sample.text(counts))):
+    while size := re.search(
+        r"needs (\d+) values as '(\w+)'", error := assemble(compiler, sample.text(counts))
+    ):
         if size[2] in counts:
             break
         counts[size[2]] = int(size[1])
@@ -215,7 +221,9 @@ def main() -> None:
             is_control = traits & {"Pseudo", "Terminator"} or mnemonic == "call"
             if is_control or not re.search(options.only, mnemonic):
                 continue
-            samples = [Sample(table, inst, words) for words in table.spellings(inst, options.samples)]
+            samples = [
+                Sample(table, inst, words) for words in table.spellings(inst, options.samples)
+            ]
             verdicts = list(pool.map(judge, samples, itertools.repeat(options.compiler)))
             tried, compiled = len(verdicts) - verdicts.count(None), verdicts.count(True)
             shown = compiled if compiled == tried else f"**{compiled}**"

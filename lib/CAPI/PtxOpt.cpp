@@ -14,8 +14,8 @@ struct OwningResult : PtxOptResult {
 };
 } // namespace
 
-static FailureOr<Compilation> compile(StringRef ptx,
-                                      ArrayRef<const char *> options, Log &log) {
+static FailureOr<Compilation>
+compile(StringRef ptx, ArrayRef<const char *> options, Log &log) {
   FailureOr<CommandLine> line = CommandLine::parse(options, log);
   if (failed(line))
     return failure();
@@ -26,7 +26,8 @@ static FailureOr<Compilation> compile(StringRef ptx,
 }
 
 const PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,
-                                  const char *const *options, size_t numOptions) {
+                                  const char *const *options,
+                                  size_t numOptions) {
   auto *result = new OwningResult();
   llvm::raw_string_ostream stream(result->messages);
   Log log(stream);

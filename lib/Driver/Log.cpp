@@ -32,7 +32,8 @@ void Log::report(Diagnostic &diagnostic) {
   case DiagnosticSeverity::Error:
     hasErrors = true;
     // XLA learns the newest version from the exact form of this message.
-    return print(message.starts_with("Unsupported .version") ? "fatal" : "error",
+    return print(message.starts_with("Unsupported .version") ? "fatal"
+                                                             : "error",
                  message, place);
   case DiagnosticSeverity::Warning:
     return warning(message, place);

@@ -2,11 +2,11 @@
 
 #include "PtxOpt/InitAll.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
-#include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"

@@ -54,7 +54,7 @@ class _Result(ctypes.Structure):
 
 @functools.cache
 def _library() -> ctypes.CDLL:
-    library = ctypes.CDLL(os.environ.get("PTXOPT_LIBRARY", _PACKAGE / "libptxopt.so"))
+    library = ctypes.CDLL(os.environ.get("PTXOPT_LIBRARY") or str(_PACKAGE / "libptxopt.so"))
     strings, size = ctypes.POINTER(ctypes.c_char_p), ctypes.c_size_t
     library.ptxoptCompile.argtypes = [ctypes.c_char_p, size, strings, size]
     library.ptxoptCompile.restype = ctypes.POINTER(_Result)
@@ -85,5 +85,5 @@ def compile(ptx: str | bytes, *options: str) -> Cubin:
 
 def run_assembler() -> NoReturn:
     """The `ptxopt-as` command."""
-    program = _PACKAGE / "ptxopt-as"
+    program = str(_PACKAGE / "ptxopt-as")
     os.execv(program, [program, *sys.argv[1:]])

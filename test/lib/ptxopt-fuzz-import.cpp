@@ -17,6 +17,7 @@ extern "C" int LLVMFuzzerTestOneInput(const char *data, size_t size) {
       &context, [&](Diagnostic &diagnostic) { error = diagnostic.str(); });
   auto module = ptx::importPTX({data, size}, "input", &context);
   if (module ? failed(verify(*module)) : error.empty())
-    llvm::reportFatalInternalError(module ? StringRef(error) : "silent failure");
+    llvm::reportFatalInternalError(module ? StringRef(error)
+                                          : "silent failure");
   return 0;
 }

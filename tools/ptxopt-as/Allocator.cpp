@@ -1,9 +1,9 @@
 //===- Allocator.cpp - A malloc for a short run ---------------------------===//
 //
-// A compilation makes many small allocations and is soon over, so the C library's
-// coalescing and its page faults are a noticeable share of it. Here each thread
-// cuts blocks from huge pages and keeps a free list for each size. Only large
-// blocks ever go back to the system.
+// A compilation makes many small allocations and is soon over, so the C
+// library's coalescing and its page faults are a noticeable share of it. Here
+// each thread cuts blocks from huge pages and keeps a free list for each size.
+// Only large blocks ever go back to the system.
 //
 //===----------------------------------------------------------------------===//
 
@@ -81,8 +81,8 @@ void *malloc(size_t wanted) noexcept {
     if (void *&first = heap.freeLists[getClass(size)])
       return std::exchange(first, *static_cast<void **>(first));
   }
-  auto *header =
-      reinterpret_cast<Header *>(size <= largeSize ? cut(size) : mapPages(size));
+  auto *header = reinterpret_cast<Header *>(size <= largeSize ? cut(size)
+                                                              : mapPages(size));
   if (!header)
     return nullptr;
   *header = {size, 0};

@@ -22,14 +22,16 @@ namespace fs = llvm::sys::fs;
   exitWith(succeeded(result) ? 0 : 255);
 }
 
-/// Triton and XLA look for the release. Triton's cache is keyed by all the text,
-/// so it holds a hash of this program.
+/// Triton and XLA look for the release. Triton's cache is keyed by all the
+/// text, so it holds a hash of this program.
 static void printVersion(const char *argv0) {
-  auto self = llvm::MemoryBuffer::getFile(fs::getMainExecutable(argv0, nullptr));
+  auto self =
+      llvm::MemoryBuffer::getFile(fs::getMainExecutable(argv0, nullptr));
   llvm::outs() << "ptxas: PtxOpt " PTXOPT_VERSION ", an open PTX optimizing "
                   "assembler\nStands in for Cuda compilation tools, release "
                   "13.0, V13.0.88\nBuild "
-               << llvm::utohexstr(self ? llvm::xxh3_64bits((*self)->getBuffer()) : 0)
+               << llvm::utohexstr(self ? llvm::xxh3_64bits((*self)->getBuffer())
+                                       : 0)
                << '\n';
 }
 
@@ -80,19 +82,20 @@ static llvm::Error writeOutput(StringRef path, StringRef bytes) {
   if (!line.input)
     exitWith(log.fatal("No input file; see --help"));
   auto input = line.isInputText
-                   ? llvm::MemoryBuffer::getMemBuffer(*line.input,
-                                                      unnamedInput)
+                   ? llvm::MemoryBuffer::getMemBuffer(*line.input, unnamedInput)
                    : llvm::MemoryBuffer::getFileOrSTDIN(*line.input);
   if (!input)
-    exitWith(log.fatal("Input file '" + *line.input + "' could not be opened: " +
-                       input.getError().message()));
+    exitWith(log.fatal("Input file '" + *line.input +
+                       "' could not be opened: " + input.getError().message()));
   Compiler compiler(line.options, log);
   auto result =
       compiler.compile((*input)->getBuffer(), (*input)->getBufferIdentifier());
   if (failed(result) || line.options.checkOnly)
     exitWith(result);
-  if (llvm::Error error = writeOutput(line.output, llvm::toStringRef(result->cubin)))
-    exitWith(log.fatal("Output file '" + line.output + "' could not be written: " +
+  if (llvm::Error error =
+          writeOutput(line.output, llvm::toStringRef(result->cubin)))
+    exitWith(log.fatal("Output file '" + line.output +
+                       "' could not be written: " +
                        llvm::errorToErrorCode(std::move(error)).message()));
   exitWith(0);
 }

@@ -18,7 +18,8 @@ struct CommandLine {
   };
 
   /// Reports what is wrong to `log`, and sets how it treats warnings.
-  static FailureOr<CommandLine> parse(ArrayRef<const char *> arguments, Log &log);
+  static FailureOr<CommandLine> parse(ArrayRef<const char *> arguments,
+                                      Log &log);
   static void printHelp(raw_ostream &os);
 
   Action action = Action::Compile;

@@ -90,8 +90,8 @@ void ptx::buildInst(OperationState &state, const InstSpec &spec,
 }
 
 Inst Inst::create(OpBuilder &builder, Location location, const InstSpec &spec) {
-  OperationState state(
-      location, getTableOpName(builder.getContext(), ptx::getInfo(spec.opcode)));
+  OperationState state(location, getTableOpName(builder.getContext(),
+                                                ptx::getInfo(spec.opcode)));
   InstProperties properties;
   buildInst(state, spec, properties);
   assert(!llvm::is_contained(state.types, Type()) && "result type not given");
@@ -297,15 +297,16 @@ Value InstBuilder::resize(Value from, unsigned width, bool isSigned) {
     return resize(unpack(from, 2)[0], width);
   if (width == 128) {
     Value low = resize(from, 64, isSigned);
-    return pack({low, isSigned ? value(Opcode::Shr, {Mod::S64},
-                                       {low, constant(32, 63)})
-                               : constant(64, 0)});
+    return pack(
+        {low, isSigned ? value(Opcode::Shr, {Mod::S64}, {low, constant(32, 63)})
+                       : constant(64, 0)});
   }
   TypeKind kind = isSigned && width > getWidth(from) ? TypeKind::Signed
                                                      : TypeKind::Unsigned;
-  return value(Opcode::Cvt,
-               {getScalarType(kind, width), getScalarType(kind, getWidth(from))},
-               {from});
+  return value(
+      Opcode::Cvt,
+      {getScalarType(kind, width), getScalarType(kind, getWidth(from))},
+      {from});
 }
 
 Inst InstBuilder::branch(Successor successor) {

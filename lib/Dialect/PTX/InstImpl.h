@@ -12,7 +12,8 @@ void buildInst(OperationState &state, const InstSpec &spec,
                InstProperties &properties);
 
 /// The first operand that successor `index` receives, and how many it does.
-std::pair<unsigned, unsigned> getSuccessorOperandSpan(Inst inst, unsigned index);
+std::pair<unsigned, unsigned> getSuccessorOperandSpan(Inst inst,
+                                                      unsigned index);
 
 bool isValueType(Type type);
 

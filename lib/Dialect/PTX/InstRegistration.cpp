@@ -139,10 +139,10 @@ public:
   }
 };
 
-class PlainRow : public Row<PlainRow, OpTrait::VariadicResults,
-                            OpTrait::ZeroSuccessors,
-                            MemoryEffectOpInterface::Trait,
-                            ConditionallySpeculatable::Trait> {
+class PlainRow
+    : public Row<PlainRow, OpTrait::VariadicResults, OpTrait::ZeroSuccessors,
+                 MemoryEffectOpInterface::Trait,
+                 ConditionallySpeculatable::Trait> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(PlainRow)
   using Row::Row;
@@ -166,8 +166,9 @@ public:
 };
 
 class TerminatorRow
-    : public Row<TerminatorRow, OpTrait::ZeroResults, OpTrait::VariadicSuccessors,
-                 BranchOpInterface::Trait, OpTrait::IsTerminator> {
+    : public Row<TerminatorRow, OpTrait::ZeroResults,
+                 OpTrait::VariadicSuccessors, BranchOpInterface::Trait,
+                 OpTrait::IsTerminator> {
 public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(TerminatorRow)
   using Row::Row;

@@ -46,8 +46,9 @@ void Printer::printImmediate() {
   switch (inst.getOpcode()) {
   case Opcode::Const: {
     unsigned width = getWidth(inst.getResult());
-    int64_t number = width == 1 ? inst.getImmediate()
-                                : llvm::SignExtend64(inst.getImmediate(), width);
+    int64_t number = width == 1
+                         ? inst.getImmediate()
+                         : llvm::SignExtend64(inst.getImmediate(), width);
     if (llvm::isInt<21>(number))
       printer << ' ' << number;
     else
@@ -210,7 +211,8 @@ ParseResult Parser::parseImmediate() {
     if (!reg)
       return parser.emitError(parser.getNameLoc(), "unknown special register");
     spec.immediate = unsigned(*reg);
-    spec.resultTypes = {parser.getBuilder().getIntegerType(getInfo(*reg).width)};
+    spec.resultTypes = {
+        parser.getBuilder().getIntegerType(getInfo(*reg).width)};
     return success();
   }
   default:
@@ -297,7 +299,8 @@ ParseResult Parser::parseSuccessors() {
     return failure();
   return parser.parseCommaSeparatedList([&] {
     Successor &successor = spec.successors.emplace_back();
-    return parser.parseSuccessorAndUseList(successor.block, successor.arguments);
+    return parser.parseSuccessorAndUseList(successor.block,
+                                           successor.arguments);
   });
 }
 

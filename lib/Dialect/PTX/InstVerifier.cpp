@@ -66,9 +66,11 @@ static bool hasRightType(const SlotInfo &slot, unsigned width, Type type) {
 static LogicalResult verifySlot(Inst inst, const SlotInfo &slot,
                                 ValueRange values) {
   if (slot.width == Width::Fragment) {
-    unsigned size = getFragmentSize(inst.getOpcode(), inst.getModifiers(), slot.name);
+    unsigned size =
+        getFragmentSize(inst.getOpcode(), inst.getModifiers(), slot.name);
     if (values.size() != size)
-      return inst.emitOpError("needs ") << size << " values as '" << slot.name << "'";
+      return inst.emitOpError("needs ")
+             << size << " values as '" << slot.name << "'";
   }
   if (!hasRightSize(inst, slot, values.size()))
     return inst.emitOpError("cannot have ")
@@ -94,8 +96,9 @@ static LogicalResult verifySlots(Inst inst) {
       numRead + properties.numTakenArguments > inst->getNumOperands() ||
       (!inst.is(Opcode::Bra) && numRead != inst->getNumOperands()))
     return inst.emitOpError("has operands that fit no slot");
-  if (llvm::sum_of(getDestSizes(info, inst.getModifiers(),
-                                inst->getNumResults())) != inst->getNumResults())
+  if (llvm::sum_of(
+          getDestSizes(info, inst.getModifiers(), inst->getNumResults())) !=
+      inst->getNumResults())
     return inst.emitOpError("has too many results");
   for (auto [index, slot] : llvm::enumerate(info.dests))
     if (failed(verifySlot(inst, slot, inst.getDest(index))))

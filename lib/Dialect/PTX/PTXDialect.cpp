@@ -66,10 +66,9 @@ void FuncOp::print(OpAsmPrinter &printer) {
   if (isExternal())
     printer << TypeRange(getFunctionType().getInputs());
   else
-    llvm::interleaveComma(getBody().getArguments(), printer,
-                          [&](BlockArgument argument) {
-                            printer.printRegionArgument(argument);
-                          });
+    llvm::interleaveComma(
+        getBody().getArguments(), printer,
+        [&](BlockArgument argument) { printer.printRegionArgument(argument); });
   printer << ')';
   printer.printOptionalArrowTypeList(getFunctionType().getResults());
   printer.printOptionalAttrDictWithKeyword(

@@ -84,9 +84,9 @@ ParseResult ptx::parseQualifiers(Lexer &lexer, Declaration &declaration) {
     } else if (isIn(mod, Field::Vector)) {
       declaration.vectorSize = Modifiers{mod}.getVectorSize();
     } else if (isIn(mod, Field::Type) && declaration.type == Mod::None &&
-               (mod == Mod::Pred ? *space == Mod::None
-                                 : getBitWidth(mod) % 8 == 0 &&
-                                       getBitWidth(mod) <= 128)) {
+               (mod == Mod::Pred
+                    ? *space == Mod::None
+                    : getBitWidth(mod) % 8 == 0 && getBitWidth(mod) <= 128)) {
       declaration.type = mod;
     } else {
       return lexer.error(token, "'" + token.text +
@@ -124,15 +124,18 @@ static ParseResult parseParameters(Lexer &lexer,
     if (parseQualifiers(lexer, parameter) || parseDeclarator(lexer, parameter))
       return failure();
     bool isPlainRegister = parameter.space == Mod::None && !parameter.count &&
-                           parameter.vectorSize == 1 && parameter.getSize() <= 8;
+                           parameter.vectorSize == 1 &&
+                           parameter.getSize() <= 8;
     if (parameter.space != Mod::Param && !isPlainRegister)
       return lexer.error(parameter.name, "A parameter must be a .param, or a "
                                          ".reg of at most 64 bits");
     if ((bytes += parameter.getSize()) > maxParameterBytes)
       return lexer.error(parameter.name, "Parameters take more than " +
-                                             Twine(maxParameterBytes) + " bytes");
-    pieces.append(parameter.getNumPieces(),
-                  IntegerType::get(lexer.getContext(), parameter.getPieceWidth()));
+                                             Twine(maxParameterBytes) +
+                                             " bytes");
+    pieces.append(
+        parameter.getNumPieces(),
+        IntegerType::get(lexer.getContext(), parameter.getPieceWidth()));
     return success();
   });
 }
@@ -143,7 +146,8 @@ ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
   if ((!isKernel && lexer.consume("(") &&
        parseParameters(lexer, signature.results, results)) ||
       lexer.expect(Token::Word, name) ||
-      (lexer.consume("(") && parseParameters(lexer, signature.parameters, inputs)))
+      (lexer.consume("(") &&
+       parseParameters(lexer, signature.parameters, inputs)))
     return failure();
   if (isKernel)
     inputs.clear();
@@ -154,7 +158,8 @@ ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
 namespace {
 class InitializerParser {
 public:
-  InitializerParser(Lexer &lexer, const Scopes &scopes, Declaration &declaration)
+  InitializerParser(Lexer &lexer, const Scopes &scopes,
+                    Declaration &declaration)
       : lexer(lexer), scopes(scopes), declaration(declaration),
         builder(lexer.getContext()) {}
 
@@ -201,7 +206,8 @@ ParseResult InitializerParser::parseAddress(uint64_t offset,
 }
 
 /// `0xFF00(name)` is one byte of an address. All eight must come in order.
-ParseResult InitializerParser::parseAddressByte(uint64_t offset, uint64_t mask) {
+ParseResult InitializerParser::parseAddressByte(uint64_t offset,
+                                                uint64_t mask) {
   DictionaryAttr relocation;
   if (parseAddress(offset - numAddressBytes, relocation) || lexer.expect(")"))
     return failure();
@@ -209,7 +215,8 @@ ParseResult InitializerParser::parseAddressByte(uint64_t offset, uint64_t mask) 
     relocations.push_back(relocation);
   if (mask != uint64_t(0xFF) << 8 * numAddressBytes ||
       relocations.back() != relocation)
-    return lexer.error(lexer.peek(), "The bytes of an address must be in order");
+    return lexer.error(lexer.peek(),
+                       "The bytes of an address must be in order");
   numAddressBytes = (numAddressBytes + 1) % 8;
   return success();
 }

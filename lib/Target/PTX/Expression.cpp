@@ -64,7 +64,8 @@ static std::optional<Literal> parseNumber(StringRef text) {
 
 /// 0 for a token that is no binary operator.
 static unsigned getPrecedence(const Token &token) {
-  if (token.kind != Token::Punctuation || token.text == "," || token.text == ";")
+  if (token.kind != Token::Punctuation || token.text == "," ||
+      token.text == ";")
     return 0;
   return llvm::StringSwitch<unsigned>(token.text)
       .Cases({"*", "/", "%"}, 10)
@@ -118,9 +119,9 @@ static std::optional<Literal> apply(StringRef op, Literal left, Literal right) {
       return std::nullopt;
     if (op == "%")
       return Literal{Literal::Unsigned, a % b};
-    return Literal{kind,
-                   isSigned ? APInt(64, a).sdiv(APInt(64, b)).getZExtValue()
-                            : a / b};
+    return Literal{kind, isSigned
+                             ? APInt(64, a).sdiv(APInt(64, b)).getZExtValue()
+                             : a / b};
   }
   unsigned shift = b % 64;
   return llvm::StringSwitch<std::optional<Literal>>(op)
@@ -219,13 +220,15 @@ ParseResult ExpressionParser::parseBinary(Literal &result, unsigned least,
       return failure();
     std::optional<Literal> value = apply(op.text, result, right);
     if (!value)
-      return lexer.error(op, "Cannot evaluate '" + op.text + "' on these values");
+      return lexer.error(op,
+                         "Cannot evaluate '" + op.text + "' on these values");
     result = *value;
   }
   return success();
 }
 
-ParseResult ExpressionParser::parseConditional(Literal &result, unsigned depth) {
+ParseResult ExpressionParser::parseConditional(Literal &result,
+                                               unsigned depth) {
   if (parseBinary(result, 1, depth))
     return failure();
   if (!lexer.consume("?"))

@@ -134,10 +134,12 @@ private:
   ParseResult declareKernelParameters();
   ParseResult declareFunctionParameters();
   Value readBytes(Symbol &parameter, unsigned offset, unsigned width);
-  void writeBytes(Symbol &parameter, unsigned offset, unsigned width, Value value);
+  void writeBytes(Symbol &parameter, unsigned offset, unsigned width,
+                  Value value);
   Value spillParameter(Symbol &parameter);
   ParseResult buildParameterAccess(const Spelling &spelling,
-                                   const Operand &address, const Argument &data);
+                                   const Operand &address,
+                                   const Argument &data);
   ParseResult readPieces(const Operand &operand, const Declaration &formal,
                          SmallVectorImpl<Value> &pieces);
   ParseResult writePieces(const Operand &operand, const Declaration &formal,

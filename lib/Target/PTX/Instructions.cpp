@@ -32,7 +32,8 @@ ParseResult FunctionImporter::parseInstruction() {
   // Modifiers may be set apart by blanks.
   std::string joined;
   while (lexer.at(Token::Directive)) {
-    joined = (joined.empty() ? name.text.str() : joined) + lexer.take().text.str();
+    joined =
+        (joined.empty() ? name.text.str() : joined) + lexer.take().text.str();
     name.text = joined;
     if (joined.size() > 1000)
       return error("Too many modifiers");
@@ -168,7 +169,8 @@ static OperandType getOperandType(const SlotInfo &slot,
 static bool fitsShape(const SlotInfo &slot, const Argument &argument,
                       const Modifiers &modifiers) {
   if (slot.is(SlotInfo::Address) != (argument.kind == Argument::Address) ||
-      slot.is(SlotInfo::Coordinates) != (argument.kind == Argument::Coordinates))
+      slot.is(SlotInfo::Coordinates) !=
+          (argument.kind == Argument::Coordinates))
     return false;
   return slot.is(SlotInfo::List) ||
          argument.operands.size() ==
@@ -184,11 +186,12 @@ ParseResult FunctionImporter::readSlot(const SlotInfo &slot,
   if (slot.is(SlotInfo::Address)) {
     bool isTensorMap = &argument != &arguments.back() &&
                        (&argument)[1].kind == Argument::Coordinates;
-    return success(source.values.emplace_back(readAddress(
-                       argument.operands[0], isTensorMap, spec.modifiers,
-                       source.offset)) != nullptr);
+    return success(source.values.emplace_back(
+                       readAddress(argument.operands[0], isTensorMap,
+                                   spec.modifiers, source.offset)) != nullptr);
   }
-  OperandType type = getOperandType(slot, spec.modifiers, argument.operands.size());
+  OperandType type =
+      getOperandType(slot, spec.modifiers, argument.operands.size());
   for (const Operand &operand : argument.operands)
     if (!source.values.emplace_back(read(operand, type)))
       return failure();
@@ -232,7 +235,8 @@ ParseResult FunctionImporter::readSources(ArrayRef<Argument> written,
 static std::optional<unsigned> encodeSelector(StringRef text, unsigned lanes,
                                               unsigned operand) {
   if (lanes == 1) {
-    static constexpr StringRef names[] = {"b0", "b1", "b2", "b3", "h0", "h1", ""};
+    static constexpr StringRef names[] = {"b0", "b1", "b2", "b3",
+                                          "h0", "h1", ""};
     unsigned index = llvm::find(names, text) - names;
     return index < std::size(names) ? std::optional(index) : std::nullopt;
   }
@@ -255,8 +259,9 @@ static std::optional<unsigned> encodeSelector(StringRef text, unsigned lanes,
 }
 
 /// Takes the suffixes and signs off the operands, and gives them as constants.
-ParseResult FunctionImporter::takeVideoSelectors(Opcode opcode,
-                                                 SmallVectorImpl<Value> &codes) {
+ParseResult
+FunctionImporter::takeVideoSelectors(Opcode opcode,
+                                     SmallVectorImpl<Value> &codes) {
   char last = getInfo(opcode).mnemonic.back();
   unsigned lanes = llvm::isDigit(last) ? last - '0' : 1, negated = 0;
   for (auto [index, argument] : llvm::enumerate(arguments)) {
@@ -265,7 +270,8 @@ ParseResult FunctionImporter::takeVideoSelectors(Opcode opcode,
       negated |= std::exchange(operand.isNegated, false) << (index - 1);
     if (index > 2)
       continue;
-    auto code = encodeSelector(std::exchange(operand.selector, {}), lanes, index);
+    auto code =
+        encodeSelector(std::exchange(operand.selector, {}), lanes, index);
     if (!code)
       return mismatch(operand);
     codes.push_back(builder.getConstant(32, *code));
@@ -279,8 +285,9 @@ ParseResult FunctionImporter::takeVideoSelectors(Opcode opcode,
 static bool needsVerifying(const InstructionInfo &info) {
   return llvm::any_of(info.sources,
                       [](const SlotInfo &slot) {
-                        return slot.flags & (SlotInfo::List | SlotInfo::Constant |
-                                             SlotInfo::Optional) ||
+                        return slot.flags &
+                                   (SlotInfo::List | SlotInfo::Constant |
+                                    SlotInfo::Optional) ||
                                (slot.width == Width::Pointer &&
                                 !slot.is(SlotInfo::Address));
                       }) ||

@@ -27,7 +27,8 @@ Token Lexer::take() {
 bool Lexer::isWordNext() const {
   StringRef rest = StringRef(cursor, end - cursor).ltrim();
   return !rest.empty() && !llvm::isDigit(rest[0]) &&
- (rest[0] == '%' || isWordCharacter(rest[0])) && !rest.starts_with("WARP_SZ");
+         (rest[0] == '%' || isWordCharacter(rest[0])) &&
+         !rest.starts_with("WARP_SZ");
 }
 
 void Lexer::skipBlanks() {
@@ -108,8 +109,8 @@ void Lexer::lex() {
     bool isComparison = look(1) == '=' && StringRef("<>=!").contains(first);
     cursor += 1 + (isDoubled || isComparison);
   } else {
-    return (void)error(token, "Unexpected byte 0x" +
-                                  Twine::utohexstr(uint8_t(first)));
+    return (void)error(token,
+                       "Unexpected byte 0x" + Twine::utohexstr(uint8_t(first)));
   }
   token.text = StringRef(start, cursor - start);
 }
@@ -155,6 +156,6 @@ ParseResult Lexer::error(const Token &place, const Twine &message) {
 ParseResult Lexer::unexpected(const Twine &wanted) {
   if (at(Token::End))
     return error(token, "Expected " + wanted + " before the end of the file");
-  return error(token,
-               "Expected " + wanted + ", not '" + token.text.take_front(60) + "'");
+  return error(token, "Expected " + wanted + ", not '" +
+                          token.text.take_front(60) + "'");
 }

@@ -19,8 +19,8 @@ Symbol *ModuleImporter::declare(Symbol::Kind kind,
                                 const Declaration &declaration) {
   Symbol *symbol = scopes.declare(kind, declaration);
   if (!symbol)
-    (void)lexer.error(declaration.name,
-                      "Duplicate definition of '" + declaration.name.text + "'");
+    (void)lexer.error(declaration.name, "Duplicate definition of '" +
+                                            declaration.name.text + "'");
   return symbol;
 }
 
@@ -57,8 +57,9 @@ ParseResult ModuleImporter::parseTarget() {
   bool isArchSpecific = number == 90 && rest == "a";
   if (number > 90 || (!rest.empty() && !isArchSpecific) ||
       (isArchSpecific && options.isArchSpecific == false))
-    return lexer.error(word, "PTX with .target '" + word.text +
-                                 "' cannot be compiled for architecture 'sm_90'");
+    return lexer.error(word,
+                       "PTX with .target '" + word.text +
+                           "' cannot be compiled for architecture 'sm_90'");
   (*module)->setAttr(
       "ptxopt.target",
       builder.getStringAttr(options.isArchSpecific.value_or(isArchSpecific)
@@ -81,7 +82,8 @@ ParseResult ModuleImporter::parseHeader() {
                                     Twine(newestVersion / 10) + "." +
                                     Twine(newestVersion % 10) + "'");
   do {
-    if (lexer.expect(".target") || lexer.parseList([&] { return parseTarget(); }))
+    if (lexer.expect(".target") ||
+        lexer.parseList([&] { return parseTarget(); }))
       return failure();
   } while (lexer.at(".target"));
   if (lexer.consume(".address_size") && !lexer.consume("64"))
@@ -133,12 +135,14 @@ ParseResult ModuleImporter::parseSourceLocation(LocationAttr &location) {
     return failure();
   if (lexer.consume(",") &&
       (lexer.expect("function_name") ||
-       lexer.expect(lexer.at(Token::Word) ? Token::Word : Token::Directive, name) ||
+       lexer.expect(lexer.at(Token::Word) ? Token::Word : Token::Directive,
+                    name) ||
        parseOffset(lexer, offset) || lexer.expect(",") ||
        lexer.expect("inlined_at") || parsePlace(caller)))
     return failure();
   StringAttr file = sourceFiles.lookup(uint16_t(place[0]));
-  location = file ? FileLineColLoc::get(file, place[1], place[2]) : LocationAttr();
+  location =
+      file ? FileLineColLoc::get(file, place[1], place[2]) : LocationAttr();
   return success();
 }
 
@@ -200,7 +204,8 @@ ParseResult ModuleImporter::parseGlobal(Declaration declaration,
   if (!lexer.consume("="))
     return success();
   if (isExtern || declaration.space == Mod::Shared)
-    return lexer.error(name, "'" + name.text + "' cannot have an initial value");
+    return lexer.error(name,
+                       "'" + name.text + "' cannot have an initial value");
   return parseInitializer(lexer, scopes, declaration, global);
 }
 
@@ -308,7 +313,8 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   auto function = cast<FuncOp>(symbol->op);
   if (function.getFunctionType() != signature.type ||
       function.getKernel() != isKernel)
-    return lexer.error(name, "'" + name.text + "' does not match its declaration");
+    return lexer.error(name,
+                       "'" + name.text + "' does not match its declaration");
   if (!linkage.empty() && linkage != "extern")
     function.setLinkage(linkage);
   if (isKernel)
@@ -370,7 +376,8 @@ ParseResult ModuleImporter::parseStatement() {
   if (lexer.at(".entry") || lexer.at(".func"))
     return parseFunction(linkage, lexer.take().text == ".entry");
   if (!lexer.at(".global") && !lexer.at(".const") && !lexer.at(".shared"))
-    return lexer.unexpected("a function, or a .global, .const or .shared variable");
+    return lexer.unexpected(
+        "a function, or a .global, .const or .shared variable");
 
   Declaration qualifiers;
   auto parseVariable = [&] {
@@ -397,5 +404,6 @@ OwningOpRef<ModuleOp> ptx::importPTX(StringRef text, StringRef fileName,
                                      MLIRContext *context,
                                      const ImportOptions &options) {
   context->loadDialect<PTXDialect>();
-  return ModuleImporter(text, StringAttr::get(context, fileName), options).run();
+  return ModuleImporter(text, StringAttr::get(context, fileName), options)
+      .run();
 }

@@ -44,10 +44,12 @@ ParseResult FunctionImporter::parseName(Operand &operand) {
 
   const Declaration &declaration = symbol->declaration;
   operand.selector = suffix;
-  if (symbol->kind != Symbol::Register && symbol->kind != Symbol::RegisterRange) {
+  if (symbol->kind != Symbol::Register &&
+      symbol->kind != Symbol::RegisterRange) {
     operand.kind = Operand::Variable;
     uint64_t element = 0;
-    if (lexer.consume("[") && (parseInteger(lexer, element) || lexer.expect("]")))
+    if (lexer.consume("[") &&
+        (parseInteger(lexer, element) || lexer.expect("]")))
       return failure();
     operand.offset = element * declaration.getElementSize();
     return success();
@@ -101,7 +103,8 @@ ParseResult FunctionImporter::parseArgument() {
     }
     return success();
   };
-  auto parseElements = [&](Argument::Kind scalar, Argument::Kind vector) -> ParseResult {
+  auto parseElements = [&](Argument::Kind scalar,
+                           Argument::Kind vector) -> ParseResult {
     bool isBraced = lexer.consume("{");
     arguments.emplace_back().kind = isBraced ? vector : scalar;
     return failure(isBraced ? lexer.parseList(parseElement) || lexer.expect("}")
@@ -112,8 +115,8 @@ ParseResult FunctionImporter::parseArgument() {
     return parseElements(Argument::Scalar, Argument::Vector);
   arguments.emplace_back().kind = Argument::Address;
   return failure(parseElement() ||
-                 (lexer.consume(",") &&
-                  parseElements(Argument::Coordinates, Argument::Coordinates)) ||
+                 (lexer.consume(",") && parseElements(Argument::Coordinates,
+                                                      Argument::Coordinates)) ||
                  lexer.expect("]"));
 }
 
@@ -161,14 +164,16 @@ Value FunctionImporter::getAddressOf(Symbol &symbol, unsigned width) {
   default:
     if (!symbol.inputs.empty())
       return builder.resize(spillParameter(symbol), width);
-    (void)error("Cannot take the address of '" + symbol.declaration.name.text + "'");
+    (void)error("Cannot take the address of '" + symbol.declaration.name.text +
+                "'");
     return nullptr;
   }
 }
 
 /// The space that the address of `symbol` is in.
 static Mod getAddressSpace(const Symbol &symbol) {
-  return symbol.kind == Symbol::Parameter ? Mod::Local : symbol.declaration.space;
+  return symbol.kind == Symbol::Parameter ? Mod::Local
+                                          : symbol.declaration.space;
 }
 
 Value FunctionImporter::toGeneric(Value address, const Symbol &symbol) {
@@ -222,7 +227,8 @@ Value FunctionImporter::read(const Operand &operand, OperandType type) {
     value = builder.resize(value, width);
   width = getWidth(value);
   if (operand.isInverted)
-    return width == 1 ? builder.value(Opcode::Not, {Mod::Pred}, {value}) : fail();
+    return width == 1 ? builder.value(Opcode::Not, {Mod::Pred}, {value})
+                      : fail();
   if (!operand.offset)
     return value;
   if (width == 1 || width == 128 || type.kind == TypeKind::Float)
@@ -237,9 +243,9 @@ Value FunctionImporter::readAddress(const Operand &operand, bool isTensorMap,
   Operand base = operand;
   offset = llvm::isInt<32>(base.offset) ? std::exchange(base.offset, 0) : 0;
   Mod space = isTensorMap ? Mod::None : modifiers.get(Field::Space);
-  bool mayBeShort = space != Mod::None &&
-                    (space != Mod::Global ||
-                     modifiers.get(Field::Space, 1) != Mod::None);
+  bool mayBeShort =
+      space != Mod::None &&
+      (space != Mod::Global || modifiers.get(Field::Space, 1) != Mod::None);
   unsigned width = base.kind == Operand::Register ? 0 : 64;
   if (base.kind == Operand::Variable) {
     Mod own = getAddressSpace(*base.symbol);

@@ -24,10 +24,12 @@ ParseResult FunctionImporter::declareKernelParameters() {
     // It is the place in the constant bank that is aligned, as with ptxas.
     uint64_t start = llvm::alignTo(end, parameter.getAlignment());
     end = start + parameter.getSize();
-    if (parameter.space != Mod::Param || end - parameterBase > maxParameterBytes)
-      return lexer.error(parameter.name, "A kernel takes only .param parameters, "
-                                         "of " + Twine(maxParameterBytes) +
-                                             " bytes in all");
+    if (parameter.space != Mod::Param ||
+        end - parameterBase > maxParameterBytes)
+      return lexer.error(parameter.name,
+                         "A kernel takes only .param parameters, "
+                         "of " +
+                             Twine(maxParameterBytes) + " bytes in all");
     symbol->index = start - parameterBase;
     layout.append({int32_t(symbol->index), int32_t(parameter.getSize())});
   }
@@ -38,8 +40,8 @@ ParseResult FunctionImporter::declareKernelParameters() {
 ParseResult FunctionImporter::declareFunctionParameters() {
   auto declareOperand = [&](const Declaration &formal, Operand &operand) {
     operand.token = formal.name;
-    operand.kind = formal.space == Mod::Param ? Operand::Variable
-                                              : Operand::Register;
+    operand.kind =
+        formal.space == Mod::Param ? Operand::Variable : Operand::Register;
     if ((operand.symbol = declare(formal)))
       operand.index = operand.symbol->index;
     return operand.symbol;
@@ -59,8 +61,8 @@ ParseResult FunctionImporter::declareFunctionParameters() {
   return success();
 }
 
-/// A byte is given in the low half of an i16. `offset` is a multiple of 2, unless
-/// `width` is 8.
+/// A byte is given in the low half of an i16. `offset` is a multiple of 2,
+/// unless `width` is 8.
 Value FunctionImporter::readBytes(Symbol &parameter, unsigned offset,
                                   unsigned width) {
   unsigned pieceWidth = parameter.declaration.getPieceWidth(), size = width / 8;
@@ -94,7 +96,8 @@ void FunctionImporter::writeBytes(Symbol &parameter, unsigned offset,
   if (offset & size)
     std::swap(low, high);
   writeBytes(parameter, offset & ~size, 2 * width,
-             width == 8 ? builder.joinBytes(low, high) : builder.pack({low, high}));
+             width == 8 ? builder.joinBytes(low, high)
+                        : builder.pack({low, high}));
 }
 
 Value FunctionImporter::spillParameter(Symbol &parameter) {
@@ -124,7 +127,8 @@ ParseResult FunctionImporter::buildParameterAccess(const Spelling &spelling,
     return mismatch(data.operands[0]);
   if (uint64_t(address.offset) >= parameter.declaration.getSize() ||
       (size > 1 && address.offset % 2))
-    return error("Access is misaligned, or outside '" + address.token.text + "'");
+    return error("Access is misaligned, or outside '" + address.token.text +
+                 "'");
 
   for (auto [index, operand] : llvm::enumerate(data.operands)) {
     unsigned offset = address.offset + index * size;
@@ -168,7 +172,8 @@ ParseResult FunctionImporter::readPieces(const Operand &operand,
   }
   if (formal.getNumPieces() != 1 || !formal.dimensions.empty())
     return mismatch(operand);
-  Value value = read(operand, OperandType::get(formal.type, /*isRelaxed=*/true));
+  Value value =
+      read(operand, OperandType::get(formal.type, /*isRelaxed=*/true));
   if (!value)
     return failure();
   pieces.push_back(formal.type == Mod::Pred
@@ -200,8 +205,8 @@ ParseResult FunctionImporter::writePieces(const Operand &operand,
 ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
   SmallVector<Operand, 0> outputs, inputs;
   auto parseOperands = [&](SmallVectorImpl<Operand> &list) {
-    return lexer.parseListUntil(")",
-                                [&] { return parseOperand(list.emplace_back()); });
+    return lexer.parseListUntil(
+        ")", [&] { return parseOperand(list.emplace_back()); });
   };
   Operand callee, prototype;
   if ((lexer.consume("(") && (parseOperands(outputs) || lexer.expect(","))) ||
@@ -219,10 +224,12 @@ ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
   InstSpec spec(Opcode::Call, spelling.modifiers, {Source(), Source()});
   const Symbol *described = hasMore ? prototype.symbol : callee.symbol;
   const Signature *called = described ? described->signature : nullptr;
-  auto direct = dyn_cast_or_null<FuncOp>(callee.symbol ? callee.symbol->op : nullptr);
+  auto direct =
+      dyn_cast_or_null<FuncOp>(callee.symbol ? callee.symbol->op : nullptr);
   if (!called || (direct && (hasMore || direct.getKernel())) ||
       (!direct && !hasMore))
-    return error("A call needs a device function, or an address and a prototype");
+    return error(
+        "A call needs a device function, or an address and a prototype");
   if (direct)
     spec.symbol = SymbolRefAttr::get(direct);
   else if (!spec.sources[0].values.emplace_back(read(callee, {64})))

@@ -1,9 +1,10 @@
 //===- SSABuilder.cpp - From registers to values --------------------------===//
 //
-// Within a block, a read gets the last value written. A register that some block
-// reads before writing it gets a placeholder, and `SSARepair` later replaces its
-// uses, adding block arguments only where different values meet and are needed.
-// Most registers never leave their block, and cost nothing here.
+// Within a block, a read gets the last value written. A register that some
+// block reads before writing it gets a placeholder, and `SSARepair` later
+// replaces its uses, adding block arguments only where different values meet
+// and are needed. Most registers never leave their block, and cost nothing
+// here.
 //
 //===----------------------------------------------------------------------===//
 
@@ -85,8 +86,8 @@ void SSABuilder::recordWrites() {
 void SSABuilder::startBlock(Block *block) {
   recordWrites();
   constants.clear();
-  body.getBlocks().splice(std::next(getBlock()->getIterator()), body.getBlocks(),
-                          block);
+  body.getBlocks().splice(std::next(getBlock()->getIterator()),
+                          body.getBlocks(), block);
   setInsertionPointToEnd(block);
 }
 
@@ -111,18 +112,19 @@ void SSABuilder::finish() {
   recordWrites();
   ControlFlow flow(body);
   SSARepair repair(flow);
-  // A value may be written to a register long after it is defined, so each block
-  // ends in one op that copies what it leaves in the registers. The terminator's
-  // operands go through it too: they were read before those copies.
+  // A value may be written to a register long after it is defined, so each
+  // block ends in one op that copies what it leaves in the registers. The
+  // terminator's operands go through it too: they were read before those
+  // copies.
   SmallVector<Operation *> copies;
   for (auto &[block, list] : writes) {
-    llvm::erase_if(list, [&](Write write) {
-      return !registers[write.reg].placeholder;
-    });
+    llvm::erase_if(
+        list, [&](Write write) { return !registers[write.reg].placeholder; });
     if (list.empty() || !flow.isReachable(block))
       continue;
     Operation *terminator = block->getTerminator();
-    SmallVector<Value> values(llvm::map_range(list, std::mem_fn(&Write::value)));
+    SmallVector<Value> values(
+        llvm::map_range(list, std::mem_fn(&Write::value)));
     llvm::append_range(values, terminator->getOperands());
     setInsertionPoint(terminator);
     Operation *copy = copies.emplace_back(UnrealizedConversionCastOp::create(

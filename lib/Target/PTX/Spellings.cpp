@@ -74,7 +74,8 @@ static bool roundsAsNeeded(const Modifiers &modifiers) {
   return rounding != Mod::None && !getKeyword(rounding).ends_with("i");
 }
 
-std::optional<Spelling> ptx::lookUpSpelling(StringRef text, std::string &error) {
+std::optional<Spelling> ptx::lookUpSpelling(StringRef text,
+                                            std::string &error) {
   Keywords keywords(llvm::split(text, '.'));
   if (keywords[0] == "mov") {
     error = "Instruction 'mov' has no form '" + text.str() + "'";

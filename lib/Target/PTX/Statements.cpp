@@ -37,7 +37,8 @@ ParseResult FunctionImporter::openScope() {
   return lexer.expect("{");
 }
 
-/// The labels that a scope uses but does not define belong to the one around it.
+/// The labels that a scope uses but does not define belong to the one around
+/// it.
 ParseResult FunctionImporter::closeScope() {
   name = lexer.take();
   parent.scopes.pop();

@@ -42,7 +42,8 @@ Symbol *Scopes::find(StringRef name, unsigned &member) const {
   Symbol *innermost = names.lookup(name);
   // The name of a range may itself end in digits, so try each split.
   size_t split = name.size();
-  while (split > 1 && name.size() - split < 10 && llvm::isDigit(name[split - 1]))
+  while (split > 1 && name.size() - split < 10 &&
+         llvm::isDigit(name[split - 1]))
     --split;
   for (; split < name.size(); ++split) {
     if (name[split] == '0' && split + 1 < name.size())

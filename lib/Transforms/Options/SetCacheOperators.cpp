@@ -1,7 +1,7 @@
 //===- SetCacheOperators.cpp - ptxas's -dlcm and the like -----------------===//
 //
-// Needs and leaves the ptx dialect. An access keeps what it has if PTX allows it
-// no such operator, as with a volatile one. Linear.
+// Needs and leaves the ptx dialect. An access keeps what it has if PTX allows
+// it no such operator, as with a volatile one. Linear.
 //
 //===----------------------------------------------------------------------===//
 
@@ -27,8 +27,7 @@ static void setOperator(Inst access, Mod wanted, bool isForced) {
 }
 
 namespace {
-struct SetCacheOperators
-    : ptx::impl::SetCacheOperatorsBase<SetCacheOperators> {
+struct SetCacheOperators : ptx::impl::SetCacheOperatorsBase<SetCacheOperators> {
   using Base::Base;
 
   void runOnOperation() override {

@@ -23,7 +23,9 @@ def single_passes(flag):
     command = ["ptxopt-opt", flag, "--dump-pass-pipeline"]
     dump = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
     anchors = []
-    for match in re.finditer(r"([\w.]+)\(|\)|[\w-]+(\{([^{}]|\{[^{}]*\})*\})?", dump.split(":", 1)[1]):
+    for match in re.finditer(
+        r"([\w.]+)\(|\)|[\w-]+(\{([^{}]|\{[^{}]*\})*\})?", dump.split(":", 1)[1]
+    ):
         if match[1]:
             anchors.append(match[0])
         elif match[0] == ")":
