@@ -39,7 +39,10 @@ void Lexer::skipBlanks() {
       // Lines that start with # are the markers that a preprocessor leaves.
       if (*cursor == '#' && cursor != lineStart)
         return;
-      cursor = std::find(cursor, end, '\n') - 1;
+      cursor += StringRef(cursor, end - cursor)
+                    .take_until([](char c) { return c == '\n' || c == '\r'; })
+                    .size() -
+                1;
     } else if (*cursor == '/' && look(1) == '*') {
       size_t length = StringRef(cursor, end - cursor).find("*/", 2);
       if (length == StringRef::npos)
