@@ -69,7 +69,8 @@ enum class CallGraphPart : int32_t {
   Calls = -1,
   AddressTaken = -2,
   IndirectCallers = -3,
-  End = -4,
+  /// A function, and one whose address its code takes.
+  References = -4,
 };
 
 enum class Attribute : uint8_t {

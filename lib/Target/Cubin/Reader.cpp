@@ -455,7 +455,7 @@ void Reader::readCallGraph() {
   for (const Elf64_Shdr &section : sections) {
     if (section.sh_type != CallGraphSection)
       continue;
-    CallGraphPart part = CallGraphPart::End;
+    CallGraphPart part = CallGraphPart::References;
     for (auto [first, second] : getRecords<Entry>(getData(section))) {
       Function *function = findFunction(getSymbol(first).st_shndx);
       if (!first)

@@ -406,7 +406,17 @@ void Writer::addCallGraph() {
   for (const Function &function : cubin.functions)
     if (function.callsIndirectly)
       append(graph, getSymbol(function.name), signature);
-  append(graph, 0, CallGraphPart::End);
+  // Code takes addresses from the module's table, so each function that could
+  // use one refers to all. nvlink lists such references for the driver too.
+  append(graph, 0, CallGraphPart::References);
+  SmallVector<StringRef> referenced;
+  for (const Relocation &slot : cubin[SegmentKind::Addresses].relocations)
+    if (is_contained(cubin.addressTaken, slot.symbol))
+      referenced.push_back(slot.symbol);
+  for (const Function &function : cubin.functions)
+    if (function.callsIndirectly)
+      for (StringRef name : referenced)
+        append(graph, getSymbol(function.name), getSymbol(name));
   addSection(".nv.callgraph",
              {.sh_type = CallGraphSection,
               .sh_link = SymbolTable,
