@@ -62,7 +62,8 @@ INTEGER = [
         "<shl.b|shr.u|shr.s>N %tx, {x}, {0:40}; <shl.b|shr.u|shr.s>N {X}, %tx, {0:40};",
         "shr.<u|s>N %tx, {x}, {0:33}; and.bN {X}, %tx, {x#};",
         "and.b32 %t, {r}, <7|31|63|127>; <shl.b|shr.u|shr.s>N {X}, {x#}, %t;",
-        "<shl.b|shr.u|shr.s>N {X}, {x}, {r#};",
+        # ptxas 13.0 cuts a literal amount to 16 bits for a 16-bit shift.
+        "<shl.b|shr.u|shr.s>N {X}, {x}, <{r}|{r}|{0:300}>;",
         "selp.bN {X}, {x#}, {x#}, {p};",
         "slct.bN.s32 {X}, {x}, {x#}, {r};",
         f"setp.{TESTS}.<and|or|xor>.<s|u>N {{P}}, {{x}}, {{x#}}, <|!>{{p}};",

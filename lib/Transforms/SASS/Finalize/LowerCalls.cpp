@@ -50,6 +50,8 @@ private:
 
   FuncOp function;
   SmallVector<Inst> invokes, returns, callerAccesses;
+  /// Found first, since a word that is passed on in place loses its use.
+  DenseSet<Value> unused;
   std::bitset<256> written;
   unsigned nextLabel = 0;
   SmallVector<unsigned> savedRegisters;
@@ -98,7 +100,12 @@ void FrameLowering::scan() {
       if (getFile(value) == RegisterFile::General)
         written.set(getRegisterType(value).getNumber());
   };
+  auto noteUnused = [&](ValueRange words) {
+    unused.insert_range(
+        llvm::make_filter_range(words, std::mem_fn(&Value::use_empty)));
+  };
   noteWritten(function.getBody().getArguments());
+  noteUnused(function.getBody().getArguments());
   for (Block &block : function.getBody()) {
     for (Inst inst : getInsts(block)) {
       if (!function.getKernel())
@@ -113,6 +120,8 @@ void FrameLowering::scan() {
         nextLabel = std::max(nextLabel, inst.getSource(0).operand.value + 1);
     }
   }
+  for (Inst invoke : invokes)
+    noteUnused(invoke->getResults());
 }
 
 void FrameLowering::chooseSavedRegisters(bool relocatable) {
@@ -155,7 +164,7 @@ void FrameLowering::send(MoveBuilder &builder, ValueRange words,
 void FrameLowering::receive(MoveBuilder &builder, ValueRange words) {
   SmallVector<Value> sent, wanted;
   for (auto [index, word] : llvm::enumerate(words)) {
-    if (word.use_empty())
+    if (unused.contains(word))
       continue;
     sent.push_back(builder.name(getRegister(firstArgumentRegister + index)));
     wanted.push_back(word);

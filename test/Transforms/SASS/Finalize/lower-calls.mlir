@@ -74,3 +74,15 @@ sass.func @thirteenth attributes {frame_bytes = 32 : i32} {
   %word = sass.ldl [SP, _, 4] -> R4 object 65534
   sass.return %word:R4
 }
+
+// A word whose only use needs no move must still be moved on arrival.
+// CHECK-LABEL: @passed_on
+// CHECK: sass.mov %{{.*}}:R5 -> R4
+// CHECK: sass.call.abs
+// CHECK: sass.mov %{{.*}}:R5 -> R4
+// CHECK: sass.ret.abs
+sass.func @passed_on {
+^bb0(%unused: !sass.R0, %a: !sass.R4):
+  %r:2 = sass.invoke %a:R4 -> {R0, R4} attributes {callee = @passed_on}
+  sass.return %r#1:R4
+}
