@@ -73,6 +73,16 @@ static void arrive(Execution &e) {
     states[lane] = updateBarrier(e, addresses[lane], lane, arrivals,
                                  transactions, e.has(Mod::OPTOUT));
   }
+  // Lanes that share an mbarrier arrive together: each learns who they are, and
+  // the counts from before the first.
+  if (e.has(Mod::TMASK))
+    states = mapLanes<uint64_t>([&](unsigned lane) {
+      LaneMask peers = findLanes([&](unsigned other) {
+        return other == lane || (contains(e.lanes, other) &&
+                                 addresses[other] == addresses[lane]);
+      });
+      return llvm::Make_64(states[getFirstLane(peers)] >> 32, peers);
+    });
   e.writeWide(states);
 }
 
