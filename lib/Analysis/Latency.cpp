@@ -36,7 +36,7 @@ static constexpr DistanceTable<numReadTimings> dataDistances = {{
   { 24, 24, 24, 22, 24, 24, 24, 24, 22, 23, 24, 24, 24}, // Tensor
   {  6,  6,  6,  6,  6,  6,  9,  9,  9,  9,  4,  7, 12}, // Uniform
   {  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  5}, // UniformMove
-  { 13, 13, 13, 13, 13, 13, 13, 13, 13, 13, 13, 13, 15}, // ToUniform
+  { 13, 13, 13, 13, 13, 13, 13, 13, 13, 15, 13, 16, 16}, // ToUniform
   {  1,  1,  1,  1,  1,  1,  1,  1,  1,  1,  1,  1,  1}, // Late
 }};
 // clang-format on
@@ -118,6 +118,8 @@ unsigned ptxopt::sass::getDistance(RegisterFile file, W first, W second) {
     return 10;
   if (isPredicate(file) && second == W::UniformMove && first == W::Uniform)
     return 7;
+  if (first == W::ToUniform && second == W::UniformMove)
+    return 16;
   return (isPredicate(file)
               ? predicateOverwrites
               : dataOverwrites)[unsigned(first)][unsigned(second)];
