@@ -93,8 +93,8 @@ void DepthFirstGraph::findLoops() {
       }
     while (!pending.empty()) {
       unsigned node = pending.pop_back_val();
-      for (unsigned from :
-           llvm::concat<unsigned>(nodes[node].predecessors, sideEntries[node])) {
+      for (unsigned from : llvm::concat<unsigned>(nodes[node].predecessors,
+                                                  sideEntries[node])) {
         if (isAncestor(header, from)) {
           add(from);
         } else {
@@ -151,8 +151,9 @@ void ControlFlow::orderBlocks(Region &region) {
       headers.push_back(node);
   }
 
-  llvm::sort(headers,
-             [&](unsigned a, unsigned b) { return positions[a] < positions[b]; });
+  llvm::sort(headers, [&](unsigned a, unsigned b) {
+    return positions[a] < positions[b];
+  });
   loops.reserve(headers.size());
   auto getEnclosingLoop = [&](unsigned node) -> const Loop * {
     unsigned enclosing = nodes[node].enclosing;

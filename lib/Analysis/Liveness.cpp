@@ -13,9 +13,10 @@ using namespace ptxopt::sass;
 Constraints::Constraints(Inst inst) {
   const Instruction &instruction = inst.getInstruction();
   const InstructionInfo &info = inst.getInfo();
-  // A pseudo-instruction that takes any number of registers takes them anywhere.
+  // A pseudo-instruction that takes any number of registers takes them
+  // anywhere.
   bool hasTuples = !info.is(InstructionInfo::Pseudo) ||
- (!info.sources.empty() && instruction.getSourceWidth(0));
+                   (!info.sources.empty() && instruction.getSourceWidth(0));
   unsigned next = 0;
   for (auto [slot, source] : llvm::enumerate(instruction.getSources())) {
     // The tensor core may write its first results before it has read all its
@@ -206,8 +207,8 @@ void Liveness::forEachDemand(
 
 Pressure Liveness::getMaxDemand(unsigned block) const {
   Pressure most;
-  forEachDemand(block,
-                [&](unsigned, const Pressure &demand) { most.raiseTo(demand); });
+  forEachDemand(
+      block, [&](unsigned, const Pressure &demand) { most.raiseTo(demand); });
   return most;
 }
 

@@ -169,7 +169,8 @@ std::string Table::getModRow(StringRef keyword) const {
 }
 
 void Table::emitTables(raw_ostream &os) const {
-  os << "constexpr std::array<ModInfo, numMods> ptx::modTable = {{\n  {\"\"},\n";
+  os << "constexpr std::array<ModInfo, numMods> ptx::modTable = {{\n  "
+        "{\"\"},\n";
   for (StringRef keyword : keywords)
     os << "  " << getModRow(keyword) << ",\n";
   os << "}};\nstatic constexpr Field orderedFields[] = {Field::Type";
@@ -190,9 +191,10 @@ void Table::emitTables(raw_ostream &os) const {
       std::string flags = "0";
       for (StringRef flag : slot->getValueAsListOfStrings("flags"))
         flags += " | SlotInfo::" + flag.str();
-      rows.push_back(formatv("{{\"{0}\", Width::{1}, {2}, {3}}", name,
-                             slot->getValueAsString("width"), flags,
-                             getMods(expand(slot->getValueAsString("condition")))));
+      rows.push_back(
+          formatv("{{\"{0}\", Width::{1}, {2}, {3}}", name,
+                  slot->getValueAsString("width"), flags,
+                  getMods(expand(slot->getValueAsString("condition")))));
     }
     return pool.get("SlotInfo", rows);
   };
@@ -213,8 +215,8 @@ void Table::emitTables(raw_ostream &os) const {
     std::string formArray = pool.get("Form", forms);
     std::string dests = getSlotArray(inst, "dests");
     rows += formatv("  {{\"{0}\", {1}, {2}, {3}, {4}},\n",
-                    inst->getValueAsString("mnemonic"), traits, formArray, dests,
-                    getSlotArray(inst, "sources"));
+                    inst->getValueAsString("mnemonic"), traits, formArray,
+                    dests, getSlotArray(inst, "sources"));
   }
   os << "constexpr std::array<InstructionInfo, numOpcodes> "
         "ptx::instructionTable = {{\n"
@@ -245,7 +247,8 @@ void Table::emitReference(raw_ostream &os) const {
   StringRef family;
   for (const Record *inst : instructions) {
     StringRef file = sys::path::stem(
-        SrcMgr.getMemoryBuffer(SrcMgr.FindBufferContainingLoc(inst->getLoc()[0]))
+        SrcMgr
+            .getMemoryBuffer(SrcMgr.FindBufferContainingLoc(inst->getLoc()[0]))
             ->getBufferIdentifier());
     if (std::exchange(family, file) != file)
       os << "\n## " << file << "\n";
@@ -255,9 +258,9 @@ void Table::emitReference(raw_ostream &os) const {
     for (const Record *trait : inst->getValueAsListOfDefs("traits"))
       os << " *" << trait->getName() << "*";
     std::string dests = describeSlots(inst, "dests");
-    std::string syntax = formatv("{0}{1}ptx.{2} {3}", dests,
-                                 dests.empty() ? "" : " = ", mnemonic,
-                                 describeSlots(inst, "sources"));
+    std::string syntax =
+        formatv("{0}{1}ptx.{2} {3}", dests, dests.empty() ? "" : " = ",
+                mnemonic, describeSlots(inst, "sources"));
     os << "\n\n```\n" << StringRef(syntax).rtrim() << "\n";
     for (StringRef form : inst->getValueAsListOfStrings("forms"))
       if (!form.empty())

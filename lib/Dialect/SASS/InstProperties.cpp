@@ -60,15 +60,14 @@ LogicalResult InstPropertyHooks::setPropertiesFromAttr(
     return fail();
 
   auto keywords = llvm::to_vector(names.getAsValueRange<StringAttr>());
-  const auto *info = llvm::find_if(instructionTable, [&](auto &row) {
-    return row.mnemonic == keywords[0];
-  });
+  const auto *info = llvm::find_if(
+      instructionTable, [&](auto &row) { return row.mnemonic == keywords[0]; });
   if (info == instructionTable.end() ||
       info->fields.size() + 1 != keywords.size())
     return fail();
   properties.instruction = Instruction::get(info->opcode);
-  for (auto [keyword, modifier] :
-       llvm::zip(llvm::drop_begin(keywords), properties.instruction.modifiers)) {
+  for (auto [keyword, modifier] : llvm::zip(llvm::drop_begin(keywords),
+                                            properties.instruction.modifiers)) {
     std::optional<Mod> named =
         keyword.empty() ? Mod::None : symbolizeMod(keyword);
     if (!named)

@@ -38,8 +38,8 @@ static LogicalResult verifyShape(Inst inst) {
 
   if (!inst.getInfo().is(InstructionInfo::Terminator))
     return success(!op->hasSuccessors());
-  unsigned expected = inst.isGuarded() + (inst.is(Opcode::BRA) ||
-                                          inst.is(Opcode::FALLTHROUGH));
+  unsigned expected =
+      inst.isGuarded() + (inst.is(Opcode::BRA) || inst.is(Opcode::FALLTHROUGH));
   bool successorsFit = inst.is(Opcode::BRX)
                            ? op->getNumSuccessors() > expected
                            : op->getNumSuccessors() == expected;
@@ -61,8 +61,9 @@ static LogicalResult verifySlot(Inst inst, StringRef name, Operand operand,
     RegisterType type = getRegisterType(value);
     if (type.getFile() != operand.file)
       return fail() << "holds a register of another file";
-    bool isInPlace = first.getNumber() % getTupleAlignment(values.size()) == 0 &&
-                     type.getNumber() == first.getNumber() + index;
+    bool isInPlace =
+        first.getNumber() % getTupleAlignment(values.size()) == 0 &&
+        type.getNumber() == first.getNumber() + index;
     if (width && first.isAssigned() && !isInPlace)
       return fail() << "needs aligned, consecutive registers";
   }

@@ -105,7 +105,7 @@ void addCalleeNeeds(Cubin &cubin) {
     function.numBarriers = needs.numBarriers;
     function.stackBytes = std::min<uint64_t>(needs.stackBytes, UINT32_MAX);
     function.externs.clear();
- for (unsigned index : needs.externs.set_bits())
+    for (unsigned index : needs.externs.set_bits())
       function.externs.push_back(cubin.externFunctions[index]);
   }
 }

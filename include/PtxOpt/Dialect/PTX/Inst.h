@@ -20,10 +20,10 @@
 //   tex         d..., p?    = [handle], {coordinates...}, ...
 //   call        results...  = target?, {arguments...}
 //
-// An address's base is an i64, or an i32 outside global memory; that of `[name]`
-// is a `ptx.address`, `ptx.param` or `ptx.local`. A `ptx.local` stands in the
-// entry block. Immediates are results of `ptx.const`, and `!p` of `not.pred`.
-// There is no `mov`: Values.td lists what it becomes.
+// An address's base is an i64, or an i32 outside global memory; that of
+// `[name]` is a `ptx.address`, `ptx.param` or `ptx.local`. A `ptx.local` stands
+// in the entry block. Immediates are results of `ptx.const`, and `!p` of
+// `not.pred`. There is no `mov`: Values.td lists what it becomes.
 //
 // Only an instruction with effects has a guard. Its results are undefined where
 // the guard is false. Calls and terminators have none, and a kernel ends in
@@ -31,7 +31,8 @@
 //
 // Synonyms have one spelling: `shared::cta` is `shared`, `bar` is
 // `barrier.aligned`, `membar` is `fence.sc`, floating `mad` is `fma`, the
-// comparisons `lo`, `ls`, `hi` and `hs` are `lt` to `ge`, and `weak` is dropped.
+// comparisons `lo`, `ls`, `hi` and `hs` are `lt` to `ge`, and `weak` is
+// dropped.
 //
 //===----------------------------------------------------------------------===//
 
@@ -190,7 +191,8 @@ public:
   void setSuccessorArguments(unsigned index, ValueRange arguments);
   void addSuccessorArgument(unsigned index, Value argument);
 
-  /// The table's traits, with `Volatile` and `Orders` as the modifiers add them.
+  /// The table's traits, with `Volatile` and `Orders` as the modifiers add
+  /// them.
   uint16_t getTraits();
   /// Whether its results depend on its operands alone, wherever it stands.
   bool isPure();
@@ -231,7 +233,9 @@ public:
   /// Inserts before `inst`, at its location.
   explicit InstBuilder(Inst inst) : ImplicitLocOpBuilder(inst.getLoc(), inst) {}
 
-  Inst inst(const InstSpec &spec) { return Inst::create(*this, getLoc(), spec); }
+  Inst inst(const InstSpec &spec) {
+    return Inst::create(*this, getLoc(), spec);
+  }
   /// The first result of a new instruction.
   Value value(Opcode opcode, Modifiers modifiers, ArrayRef<Source> sources) {
     return inst({opcode, modifiers, sources}).getResult();

@@ -1,8 +1,8 @@
 //===- InstructionTable.h - The facts about PTX's instructions --*- C++ -*-===//
 //
 // The tables are made from Instructions.td. An enumerator is its keyword in
-// CamelCase: `Mod::Ftz`, `Mod::F16x2`, `Mod::SharedCluster`, `Mod::L2CacheHint`,
-// and `Mod::N2d` for one that starts with a digit.
+// CamelCase: `Mod::Ftz`, `Mod::F16x2`, `Mod::SharedCluster`,
+// `Mod::L2CacheHint`, and `Mod::N2d` for one that starts with a digit.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +20,14 @@ namespace ptxopt::ptx {
 // Opcode, Mod and Field.
 #include "PtxOpt/Dialect/PTX/Enums.h.inc"
 
-enum class TypeKind : uint8_t { None, Predicate, Bits, Unsigned, Signed, Float };
+enum class TypeKind : uint8_t {
+  None,
+  Predicate,
+  Bits,
+  Unsigned,
+  Signed,
+  Float
+};
 
 struct ModInfo {
   StringLiteral keyword;
@@ -173,7 +180,8 @@ struct alignas(8) InstructionInfo {
     Orders = 1 << 2,
     /// It is never dropped, repeated, or swapped with another of its kind.
     Volatile = 1 << 3,
-    /// Threads run it together, so the branches that lead to it must not change.
+    /// Threads run it together, so the branches that lead to it must not
+    /// change.
     Convergent = 1 << 4,
     /// Its first two sources may be swapped.
     Commutative = 1 << 5,

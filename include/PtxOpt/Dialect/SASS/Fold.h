@@ -26,7 +26,8 @@ inline bool isZero(const Source &source) { return getImmediate(source) == 0u; }
 Source negate(const Source &source);
 Source complement(const Source &source);
 
-/// The unguarded `opcode` that has `source`, without flags, as its first result.
+/// The unguarded `opcode` that has `source`, without flags, as its first
+/// result.
 Inst getProducer(const Source &source, Opcode opcode);
 
 /// The truth tables of the inputs of LOP3 and PLOP3. Any bitwise expression of

@@ -145,10 +145,10 @@ struct InstPropertyHooks {
 ///
 /// A guarded terminator has one more successor, the last: where the threads go
 /// whose guard is false. The successors of `sass.brx` take no arguments.
-class Inst
-    : public Op<Inst, OpTrait::ZeroRegions, OpTrait::VariadicResults,
-                OpTrait::VariadicOperands, BytecodeOpInterface::Trait, MemoryEffectOpInterface::Trait>,
-      public InstPropertyHooks {
+class Inst : public Op<Inst, OpTrait::ZeroRegions, OpTrait::VariadicResults,
+                       OpTrait::VariadicOperands, BytecodeOpInterface::Trait,
+                       MemoryEffectOpInterface::Trait>,
+             public InstPropertyHooks {
 public:
   using InstPropertyHooks::computePropertiesHash;
   using InstPropertyHooks::getPropertiesAsAttr;

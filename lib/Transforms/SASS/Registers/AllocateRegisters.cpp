@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
 
@@ -32,7 +32,8 @@ public:
       : context(function.getContext()), liveness(liveness),
         flow(liveness.getFlow()), limits(function, flow),
         pinned(findPinnedValues(liveness)),
-        frequencies(estimateBlockFrequencies(flow)), plan(function, liveness, limits, frequencies, pinned), repair(flow),
+        frequencies(estimateBlockFrequencies(flow)),
+        plan(function, liveness, limits, frequencies, pinned), repair(flow),
         registerOf(liveness.getNumValues(), none), atEntry(flow.size()),
         atExit(flow.size()) {}
 
@@ -341,7 +342,8 @@ LogicalResult Allocator::enterBlock() {
   ArrayRef<ValueId> liveIn = liveness.getLiveIn(block);
   unsigned from = none;
   for (unsigned predecessor : flow.getPredecessors(block))
-    if (predecessor < block && (from == none || frequencies[predecessor] > frequencies[from]))
+    if (predecessor < block &&
+        (from == none || frequencies[predecessor] > frequencies[from]))
       from = predecessor;
   auto getInherited = [&](ValueId id) -> unsigned {
     return atExit[from][findIndex(liveness.getLiveOut(from), id)];
@@ -350,8 +352,10 @@ LogicalResult Allocator::enterBlock() {
   // Values stay where the busiest edge brings them. At the head of a loop they
   // return to the plan, which is what the loop's body is laid out for.
   bool takesCopies = !block || flow.getSuccessors(from).size() == 1;
-  bool resets = takesCopies && (flow.isLoopHeader(block) || limits.varies ||
-      llvm::any_of(liveness.getArguments(block), [&](ValueId id) { return pinned[id]; }));
+  bool resets =
+      takesCopies && (flow.isLoopHeader(block) || limits.varies ||
+                      llvm::any_of(liveness.getArguments(block),
+                                   [&](ValueId id) { return pinned[id]; }));
   SmallVector<ValueId> unplanned;
   auto enter = [&](ValueId id) {
     bool inherits = !resets && liveness.getDefBlock(id) != block;
@@ -369,7 +373,8 @@ LogicalResult Allocator::enterBlock() {
     if (liveness.getDefBlock(id) != block)
       number = getInherited(id);
     else if (block)
-      number = atExit[from][liveIn.size() + id - *liveness.getArguments(block).begin()];
+      number = atExit[from][liveIn.size() + id -
+                            *liveness.getArguments(block).begin()];
     if (number == none || !free[number])
       number = pickFree(id, free);
     // The plan alone knows which uniform registers waiting lanes still need.

@@ -39,7 +39,9 @@ public:
     pipes[unsigned(info.pipe)] += frequency * cycles;
     issue += frequency;
   }
-  float getBusiest() const { return std::max(issue, *llvm::max_element(pipes)); }
+  float getBusiest() const {
+    return std::max(issue, *llvm::max_element(pipes));
+  }
 
   float issue = 0;
 
@@ -60,8 +62,8 @@ static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
     block.threads = usualBlockThreads;
   unsigned blocks = std::max(1u, block.getResidentBlocks());
   if (launch.gridBlocks)
-    blocks = std::min<unsigned>(blocks,
-                                llvm::divideCeil(*launch.gridBlocks, SM::count));
+    blocks = std::min<unsigned>(
+        blocks, llvm::divideCeil(*launch.gridBlocks, SM::count));
   estimate.warps = blocks * block.getNumWarps();
   // A block keeps its place until its last warp is done, and the fewer blocks
   // there are, the less of that wait others fill.
@@ -71,13 +73,16 @@ static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
   // A grid of unknown size may well be too small to fill the GPU.
   constexpr float smallGridOdds = 0.25f, smallGridWarps = 16;
   if (!launch.gridBlocks)
-    estimate.time = std::lerp(
-        estimate.time,
-        predictTime(estimate, std::min(busyWarps, smallGridWarps)),
-        smallGridOdds);
+    estimate.time =
+        std::lerp(estimate.time,
+                  predictTime(estimate, std::min(busyWarps, smallGridWarps)),
+                  smallGridOdds);
 }
 
-void sass::estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies, const LaunchLimits &launch, MutableArrayRef<BudgetEstimate> estimates) {
+void sass::estimateBudgets(const Liveness &liveness,
+                           ArrayRef<float> frequencies,
+                           const LaunchLimits &launch,
+                           MutableArrayRef<BudgetEstimate> estimates) {
   const ControlFlow &flow = liveness.getFlow();
   UnitLoads loads;
   for (unsigned block = 0; block < flow.size(); ++block)
@@ -87,28 +92,28 @@ void sass::estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies
   DependenceGraph graph(liveness);
   for (unsigned block = 0; block < flow.size(); ++block) {
     auto positions = liveness.getPositions(block);
-    bool matters =
-        positions.size() * frequencies[block] >= negligibleShare * loads.issue ||
-        llvm::any_of(positions, [&](unsigned position) {
-          return isSlowLoad(liveness.getPoint(position).inst);
-        });
+    bool matters = positions.size() * frequencies[block] >=
+                       negligibleShare * loads.issue ||
+                   llvm::any_of(positions, [&](unsigned position) {
+                     return isSlowLoad(liveness.getPoint(position).inst);
+                   });
     BlockSchedule schedule = {
         .cycles = int(positions.size() * cyclesPerUnscheduledInstruction),
         .isLimited = matters};
     if (matters) {
- graph.build(block);
- graph.assumeCacheHits();
-}
+      graph.build(block);
+      graph.assumeCacheHits();
+    }
     for (BudgetEstimate &estimate : estimates) {
       if (schedule.isLimited)
-        schedule = scheduleBlock(
-            graph, getSchedulingLimits(estimate.capacity));
+        schedule = scheduleBlock(graph, getSchedulingLimits(estimate.capacity));
       estimate.latency += frequencies[block] * schedule.cycles;
     }
   }
   for (BudgetEstimate &estimate : estimates) {
     estimate.occupation = loads.getBusiest() + estimate.addedInstructions;
-    estimate.latency += cyclesPerUnscheduledInstruction * estimate.addedInstructions;
+    estimate.latency +=
+        cyclesPerUnscheduledInstruction * estimate.addedInstructions;
     addOverlap(estimate, launch);
   }
 }

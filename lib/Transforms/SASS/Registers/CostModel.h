@@ -23,7 +23,9 @@ struct BudgetEstimate {
 };
 
 /// Fills in the rest of `estimates`, whose capacities rise.
-void estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies, const LaunchLimits &launch, MutableArrayRef<BudgetEstimate> estimates);
+void estimateBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
+                     const LaunchLimits &launch,
+                     MutableArrayRef<BudgetEstimate> estimates);
 
 } // namespace ptxopt::sass
 

@@ -44,7 +44,6 @@ bool sass::mayOverlap(Inst a, Inst b) {
   if (objects[0] && objects[1] && objects[0] != objects[1])
     return false;
 
-  
   int64_t sizes[] = {getAccessSize(a), getAccessSize(b)};
   if (!sizes[0] || !sizes[1] || a.get(Field::Stride) != b.get(Field::Stride))
     return true;
@@ -303,7 +302,11 @@ void DependenceGraph::assumeCacheHits() {
       auto operands = inst.getSourceOperands(slot);
       return operands.empty() ? Value() : operands[0].get();
     };
-    if (!lines.insert({getFirst(0), getFirst(1), inst.getInstruction().sources[offsetSlot].value / lineSize}).second)
+    if (!lines
+             .insert(
+                 {getFirst(0), getFirst(1),
+                  inst.getInstruction().sources[offsetSlot].value / lineSize})
+             .second)
       for (Edge &edge : node.successors)
         edge.latency = std::min(edge.latency, hitLatency);
   }

@@ -41,8 +41,8 @@ public:
       : liveness(liveness), localIndices(liveness.getNumValues(), none) {}
 
   void build(unsigned block);
-  /// Shortens the latency of loads that follow another into the same cache line.
-  /// That suits a prediction; a schedule should not count on it.
+  /// Shortens the latency of loads that follow another into the same cache
+  /// line. That suits a prediction; a schedule should not count on it.
   void assumeCacheHits();
 
   const Liveness &getLiveness() const { return liveness; }

@@ -178,9 +178,11 @@ bool ListScheduler::fits(unsigned node) {
     if (isGeneral && numLateLeft && states[node].urgency == Ordinary)
       limit -= loadReserve;
     // A slow load is worth the slack, and a few copies with it.
-    if (isGeneral && states[node].urgency == Immediate && nodes[node].point->numDefs <= 2)
+    if (isGeneral && states[node].urgency == Immediate &&
+        nodes[node].point->numDefs <= 2)
       limit += leastSlack;
-    if ((demand > tracker.getLive()[file] && demand > std::max(limit, limits[file])) ||
+    if ((demand > tracker.getLive()[file] &&
+         demand > std::max(limit, limits[file])) ||
         (change[file] > 0 &&
          profile.getMax(oldest, node) + change[file] > limit)) {
       schedule.isLimited |= isGeneral;

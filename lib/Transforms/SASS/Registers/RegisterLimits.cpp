@@ -122,7 +122,8 @@ unsigned RegisterLimits::getReserved(RegisterFile file) const {
   // ptxas's output never names UR0 to UR3, so debuggers may count on them.
   if (file == RegisterFile::Uniform)
     return 0b1111;
-  return (file == RegisterFile::General && needsStackPointer) << stackPointerRegister;
+  return (file == RegisterFile::General && needsStackPointer)
+         << stackPointerRegister;
 }
 
 LogicalResult sass::verifyEdgesAreSplit(FuncOp function,

@@ -38,7 +38,8 @@ public:
   static constexpr unsigned none = ~0u;
 
   RegisterPlan(FuncOp function, const Liveness &liveness,
-               const RegisterLimits &limits, ArrayRef<float> frequencies, const llvm::BitVector &pinned);
+               const RegisterLimits &limits, ArrayRef<float> frequencies,
+               const llvm::BitVector &pinned);
 
   unsigned getRegister(ValueId id) const { return registers[id]; }
   /// Whether another register for this value would cost copies later.

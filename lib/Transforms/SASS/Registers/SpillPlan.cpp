@@ -113,10 +113,12 @@ void NextUses::enter(unsigned block) {
 
   const Loop *loop = flow.getLoop(block);
   for (unsigned to : flow.getSuccessors(block)) {
-    bool isFar = (loop && !loop->contains(to)) || isUnlikelyEdge(flow, block, to);
+    bool isFar =
+        (loop && !loop->contains(to)) || isUnlikelyEdge(flow, block, to);
     const unsigned *distance = atEntry[to].begin();
     auto reach = [&](ValueId id) {
-      next[id] = std::min(next[id], end - begin + isFar * farAway + *distance++);
+      next[id] =
+          std::min(next[id], end - begin + isFar * farAway + *distance++);
     };
     llvm::for_each(liveness.getLiveIn(to), reach);
     for (Liveness::Use use : liveness.getPassed(block))
@@ -137,7 +139,8 @@ void NextUses::enter(unsigned block) {
 }
 
 SpillPlanner::SpillPlanner(const Liveness &liveness, RegisterFile file,
-                           ArrayRef<int> capacities, ArrayRef<float> frequencies)
+                           ArrayRef<int> capacities,
+                           ArrayRef<float> frequencies)
     : liveness(liveness), flow(liveness.getFlow()), file(file),
       capacities(capacities), frequencies(frequencies), nextUses(liveness),
       pinned(findPinnedValues(liveness)), isFree(liveness.getNumValues()),
@@ -151,8 +154,8 @@ float SpillPlanner::getEvictionScore(ValueId id) const {
   float distance = nextUses.get(id) - (position - liveness.getBegin(block));
   if (isFree[id])
     return distance * 6;
-  bool storeIsCheap =
-      isStored[id] || frequencies[liveness.getDefBlock(id)] < frequencies[block];
+  bool storeIsCheap = isStored[id] || frequencies[liveness.getDefBlock(id)] <
+                                          frequencies[block];
   return distance * (storeIsCheap ? 2 : 1);
 }
 
@@ -207,7 +210,9 @@ float SpillPlanner::getResidentShare(ValueId id) {
       break;
     ValueId incoming = id;
     if (liveness.getDefBlock(id) == block)
-      incoming = liveness.getPassed(from)[id - *liveness.getArguments(block).begin()].id;
+      incoming =
+          liveness.getPassed(from)[id - *liveness.getArguments(block).begin()]
+              .id;
     float weight = std::max(frequencies[from], 1e-9f);
     all += weight;
     resident += weight * (plan.isResidentAtExit(from, incoming) ||
@@ -307,7 +312,8 @@ FailureOr<SpillPlan> SpillPlanner::run() {
       nextUses.enter(block);
       enterBlock();
       while (++position < liveness.getEnd(block))
-        if (const auto &point = liveness.getPoint(position); failed(visit(point)))
+        if (const auto &point = liveness.getPoint(position);
+            failed(visit(point)))
           return point.inst->emitError("Insufficient registers (")
                  << capacities[block] << " are left by the budget) for '"
                  << Inst(point.inst).getInfo().mnemonic << "'";
@@ -322,7 +328,8 @@ FailureOr<SpillPlan> SpillPlanner::run() {
 }
 
 FailureOr<SpillPlan> sass::planSpills(const Liveness &liveness,
-                                      RegisterFile file, ArrayRef<int> capacities,
+                                      RegisterFile file,
+                                      ArrayRef<int> capacities,
                                       ArrayRef<float> frequencies) {
   return SpillPlanner(liveness, file, capacities, frequencies).run();
 }

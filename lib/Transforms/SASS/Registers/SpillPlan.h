@@ -15,7 +15,8 @@ struct SpillPlan {
   };
   /// Before instructions that read the value, in order.
   SmallVector<Event> reloads;
-  /// Every path to a reload passes an eviction, or starts at a spilled argument.
+  /// Every path to a reload passes an eviction, or starts at a spilled
+  /// argument.
   SmallVector<Event> evictions;
   /// By block, sorted: what is in registers at its entry, arguments included,
   /// and before its terminator.

@@ -25,7 +25,8 @@ void populateRematerializationPatterns(RewritePatternSet &patterns,
 /// one move at a time, and the move is made if it says yes.
 void populateLoadMotionPatterns(
     RewritePatternSet &patterns, const ControlFlow &flow,
-    function_ref<bool(ArrayRef<Inst> moved, unsigned from, unsigned to)> accept);
+    function_ref<bool(ArrayRef<Inst> moved, unsigned from, unsigned to)>
+        accept);
 
 /// Where a spill slot lies.
 struct SlotAddress {
@@ -34,9 +35,10 @@ struct SlotAddress {
   unsigned offset;
 };
 
-/// Turns `sass.spill` and `sass.reload` into stores and loads. 
-void populateSpillSlotPatterns(RewritePatternSet &patterns,
-                               function_ref<SlotAddress(Value slot)> getAddress);
+/// Turns `sass.spill` and `sass.reload` into stores and loads.
+void populateSpillSlotPatterns(
+    RewritePatternSet &patterns,
+    function_ref<SlotAddress(Value slot)> getAddress);
 
 /// Tries `patterns` once on each of `roots`, in order.
 void applyPatternsTo(RewritePatternSet patterns, ArrayRef<Inst> roots);
