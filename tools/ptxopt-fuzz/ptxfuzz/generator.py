@@ -296,6 +296,11 @@ class Generator:
             idioms.MEMORY,
         ]
         families = self.choose_families([*memory, *templates.REGIONS.values()])
+        # Local arrays can move to shared memory only where little else uses it.
+        indexes_arrays = not self.collective and dice.chance(0.15)
+        if indexes_arrays:
+            setup["%generic"] = GENERIC_POINTERS[0]
+            families = [templates.COMMON, templates.INTEGER, templates.REGIONS["local"], OBSERVE]
         maker = StatementMaker(dice, variables, uniforms, families, self.collective)
         body = maker.body(Place(uniform=True), dice.pick((30, 60, 90, 130)))
         if not self.collective and dice.chance(0.2):
@@ -303,7 +308,8 @@ class Generator:
         signature = (
             f".visible .entry {self.program.launch.kernel}(.param .u64 input, .param .u64 memory,"
             " .param .u64 alias, .param .u32 narrow, .param .u64 wide)"
-            + dice.pick(("", f" .maxntid {MAX_THREADS}"))
+            + f" .maxntid {MAX_THREADS}"
+            * (indexes_arrays or dice.chance(0.5))
         )
         ending = f"st.global.u32 [%own+{SCRATCH_BYTES}], %sum;\nret;"
         self.assemble(

@@ -12,7 +12,7 @@ MAX_DEPTH = 4
 # No statement runs more often than this.
 MAX_REPEATS = 48
 # ptxas 13.0 changes the results of these even where their guard is false.
-MISGUARDED = re.compile(r"testp|set\.\S*16 ")
+MISGUARDED = re.compile(r"testp|set\.")
 UNIFORM_TEMPLATES = templates.COMMON * 2 + templates.INTEGER
 
 

@@ -104,6 +104,8 @@ INTEGER = [
     "prmt.b32.<f4e|b4e|rc8|ecl|ecr|rc16> {R}, {r}, {r}, {r#};",
     "dp4a.<s|u>32.<s|u>32 {R}, {r}, {r}, {r#};",
     "dp2a.<lo|hi>.<s|u>32.<s|u>32 {R}, {r}, {r}, {r};",
+    "vabsdiff4.u32.u32.u32<|.add> {R}, {r}, {r}, {r};",
+    "cvt.pack.sat.<u8|s8>.s32.b32 {R}, {r}, {r}, {r};",
     "bmsk.<wrap|clamp>.b32 {R}, {r}, {r#};",
     "szext.<wrap|clamp>.<s|u>32 {R}, {r}, {r#};",
     "<and|or|xor>.pred {P}, {p}, {p};",
@@ -170,6 +172,9 @@ FLOAT = [
     "cvt.rn.<f16|bf16>x2.f32 {R}, {f}, {f};",
     "<add|sub|mul>.rn.<f16|bf16>x2 {R}, {r}, {r};",
     "fma.rn.<f16|bf16>x2 {R}, {r}, {r}, {r};",
+    "<min|max>.<f16|bf16>x2 {R}, {r}, {r};",
+    f"set.{FLOAT_TESTS}.u32.f16x2 {{R}}, {{r}}, {{r}};",
+    f"set.{FLOAT_TESTS}.f32.f32 {{F}}, {{f}}, {{f#}};",
     "fma.rn.f16 {H}, {h}, {h}, {h};",
     f"setp.{FLOAT_TESTS}.f16 {{P}}, {{h}}, {{h}};",
 ]
@@ -272,6 +277,7 @@ ATOMIC = [
     "atom.shared.<add.u32|max.u32|or.b32> {R}, [%s0+{0:60:4}], {r};",
     "atom.<global.add.u64 {D}, [%own|shared.add.u64 {D}, [%s0>+{0:56:8}], {d};",
     "membar.<cta|gl>;",
+    "atom.<add.u32|xor.b32> {R}, [%alias+{0:60:4}], {r};",
     "cp.async.ca.shared.global [%s1+{0:48:16}], [%input+{0:512:16}], <4|8|16>; cp.async.wait_all;",
 ]
 
