@@ -53,6 +53,11 @@ private:
   std::optional<Candidate> describe(unsigned position);
   int getExcess(const Candidate &candidate) const;
   bool isLiveAt(ValueId id, unsigned position) const;
+  /// Whether so many need `id` that even arithmetic may keep it alive.
+  bool isWidelyShared(ValueId id) const {
+    constexpr unsigned factor = 4;
+    return users[id].size() / factor >= sharedLeafUsers;
+  }
   bool mayExtend(ValueId id) const;
   bool servesOnly(unsigned step, const Tree &tree) const;
   bool grow(Tree &tree, unsigned position, const Candidate &candidate);
@@ -216,7 +221,8 @@ bool Planner::isLiveAt(ValueId id, unsigned position) const {
 
 bool Planner::mayExtend(ValueId id) const {
   if (liveness.getFile(id) == RegisterFile::General)
-    return numCheapUsers[id] >= sharedLeafUsers || isLeaf[id];
+    return numCheapUsers[id] >= sharedLeafUsers || isWidelyShared(id) ||
+           isLeaf[id];
   // One that already leaves its block was made where the warp is whole.
   return liveness.getFile(id) == RegisterFile::Uniform &&
          (isLeaf[id] || spareUniformRegisters > 0) &&
@@ -258,7 +264,8 @@ bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
           return isLiveAt(use.id, site);
         })) {
       tree.leaves.push_back(use.id);
-    } else if (isArithmetic(inst) && candidate.runs > 0) {
+    } else if (isArithmetic(inst) && candidate.runs > 0 &&
+               !isWidelyShared(use.id)) {
       return false;
     } else if (!isChosen[def] && mayExtend(use.id)) {
       tree.leaves.push_back(use.id);

@@ -43,3 +43,30 @@ sass.func @memory_may_have_changed attributes {kernel, register_budget = 6 : i32
   sass.sts [RZ], %t
   sass.exit
 }
+
+// Eight sums of one value and a parameter each are not worth a register each.
+// CHECK-LABEL: @sums_with_parameters
+// CHECK:      ^bb1:
+// CHECK-NEXT: sass.fadd %{{.*}}, c[0][0x2
+sass.func @sums_with_parameters attributes {kernel, register_budget = 4 : i32} {
+  %x = sass.lds [RZ]
+  %s0 = sass.fadd %x, c[0][0x210]
+  %s1 = sass.fadd %x, c[0][0x214]
+  %s2 = sass.fadd %x, c[0][0x218]
+  %s3 = sass.fadd %x, c[0][0x21c]
+  %s4 = sass.fadd %x, c[0][0x220]
+  %s5 = sass.fadd %x, c[0][0x224]
+  %s6 = sass.fadd %x, c[0][0x228]
+  %s7 = sass.fadd %x, c[0][0x22c]
+  sass.bra ^use
+^use:
+  sass.sts [RZ], %s0
+  sass.sts [RZ], %s1
+  sass.sts [RZ], %s2
+  sass.sts [RZ], %s3
+  sass.sts [RZ], %s4
+  sass.sts [RZ], %s5
+  sass.sts [RZ], %s6
+  sass.sts [RZ], %s7
+  sass.exit
+}
