@@ -120,28 +120,37 @@ bool Step::overwrites(Port port) const {
   });
 }
 
+/// A warp hands its registers to the tensor core when it arrives, and not when
+/// it issues each product: an H100 overwrote one that a store had yet to read.
+static void addHandedOver(Inst arrive, SmallVectorImpl<Read> &reads,
+                          SmallVectorImpl<Write> &writes) {
+  SmallVector<Read, 0> productReads;
+  for (Operation *op = arrive->getNextNode();
+       op && !Inst(op).is(Opcode::WARPGROUP_ARRIVE); op = op->getNextNode())
+    if (Inst inst(op);
+        inst.getInfo().pipe == Pipe::Warpgroup && inst->getNumResults())
+      collectAccesses(inst.resolve(), productReads, writes);
+  llvm::copy_if(productReads, std::back_inserter(reads), [](const Read &read) {
+    return read.file == RegisterFile::General;
+  });
+}
+
 StepList::StepList(const ControlFlow &flow, bool keepPseudo) {
-  SmallVector<Read, 16> reads, pinned;
+  SmallVector<Read, 16> reads;
   SmallVector<Write, 16> writes;
   for (Block *block : flow.getBlocks()) {
     starts.push_back(steps.size());
-    pinned.clear();
     for (Inst inst : getInsts(*block)) {
       Instruction &instruction = inst.getInstruction();
       const InstructionInfo &info = instruction.getInfo();
       reads.clear();
       writes.clear();
-      if (info.is(InstructionInfo::Pseudo) && !keepPseudo) {
-        if (info.opcode == Opcode::PIN)
-          collectAccesses(inst.resolve(), pinned, writes);
+      if (info.is(InstructionInfo::Pseudo) && !keepPseudo)
         continue;
-      }
       Instruction resolved = inst.resolve();
       collectAccesses(resolved, reads, writes);
-      if (info.pipe == Pipe::Warpgroup) {
-        reads.append(pinned);
-        pinned.clear();
-      }
+      if (info.opcode == Opcode::WARPGROUP_ARRIVE && !keepPseudo)
+        addHandedOver(inst, reads, writes);
       steps.push_back({inst, &instruction, ArrayRef(reads).copy(allocator),
                        ArrayRef(writes).copy(allocator), drains(info.opcode),
                        readsInOrder(instruction)});

@@ -163,3 +163,18 @@ sass.func @reuse {
   %z = sass.fmul %y:R0, %b:R2 -> R5
   sass.exit
 }
+
+// The registers of a product are free from the arrival on.
+// CHECK-LABEL: @arrival_waits_for_readers
+// CHECK: sass.stl {{.*}} read [[SB:[0-9]]]
+// CHECK: sass.warpgroup.arrive wait {{\[}}[[SB]]]
+sass.func @arrival_waits_for_readers {
+  %old = sass.mov 1 -> R24
+  sass.stl [RZ], %old:R24
+  %a = sass.undef -> R24
+  %b = sass.undef -> R25
+  sass.warpgroup.arrive
+  %sums:2 = sass.hgmma<n8, f16, gsb0> _, URZ, {%a:R24, %b:R25} -> {R24, R25}
+  sass.warpgroup.depbar 0
+  sass.exit
+}
