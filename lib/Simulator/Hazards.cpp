@@ -44,6 +44,16 @@ void HazardChecker::commitWarpgroup() {
       {ticket, 0, Queue::Warpgroup, Queue::Warpgroup});
 }
 
+void HazardChecker::fenceWarpgroup() {
+  warpgroupFence = cycle;
+  for (Register &state : registers) {
+    state.userAtFence = 0;
+    for (const LateAccess &access : state.late)
+      if (access.queue != Queue::Warpgroup && !isDone(access))
+        state.userAtFence = access.address;
+  }
+}
+
 bool HazardChecker::isDone(const LateAccess &access) const {
   if (hasWaitedFor(access.writeScoreboard, access.ticket) ||
       hasWaitedFor(access.readScoreboard, access.ticket))
@@ -110,6 +120,10 @@ void HazardChecker::checkWrite(const RegisterWrite &write, const Timing &timing,
                " cycles after a write that needs " + Twine(latency),
            first.lanes & lanes, first.address);
   const Register &state = registers[write.id.getIndex()];
+  // Once this warp has arrived, a faster one can start the multiply for it.
+  if (lanes && timing.writeQueue == Queue::Warpgroup && state.userAtFence)
+    report(write.id, "was still in use at the last WARPGROUP.ARRIVE", lanes,
+           state.userAtFence);
   if (lanes && cycle < state.readUntil &&
       (write.producer == Producer::UniformMove ||
        write.producer == Producer::VotePredicate))

@@ -47,7 +47,7 @@ public:
   /// Makes the last instruction the end of a group of warpgroup multiplies.
   void commitWarpgroup();
   /// Lets warpgroup multiplies see the registers written so far.
-  void fenceWarpgroup() { warpgroupFence = cycle; }
+  void fenceWarpgroup();
   void clearReuseCaches() { reuseCaches = {}; }
 
   Ticket getLastTicket() const { return ticket; }
@@ -77,6 +77,8 @@ private:
     /// The last read by the uniform pipe, which a uniform move can overtake.
     uint64_t readAddress = 0;
     uint64_t readUntil = 0;
+    /// An instruction that still had it at the last WARPGROUP.ARRIVE, or 0.
+    uint64_t userAtFence = 0;
     llvm::SmallVector<LateAccess, 0> late;
   };
   /// One count on a scoreboard, and the queues that its release speaks for.
