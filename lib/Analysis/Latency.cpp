@@ -90,9 +90,15 @@ deriveOverwrites(const DistanceTable<numReadTimings> &reads) {
   DistanceTable<numWriteTimings> table = {};
   for (unsigned first = 0; first != numWriteTimings; ++first)
     for (unsigned second = 0; second != numWriteTimings; ++second) {
+      // These two are slow to forward, which says nothing of when they land.
+      bool landsEarly = W(second) == W::HalfOther || W(second) == W::Pair;
       int distance = 1;
-      for (unsigned read = 0; read != numReadTimings; ++read)
-        distance = std::max(distance, reads[first][read] - reads[second][read]);
+      for (unsigned read = 0; read != numReadTimings; ++read) {
+        int own = reads[second][read];
+        if (landsEarly)
+          own = std::min<int>(own, reads[unsigned(W::Half)][read]);
+        distance = std::max(distance, reads[first][read] - own);
+      }
       table[first][second] = distance;
     }
   return table;

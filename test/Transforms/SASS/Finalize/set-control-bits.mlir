@@ -178,3 +178,13 @@ sass.func @arrival_waits_for_readers {
   sass.warpgroup.depbar 0
   sass.exit
 }
+
+// A half-precision compare lands as early as an addition does.
+// CHECK-LABEL: @half_overwrites_double
+// CHECK: sass.dadd {{.*}} stall 6
+sass.func @half_overwrites_double {
+^bb0(%a: !sass.R4, %b: !sass.R5):
+  %d:2 = sass.dadd {%a:R4, %b:R5}, {%a:R4, %b:R5} -> {R6, R7}
+  %h = sass.hmnmx2 %a:R4, %b:R5 -> R6
+  sass.exit
+}
