@@ -3,30 +3,20 @@
 #ifndef PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
 #define PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
 
+#include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace ptxopt::sass {
 
-/// What the driver puts in constant bank 0. Read from ptxas's output.
-namespace bank0 {
-inline constexpr uint32_t blockSize = 0x0, gridSize = 0xc, localWindow = 0x20,
-                          dynamicSharedSize = 0x2c, gridId = 0x30,
-                          environment = 0x40, constantWindow = 0xd0,
-                          numMultiprocessors = 0x10c,
-                          reservedSharedSize = 0x114, totalSharedLimit = 0x13c,
-                          isClusterLaunch = 0x140, clusterSize = 0x144,
-                          numClusters = 0x15c, blocksPerCluster = 0x188,
-                          graph = 0x190, parameterWindow = 0x198,
-                          parameterWindowEnd = 0x1a0, parameters = 0x210;
-} // namespace bank0
-
 /// The bank of `.const` variables, and that of addresses and literals.
 inline constexpr unsigned variableBank = 3, tableBank = 4;
 inline constexpr uint32_t bankBytes = 0x10000;
 /// The start of each block's shared memory belongs to the driver.
-inline constexpr uint32_t reservedSharedBytes = 0x400;
+inline constexpr uint32_t reservedSharedBytes =
+    Multiprocessor::reservedSharedBytes;
 /// A variable that asks for more has slack in the frame, and is aligned in
 /// code.
 inline constexpr uint32_t stackAlignment = 16;

@@ -10,11 +10,12 @@
 
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
+#include "Remarks.h"
 #include "SlotColoring.h"
-#include "mlir/IR/Remarks.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_ASSIGNSPILLSLOTS
@@ -27,6 +28,7 @@ using SM = Multiprocessor;
 
 /// Tells accesses to slots from those to the user's variables.
 static constexpr uint16_t spillObject = 0xffff;
+static constexpr unsigned offsetSlot = 2, dataSlot = 3;
 /// Lone words may be left out of shared memory below this share of the traffic.
 static constexpr float minorShare = 0.05f;
 
@@ -54,7 +56,7 @@ public:
       return success();
     }
     // The slot stays, for the loads and block arguments that still name it.
-    spec.sources[3] = op->getOperand(0);
+    spec.sources[dataSlot] = op->getOperand(0);
     Inst::create(rewriter, op->getLoc(), spec);
     return success();
   }
@@ -74,7 +76,6 @@ void sass::populateSpillSlotPatterns(
 /// entry, behind the user's memory, and makes room for `bytes` there.
 static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
                               unsigned bytes) {
-  constexpr unsigned blockSizeOffset = 0, dynamicSizeOffset = 0x2c;
   sass::Builder builder(function.getContext());
   builder.setInsertionPointToStart(&function.getBody().front());
   builder.setLocation(function.getLoc());
@@ -82,7 +83,7 @@ static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
     return builder.compute(Opcode::S2R, special, {});
   };
   auto getBlockSize = [](unsigned axis) {
-    return Source(Operand::constant(0, blockSizeOffset + 4 * axis));
+    return Source(Operand::constant(0, bank0::blockSize + 4 * axis));
   };
   Source row =
       builder.mul(read(Mod::SR_TID_Z), getBlockSize(1), read(Mod::SR_TID_Y));
@@ -90,7 +91,7 @@ static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
   Source start = imm(SM::reservedSharedBytes + function.getSharedBytes() +
                      sharedSlotPadding - 1);
   if (function.getDynamicShared())
-    start = builder.add(start, Operand::constant(0, dynamicSizeOffset));
+    start = builder.add(start, Operand::constant(0, bank0::dynamicSharedSize));
   start = builder.bitAnd(start, imm(-sharedSlotPadding));
   Source window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), start);
   function.setSharedBytes(function.getSharedBytes() + sharedSlotPadding +
@@ -118,7 +119,6 @@ using WideCells = DenseSet<std::pair<Space, unsigned>>;
 
 /// Makes one access of two neighbours that touch both words of a cell.
 static void widenAccesses(Block &block, const WideCells &wideCells) {
-  constexpr unsigned offsetSlot = 2, dataSlot = 3;
   auto getOffset = [](Inst access) {
     return access.getInstruction().sources[offsetSlot].value;
   };
@@ -256,9 +256,7 @@ struct AssignSpillSlotsPass
 
   void report(unsigned numShared, unsigned numLocal, unsigned capacity) {
     FuncOp function = getOperation();
-    auto options = remark::RemarkOpts::name("slots")
-                       .category(getArgument())
-                       .function(function.getName());
+    auto options = getRemarkOptions("slots", *this, function);
     if (numShared)
       remark::passed(function.getLoc(), options)
           << remark::metric("shared words", numShared);

@@ -6,6 +6,7 @@ ptxopt_library(PtxOptRegisters
   CostModel.cpp
   DependenceGraph.cpp
   JoinTuples.cpp
+  LimitCallees.cpp
   ListScheduler.cpp
   LiveRanges.cpp
   MoveLoads.cpp

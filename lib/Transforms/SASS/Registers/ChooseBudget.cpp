@@ -9,12 +9,11 @@
 #include "CostModel.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
+#include "Remarks.h"
 #include "RematerializationPlan.h"
-#include "mlir/IR/Remarks.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_CHOOSEBUDGET
-#define GEN_PASS_DEF_LIMITCALLEES
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -60,17 +59,14 @@ static unsigned getTensorFloor(const Liveness &liveness) {
 }
 
 /// The steps worth comparing, lowest first.
-static SmallVector<BudgetEstimate> listBudgets(const Liveness &liveness,
-                                               ArrayRef<float> frequencies,
-                                               const LaunchLimits &launch,
-                                               int demand, int reserved,
-                                               unsigned floor, bool trim) {
+static SmallVector<BudgetEstimate>
+listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
+            const LaunchLimits &launch, int demand, int reserved,
+            unsigned floor, unsigned sufficient, bool trim) {
   // With no block size known, the largest must stay launchable if it can.
   unsigned highest = launch.maxThreads || launch.hasRegisterHint
                          ? launch.maxRegisters
                          : launch.resources.getMaxRegisters(1);
-  unsigned sufficient =
-      roundUpToStep(std::max<unsigned>(demand + reserved, floor), launch);
   highest = std::min(highest, std::max(generousBudget, 2 * sufficient));
 
   SmallVector<BudgetEstimate> budgets;
@@ -119,22 +115,23 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     int reserved = SM::hiddenRegisters + limits.needsStackPointer;
     int needed = liveness.getMaxDemand()[RegisterFile::General];
     unsigned floor = getTensorFloor(liveness);
+    unsigned sufficient =
+        roundUpToStep(std::max<unsigned>(needed + reserved, floor), launch);
     if (!predict || !function.getKernel() || launch.synchronizesGrid)
-      return roundUpToStep(std::max<unsigned>(needed + reserved, floor),
-                           launch);
+      return sufficient;
 
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
-    SmallVector<BudgetEstimate> estimates = listBudgets(
-        liveness, frequencies, launch, needed, reserved, floor, trim);
+    SmallVector<BudgetEstimate> estimates =
+        listBudgets(liveness, frequencies, launch, needed, reserved, floor,
+                    sufficient, trim);
     if (estimates.size() > 1)
       estimateBudgets(liveness, frequencies, launch, estimates);
     const BudgetEstimate *best = &estimates[0];
     for (const BudgetEstimate &estimate : estimates) {
       if (estimate.time < best->time * (1 - worthwhileGain))
         best = &estimate;
-      remark::analysis(function.getLoc(), remark::RemarkOpts::name("budget")
-                                              .category(getArgument())
-                                              .function(function.getName()))
+      remark::analysis(function.getLoc(),
+                       getRemarkOptions("budget", *this, function))
           << remark::metric("registers", estimate.registers)
           << remark::metric("warps", estimate.warps)
           << remark::metric("latency", uint64_t(estimate.latency))
@@ -147,25 +144,6 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
           Builder(&getContext())
               .getI32IntegerAttr(roundUpToStep(best->registers + 1, launch)));
     return best->registers;
-  }
-};
-
-/// A kernel declares the most registers that any function it may call uses.
-struct LimitCalleesPass : sass::impl::LimitCalleesBase<LimitCalleesPass> {
-  void runOnOperation() override {
-    auto functions = getOperation().getOps<FuncOp>();
-    auto isCallee = [](FuncOp function) {
-      return !function.getKernel() && !function.isExternal();
-    };
-    if (llvm::none_of(functions, isCallee))
-      return;
-    unsigned limit = SM::maxRegisters;
-    for (FuncOp function : functions)
-      if (LaunchLimits launch(function); function.getKernel() && launch.calls)
-        limit = std::min(limit, launch.maxRegisters);
-    for (FuncOp function : llvm::make_filter_range(functions, isCallee))
-      if (limit < function.getMaxnreg().value_or(SM::maxRegisters))
-        function.setMaxnreg(limit);
   }
 };
 } // namespace

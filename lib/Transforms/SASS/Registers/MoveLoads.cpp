@@ -14,7 +14,7 @@
 #include "Profile.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
-#include "mlir/IR/Remarks.h"
+#include "Remarks.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
@@ -162,9 +162,7 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
       unsigned begin = liveness.getEnd(to) - 1;
       unsigned end =
           std::min(liveness.getDefPosition(result) + 1, liveness.getEnd(from));
-      auto options = remark::RemarkOpts::name("hoisted")
-                         .category(getArgument())
-                         .function(function.getName());
+      auto options = getRemarkOptions("hoisted", *this, function);
       Location location = moved.back()->getLoc();
       if (excess.getMax(begin, end) + kept > 0 ||
           excess.getMax(begin, begin + 1) + kept + std::min(brief, 4) > 0) {

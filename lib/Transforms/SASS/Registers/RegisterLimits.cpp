@@ -1,6 +1,7 @@
 //===- RegisterLimits.cpp - The registers that a function may use ---------===//
 
 #include "RegisterLimits.h"
+#include "PtxOpt/Dialect/SASS/DriverBank.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -8,9 +9,9 @@ using SM = Multiprocessor;
 
 /// Cooperative groups finds a grid's barrier through `%envreg`.
 static bool readsEnvironment(const Operand &source) {
-  constexpr unsigned firstOffset = 0x40, numBytes = 32 * 4;
+  constexpr unsigned numBytes = 32 * 4;
   return source.isConstant() && source.bank == 0 &&
-         source.value - firstOffset < numBytes;
+         source.value - bank0::environment < numBytes;
 }
 
 LaunchLimits::LaunchLimits(FuncOp function) {

@@ -13,8 +13,8 @@
 
 #include "DependenceGraph.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
+#include "Remarks.h"
 #include "RematerializationPlan.h"
-#include "mlir/IR/Remarks.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_REMATERIALIZE
@@ -135,19 +135,14 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     if (!plan.chosen.empty())
       apply(plan, liveness);
     else if (plan.excess > 0)
-      remark::missed(function.getLoc(), getRemarkOptions())
+      remark::missed(function.getLoc(),
+                     getRemarkOptions("recomputed", *this, function))
           << remark::metric("registers short", plan.excess)
           << remark::reason("no value is cheaper to compute than to spill");
     if (auto untrimmed = dyn_cast_or_null<IntegerAttr>(fallback);
         untrimmed &&
         Liveness(flow).getMaxDemand()[file] > limits.getCapacity(0, file))
       function.setRegisterBudgetAttr(untrimmed);
-  }
-
-  remark::RemarkOpts getRemarkOptions() {
-    return remark::RemarkOpts::name("recomputed")
-        .category(getArgument())
-        .function(getOperation().getName());
   }
 
   void apply(const RematerializationPlan &plan, const Liveness &liveness) {
@@ -168,7 +163,8 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
       for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block)))
         if (op.getNumResults() && op.use_empty() && Inst(&op).isRemovable())
           op.erase();
-    remark::passed(function.getLoc(), getRemarkOptions())
+    remark::passed(function.getLoc(),
+                   getRemarkOptions("recomputed", *this, function))
         << remark::metric("values", plan.chosen.size())
         << remark::metric("registers still short", std::max(plan.excess, 0));
   }

@@ -44,10 +44,7 @@ private:
   Value getVariable(ValueId id);
   Value getSlot(ValueId id);
   Value fetch(ValueId id);
-  void reload(ValueId id) {
-    repair.addDefinition(getVariable(id), fetch(id));
-    reloaded.insert(id);
-  }
+  void reload(ValueId id) { repair.addDefinition(getVariable(id), fetch(id)); }
   void spillArguments(unsigned block);
   void connect(unsigned from, unsigned to);
 
@@ -63,7 +60,6 @@ private:
   SmallVector<std::optional<unsigned>> storeBlocks;
   /// What the uses of a spilled argument name until they are repaired.
   llvm::MapVector<ValueId, Value> standIns;
-  llvm::SetVector<ValueId> reloaded;
 };
 } // namespace
 
@@ -179,11 +175,9 @@ void SpillRewriter::run() {
 
   for (auto [id, standIn] : standIns)
     standIn.getDefiningOp()->erase();
-  for (auto [id, block] : plan.evictions)
-    reloaded.insert(id);
-  for (ValueId id : reloaded)
+  for (auto [id, evicted] : llvm::enumerate(storeBlocks))
     if (Value value = liveness.getValue(id);
-        value.use_empty() && isFreeToRecompute(value))
+        evicted && value.use_empty() && isFreeToRecompute(value))
       value.getDefiningOp()->erase();
 }
 
