@@ -17,7 +17,8 @@ static constexpr size_t leastParallelBytes = 400 << 10;
 static constexpr unsigned maxDefaultThreads = 8;
 
 Compiler::Compiler(const CompileOptions &options, Log &log)
-    : options(options), log(log), context(MLIRContext::Threading::DISABLED) {
+    : options(options), log(log),
+      context(ownContext.emplace(MLIRContext::Threading::DISABLED)) {
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(
       [&log](Diagnostic &diagnostic) { log.report(diagnostic); });
@@ -50,14 +51,14 @@ void Compiler::warnAboutDoubles() {
   });
 }
 
-void Compiler::chooseThreads(size_t textSize) {
+void Compiler::chooseThreads() {
   auto functions = module->getOps<ptx::FuncOp>();
   unsigned count = options.numThreads;
   if (count == 0 && textSize >= leastParallelBytes)
     count = maxDefaultThreads;
   count = std::min<size_t>(
       count, llvm::count_if(functions, [](auto f) { return !f.isExternal(); }));
-  if (count < 2 || options.remarks)
+  if (count < 2 || options.remarks || !ownContext)
     return;
   llvm::ThreadPoolStrategy strategy = llvm::hardware_concurrency(count);
   strategy.Limit = true;
@@ -139,8 +140,13 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
 }
 
 FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
+  textSize = text.size();
+  return compile(ptx::importPTX(text, fileName, &context, options.import));
+}
+
+FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
   auto fail = [&] { return (void)log.checkErrors(), failure(); };
-  module = ptx::importPTX(text, fileName, &context, options.import);
+  module = std::move(input);
   if (!module || failed(keepEntries()))
     return fail();
   if (options.warnOnDoubles)
@@ -148,7 +154,7 @@ FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
 
   Compilation result;
   if (!options.checkOnly) {
-    chooseThreads(text.size());
+    chooseThreads();
     if (failed(runPasses()))
       return fail();
     FailureOr<cubin::Cubin> cubin = cubin::emit(*module, options.emit);

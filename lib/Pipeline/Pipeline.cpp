@@ -125,7 +125,6 @@ void PipelineBuilder::finalize() {
   addOptional(sass::createBalancePipes());
   add(sass::createLayOutBlocksPass());
   addOptional(sass::createScheduleAllocated());
-  add(sass::createSetControlBits({options.optLevel == 0}));
 }
 
 void PipelineBuilder::add(std::unique_ptr<Pass> pass) {
@@ -148,12 +147,22 @@ bool PipelineBuilder::isEnabled(StringRef name, unsigned level) {
 }
 
 LogicalResult PipelineBuilder::build(std::string &error) {
+  auto extend = [&](ExtensionPoint point) {
+    return options.extend ? options.extend(point, manager, error) : success();
+  };
   applyOptions();
   optimizePTX();
+  if (failed(extend(ExtensionPoint::PTX)))
+    return failure();
   select();
+  if (failed(extend(ExtensionPoint::SASS)))
+    return failure();
   shapeControlFlow();
   allocateRegisters();
   finalize();
+  if (failed(extend(ExtensionPoint::Allocated)))
+    return failure();
+  add(sass::createSetControlBits({options.optLevel == 0}));
   for (const std::string &name : options.disabledPasses) {
     if (!optionalPasses.contains(name)) {
       error = "'" + name + "' is not an optional pass";

@@ -49,13 +49,18 @@ inline constexpr StringLiteral unnamedInput = "application ptx input";
 class Compiler {
 public:
   Compiler(const CompileOptions &options, Log &log);
+  /// Works in a front end's context, with its threads and diagnostic handlers.
+  Compiler(const CompileOptions &options, Log &log, MLIRContext &context)
+      : options(options), log(log), context(context) {}
 
   FailureOr<Compilation> compile(StringRef text, StringRef fileName);
+  /// `input` is in the ptx dialect.
+  FailureOr<Compilation> compile(OwningOpRef<ModuleOp> input);
 
 private:
   LogicalResult keepEntries();
   void warnAboutDoubles();
-  void chooseThreads(size_t textSize);
+  void chooseThreads();
   LogicalResult runPasses();
   std::vector<FunctionResources> getResources(const cubin::Cubin &cubin);
   void reportVariables(const cubin::Cubin &cubin);
@@ -63,8 +68,10 @@ private:
 
   const CompileOptions &options;
   Log &log;
+  size_t textSize = 0;
   std::optional<llvm::DefaultThreadPool> threads;
-  MLIRContext context;
+  std::optional<MLIRContext> ownContext;
+  MLIRContext &context;
   OwningOpRef<ModuleOp> module;
 };
 

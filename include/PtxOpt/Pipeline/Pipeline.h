@@ -4,10 +4,21 @@
 #define PTXOPT_PIPELINE_PIPELINE_H
 
 #include "PtxOpt/Transforms/Options/Passes.h"
+#include <functional>
 #include <string>
 #include <vector>
 
 namespace ptxopt {
+
+/// Where a front end's own passes run.
+enum class ExtensionPoint : uint8_t {
+  /// On optimized ptx, right before instructions are selected.
+  PTX,
+  /// On sass with virtual registers, right after selection.
+  SASS,
+  /// On the final instructions, before stalls and scoreboards are set.
+  Allocated,
+};
 
 struct PipelineOptions {
   /// From 0, which runs only what is required, to 3.
@@ -24,10 +35,15 @@ struct PipelineOptions {
 
   ptx::ApplyLimitsOptions limits;
   ptx::SetCacheOperatorsOptions caches;
+
+  /// If set, it may add passes to a manager that runs on modules.
+  std::function<LogicalResult(ExtensionPoint, OpPassManager &,
+                              std::string &error)>
+      extend;
 };
 
 /// Adds every pass to `manager`, which runs on modules. Fails if an option
-/// names no optional pass; `error` then says which.
+/// names no optional pass, or if `extend` does; `error` then says why.
 LogicalResult buildPipeline(OpPassManager &manager,
                             const PipelineOptions &options, std::string &error);
 
