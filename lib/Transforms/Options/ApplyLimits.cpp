@@ -7,7 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/Options/Passes.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -21,11 +21,6 @@ using namespace ptxopt::ptx;
 using SM = Multiprocessor;
 
 namespace {
-struct LimitKind {
-  StringLiteral attribute;
-  int64_t least, most;
-};
-
 /// One entry of the `limits` option.
 struct Limit {
   std::string attribute;
@@ -44,17 +39,6 @@ struct ApplyLimits : ptx::impl::ApplyLimitsBase<ApplyLimits> {
   LogicalResult applyOwnLimits(FuncOp kernel, MutableArrayRef<Limit> parsed);
 };
 } // namespace
-
-static constexpr StringLiteral prefix = "ptxopt.";
-static constexpr StringLiteral registerCap = "ptxopt.register_cap";
-static constexpr StringLiteral blockSize = "ptxopt.block_size";
-static constexpr LimitKind limitKinds[] = {
-    {registerCap, SM::minRegisters, SM::maxRegisters},
-    {"ptxopt.register_budget", SM::minRegisters, SM::maxRegisters},
-    {blockSize, 1, SM::maxBlockThreads},
-    {"ptxopt.grid_blocks", 1, INT32_MAX},
-    {"ptxopt.dynamic_shared", 0, SM::sharedBytes - SM::reservedSharedBytes},
-    {"ptxopt.shared_slot_bytes", 0, SM::sharedBytes - SM::reservedSharedBytes}};
 
 /// `name` may be mangled, demangled, or demangled with no return type and
 /// parameters, and then with no template arguments too.
@@ -110,7 +94,7 @@ LogicalResult ApplyLimits::parseLimits(SmallVectorImpl<Limit> &parsed) {
   for (StringRef text : limits) {
     auto [name, rest] = text.split('=');
     size_t split = rest.rfind('=');
-    Limit &limit = parsed.emplace_back((prefix + name).str());
+    Limit &limit = parsed.emplace_back((Setting::prefix + name).str());
     if (split != StringRef::npos)
       limit.kernel = rest.take_front(split);
     if (rest.drop_front(split + 1).getAsInteger(0, limit.value))
@@ -142,19 +126,17 @@ void ApplyLimits::applyFileOptions(FuncOp kernel) {
 static LogicalResult checkOwnLimits(FuncOp kernel) {
   for (NamedAttribute attribute : kernel->getDiscardableAttrs()) {
     StringRef name = attribute.getName();
-    if (!name.starts_with(prefix))
+    if (!name.consume_front(Setting::prefix))
       continue;
-    const LimitKind *kind =
-        llvm::find_if(limitKinds, [&](const LimitKind &kind) {
-          return kind.attribute == name;
-        });
+    const Setting *kind = setting::find(name);
     auto value = dyn_cast<IntegerAttr>(attribute.getValue());
-    if (kind == std::end(limitKinds))
-      return emitError(kernel.getLoc(), "Unknown limit '") << name << "'";
-    if (!value || value.getInt() < kind->least || value.getInt() > kind->most)
+    if (!kind)
+      return emitError(kernel.getLoc(), "Unknown limit '")
+             << Setting::prefix << name << "'";
+    if (!value || !kind->allows(value.getInt()))
       return emitError(kernel.getLoc(), "For entry ")
-             << kernel.getSymName() << ", " << name.drop_front(prefix.size())
-             << " must be from " << kind->least << " to " << kind->most;
+             << kernel.getSymName() << ", " << name << " must be from "
+             << kind->least << " to " << kind->most;
   }
   return success();
 }
@@ -171,19 +153,21 @@ LogicalResult ApplyLimits::applyOwnLimits(FuncOp kernel,
       limit.isUsed = true;
     }
   }
-  if (kernel->hasAttr(registerCap)) {
+  if (getSetting(kernel, setting::registerCap) ||
+      getSetting(kernel, setting::ignoreRegisterHints) == 1) {
     kernel.removeMaxnregAttr();
     kernel.removeMinnctapersmAttr();
   }
   bool hasBlockSize = kernel.getMaxntid() || kernel.getReqntid();
   for (const Limit &limit : llvm::reverse(parsed))
     if (limit.kernel.empty() && !kernel->hasAttr(limit.attribute) &&
-        (limit.attribute != blockSize || !hasBlockSize))
+        (limit.attribute != setting::blockSize.attribute || !hasBlockSize))
       set(limit);
   if (failed(checkOwnLimits(kernel)))
     return failure();
 
-  auto threads = cast_or_null<IntegerAttr>(kernel->removeAttr(blockSize));
+  auto threads = cast_or_null<IntegerAttr>(
+      kernel->removeAttr(setting::blockSize.attribute));
   if (!threads)
     return success();
   std::optional<int64_t> required = getThreads(kernel.getReqntid());

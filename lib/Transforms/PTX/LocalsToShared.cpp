@@ -15,6 +15,7 @@
 
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "Simplify.h"
@@ -105,6 +106,9 @@ StringRef Frame::findObstacle() {
       userBytes += global.getSize() + global.getAlignment() - 1;
   }
 
+  if (size * numColumns >
+      getSetting(kernel, setting::sharedSlotBytes).value_or(~0u))
+    return "it is larger than shared_slot_bytes allows";
   uint64_t total = userBytes + size * numColumns;
   if (total > Multiprocessor::defaultSharedLimit)
     return "the block would need too much shared memory";
@@ -197,7 +201,8 @@ struct LocalsToSharedPass : ptx::impl::LocalsToSharedBase<LocalsToSharedPass> {
         continue;
       if (StringRef obstacle = frame.findObstacle(); !obstacle.empty()) {
         remarkMissed(function, "locals-to-shared")
-            << "the frame stays in local memory: " + obstacle.str();
+            << "the frame stays in local memory"
+            << remark::reason("{0}", obstacle);
         continue;
       }
       remarkPassed(function, "locals-to-shared")

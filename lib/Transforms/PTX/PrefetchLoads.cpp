@@ -17,6 +17,7 @@
 #include "Loops.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "Simplify.h"
@@ -377,7 +378,9 @@ struct PrefetchLoadsPass : ptx::impl::PrefetchLoadsBase<PrefetchLoadsPass> {
 
 void PrefetchLoadsPass::runOnOperation() {
   FuncOp function = getOperation();
-  if (function.isExternal())
+  unsigned words =
+      getSetting(function, setting::prefetchRegisters).value_or(maxWords);
+  if (function.isExternal() || words == 0)
     return;
   std::optional<ControlFlow> flow(function.getBody());
   bool changed = false;
@@ -401,7 +404,7 @@ void PrefetchLoadsPass::runOnOperation() {
   for (const Loop *loop : findCandidates(*flow))
     if (std::optional<SimpleLoop> shape = SimpleLoop::match(*flow, *loop)) {
       unsigned numArguments = shape->getHeader()->getNumArguments();
-      Prefetcher(*flow, *loop, *shape).run(maxWords, mayCrossBarriers);
+      Prefetcher(*flow, *loop, *shape).run(words, mayCrossBarriers);
       changed |= shape->getHeader()->getNumArguments() != numArguments;
     }
   if (changed)

@@ -37,6 +37,8 @@ struct Access {
 struct Variable {
   Inst local;
   SmallVector<Access> accesses;
+  /// The use that was looked at last, and so the one to blame for an obstacle.
+  Inst lastUser = local;
 };
 
 class Promoter {
@@ -165,7 +167,7 @@ static SmallVector<unsigned, 1> findPlaces(Inst access, Value index,
 static StringRef collectAccesses(Variable &variable, Value base,
                                  OpOperand *index, const ValueFacts &facts) {
   for (OpOperand &use : base.getUses()) {
-    Inst user(use.getOwner());
+    Inst user = variable.lastUser = Inst(use.getOwner());
     StringRef obstacle;
     if (!index && user.is(Opcode::Add) && isIntegerInst(user)) {
       obstacle = collectAccesses(
@@ -211,14 +213,15 @@ SmallVector<Variable> PromoteLocalsPass::findVariables() {
         local.getLocalSize() > maxSize
             ? "it is too large"
             : collectAccesses(variable, local.getResult(), nullptr, *facts);
-    std::string subject = "a local variable of " +
-                          std::to_string(local.getLocalSize()) + " bytes";
+    auto bytes = remark::metric("bytes", local.getLocalSize());
     if (!obstacle.empty()) {
-      remarkMissed(local, "promote-locals")
-          << subject + " stays in memory: " + obstacle.str();
+      remarkMissed(variable.lastUser, "promote-locals")
+          << "a local variable stays in memory" << bytes
+          << remark::reason("{0}", obstacle);
       continue;
     }
-    remarkPassed(local, "promote-locals") << subject + " is in registers";
+    remarkPassed(variable.lastUser, "promote-locals")
+        << "a local variable is in registers" << bytes;
     variables.push_back(std::move(variable));
   }
   return variables;

@@ -22,6 +22,7 @@
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "Simplify.h"
@@ -292,6 +293,8 @@ struct UnrollLoopsPass : ptx::impl::UnrollLoopsBase<UnrollLoopsPass> {
   std::optional<Plan> planPartly(const Body &body, const Induction &control,
                                  const ValueFacts &facts);
   bool unrollInnermost(bool fully);
+
+  std::optional<unsigned> wantedFactor;
 };
 } // namespace
 
@@ -299,7 +302,8 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
                                                 const Induction &control,
                                                 const ValueFacts &facts) {
   std::optional<Counter> counter = Counter::match(control);
-  unsigned factor = 4 * body.size <= maxPartialSize ? 4 : 2;
+  unsigned factor =
+      wantedFactor.value_or(4 * body.size <= maxPartialSize ? 4 : 2);
   if (counter) {
     if (auto trips = counter->getTripCount(facts);
         trips && *trips % factor == 0)
@@ -319,13 +323,13 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
     // More than this in flight for each thread costs registers and gains
     // nothing.
     constexpr unsigned maxBytes = 96, maxGuards = 8;
-    factor = llvm::bit_floor(std::min(
-        {maxGuards, maxPartialSize / body.size, maxBytes / body.loadedBytes}));
+    factor = wantedFactor.value_or(llvm::bit_floor(std::min(
+        {maxGuards, maxPartialSize / body.size, maxBytes / body.loadedBytes})));
     if (factor < 2)
       return std::nullopt;
     return Plan{Plan::Guarded, factor};
   }
-  if (!counter || (factor == 2 && !body.hasLoad))
+  if (!counter || (factor == 2 && !body.hasLoad && !wantedFactor))
     return std::nullopt;
   // A few steps together must not wrap.
   unsigned bits = getWidth(counter->bound) - 4;
@@ -353,6 +357,9 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
   // About what the instruction cache holds.
   constexpr unsigned maxGrowth = 8192;
   unsigned growth = 0;
+  constexpr unsigned maxWantedSize = 1024;
+  unsigned partialLimit =
+      wantedFactor ? maxWantedSize / *wantedFactor : maxPartialSize / 2;
   for (const Loop &loop : flow.getLoops()) {
     auto simple =
         loop.isInnermost ? SimpleLoop::match(flow, loop) : std::nullopt;
@@ -362,7 +369,7 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     Body body(*simple);
     // Constant indices may take a whole array out of local memory.
     unsigned fullLimit = maxFullSize * (body.usesLocal ? 4 : 1);
-    if (body.isRolled || body.size > (fully ? fullLimit : maxPartialSize / 2))
+    if (body.isRolled || body.size > (fully ? fullLimit : partialLimit))
       continue;
     if (!facts)
       facts.emplace(function).visit(flow);
@@ -405,5 +412,7 @@ void UnrollLoopsPass::runOnOperation() {
   for (unsigned depth = 0; depth < maxDepth; ++depth)
     if (!unrollInnermost(/*fully=*/true))
       break;
-  unrollInnermost(/*fully=*/false);
+  wantedFactor = getSetting(getOperation(), setting::unrollFactor);
+  if (wantedFactor != 1)
+    unrollInnermost(/*fully=*/false);
 }

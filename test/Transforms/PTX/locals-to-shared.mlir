@@ -21,6 +21,22 @@ ptx.func @moved() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
   ptx.exit
 }
 
+// CHECK-LABEL: @over_the_allowance
+// CHECK: ptx.ld.local
+ptx.func @over_the_allowance() attributes {kernel, ptxopt.shared_slot_bytes = 8000 : i32, maxntid = array<i32: 100, 1, 1>} {
+  %array = ptx.local 64 align 4
+  %zero = ptx.const 0 : i64
+  ptx.st.local.u64 [%array], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %more = ptx.setp.ne.s64 %next, %zero
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
 // CHECK-LABEL: @any_block_size
 // CHECK: ptx.ld.local
 ptx.func @any_block_size() attributes {kernel} {

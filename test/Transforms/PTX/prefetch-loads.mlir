@@ -94,3 +94,25 @@ ptx.func @late_exit() attributes {kernel, parameters = array<i32: 0, 8>} {
   ptx.st.global.u32 [%start], %zero
   ptx.exit
 }
+
+// CHECK-LABEL: @no_registers_for_it
+// CHECK: ^bb1({{.*}}):
+// CHECK-NEXT: ptx.ld.global.nc
+ptx.func @no_registers_for_it() attributes {kernel, ptxopt.prefetch_registers = 0 : i32, parameters = array<i32: 0, 8>} {
+  %zero = ptx.const 0 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  %x = ptx.ld.global.nc.u32 [%p]
+  ptx.st.shared.u32 [%zero:i32], %x
+  ptx.barrier.sync.aligned %zero
+  ptx.st.global.u32 [%start], %zero
+  %next = ptx.add.s64 %p, %step
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.st.global.u32 [%start], %zero
+  ptx.exit
+}

@@ -87,3 +87,37 @@ ptx.func @grid_stride(%first: i64, %end: i64, %stride: i64, %start: i32) -> i32 
 ^done:
   ptx.ret %total:i32
 }
+
+// CHECK-LABEL: @factor_of_eight
+// CHECK-COUNT-8: ptx.st.global
+// CHECK: ptx.nounroll
+ptx.func @factor_of_eight(%p: i64, %n: i32) -> i32 attributes {ptxopt.unroll_factor = 8 : i32} {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  ptx.st.global.u32 [%p], %i
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}
+
+// CHECK-LABEL: @factor_of_one
+// CHECK: ptx.st.global
+// CHECK-NOT: ptx.st.global
+ptx.func @factor_of_one(%p: i64, %n: i32) -> i32 attributes {ptxopt.unroll_factor = 1 : i32} {
+  %zero = ptx.const 0 : i32
+  %one = ptx.const 1 : i32
+  %three = ptx.const 3 : i32
+  ptx.bra ^loop(%zero : i32)
+^loop(%i: i32):
+  ptx.st.global.u32 [%p], %i
+  %next = ptx.add.s32 %i, %one
+  %more = ptx.setp.lt.s32 %next, %n
+  ptx.bra %more, ^loop(%next : i32), ^done
+^done:
+  ptx.ret %next:i32
+}

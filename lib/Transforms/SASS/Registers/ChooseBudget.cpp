@@ -4,6 +4,9 @@
 // unless it is set, to the step of occupancy with the least predicted time that
 // the user's limits allow and at which the kernel still launches.
 //
+// If remarks are on, they say why, and give the prediction for every step, also
+// for those that were ruled out. The report is made of them.
+//
 //===----------------------------------------------------------------------===//
 
 #include "CostModel.h"
@@ -11,6 +14,8 @@
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "Remarks.h"
 #include "RematerializationPlan.h"
+
+#include <set>
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_CHOOSEBUDGET
@@ -58,17 +63,60 @@ static unsigned getTensorFloor(const Liveness &liveness) {
   return most ? firstTensorRegister + most + SM::hiddenRegisters : 0;
 }
 
-/// The steps worth comparing, lowest first.
-static SmallVector<BudgetEstimate>
-listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
-            const LaunchLimits &launch, int demand, int reserved,
-            unsigned floor, unsigned sufficient, bool trim) {
+namespace {
+/// The steps of one function, and what each would cost.
+class Steps {
+public:
+  Steps(FuncOp function, const LaunchLimits &launch, const ControlFlow &flow,
+        const RegisterLimits &limits)
+      : function(function), launch(launch), liveness(flow),
+        reserved(SM::hiddenRegisters + limits.needsStackPointer),
+        demand(liveness.getMaxDemand()[RegisterFile::General]),
+        floor(getTensorFloor(liveness)) {}
+
+  /// The fewest registers with which nothing is spilled or computed again.
+  unsigned getNeed() const {
+    return std::max<unsigned>(demand + reserved, floor);
+  }
+  unsigned getSufficient() const { return roundUpToStep(getNeed(), launch); }
+  /// The step with the least predicted time, of those that do not spill.
+  unsigned chooseFastest(bool trim);
+  /// Remarks on every step near the need, and on `chosen`.
+  void survey(unsigned chosen, bool trim, remark::RemarkOpts options);
+
+private:
+  /// The highest step that the model may choose, unless it spills.
+  unsigned getHighest() const;
+  RematerializationPlan planFor(unsigned step, float spillCost);
+  /// Lowest first.
+  SmallVector<BudgetEstimate> listCandidates(bool trim);
+  StringRef explainExclusion(const BudgetEstimate &estimate) const;
+
+  FuncOp function;
+  const LaunchLimits &launch;
+  Liveness liveness;
+  int reserved, demand;
+  unsigned floor;
+  SmallVector<float> frequencies = estimateBlockFrequencies(liveness.getFlow());
+};
+} // namespace
+
+unsigned Steps::getHighest() const {
   // With no block size known, the largest must stay launchable if it can.
   unsigned highest = launch.maxThreads || launch.hasRegisterHint
                          ? launch.maxRegisters
                          : launch.resources.getMaxRegisters(1);
-  highest = std::min(highest, std::max(generousBudget, 2 * sufficient));
+  return std::min(highest, std::max(generousBudget, 2 * getSufficient()));
+}
 
+RematerializationPlan Steps::planFor(unsigned step, float spillCost) {
+  return planRematerialization(
+      liveness, RegisterFile::General, frequencies,
+      [&](unsigned) { return int(step) - reserved; }, spillCost);
+}
+
+SmallVector<BudgetEstimate> Steps::listCandidates(bool trim) {
+  unsigned highest = getHighest(), sufficient = getSufficient();
   SmallVector<BudgetEstimate> budgets;
   for (unsigned step = 0; step < std::max(highest, sufficient);) {
     step = roundUpToStep(step + 1, launch);
@@ -79,9 +127,7 @@ listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
       budgets.push_back({step, capacity});
     } else if (trim && step >= floor && !launch.calls &&
                demand - capacity <= maxTrim) {
-      RematerializationPlan plan = planRematerialization(
-          liveness, RegisterFile::General, frequencies,
-          [&](unsigned) { return capacity; }, /*spillCost=*/100);
+      RematerializationPlan plan = planFor(step, /*spillCost=*/100);
       if (plan.excess <= 0)
         budgets.push_back({step, demand, std::max(plan.cost, 0.0f)});
     }
@@ -89,61 +135,133 @@ listBudgets(const Liveness &liveness, ArrayRef<float> frequencies,
   return budgets;
 }
 
+unsigned Steps::chooseFastest(bool trim) {
+  SmallVector<BudgetEstimate> estimates = listCandidates(trim);
+  if (estimates.size() > 1)
+    estimateBudgets(liveness, frequencies, launch, estimates);
+  const BudgetEstimate *best = &estimates[0];
+  for (const BudgetEstimate &estimate : estimates)
+    if (estimate.time < best->time * (1 - worthwhileGain))
+      best = &estimate;
+  if (best->capacity + reserved > int(best->registers))
+    function->setAttr(untrimmedBudgetName,
+                      Builder(function).getI32IntegerAttr(
+                          roundUpToStep(best->registers + 1, launch)));
+  return best->registers;
+}
+
+StringRef Steps::explainExclusion(const BudgetEstimate &estimate) const {
+  if (estimate.registers > launch.maxRegisters)
+    return "above the kernel's register limit";
+  if (estimate.registers < getNeed())
+    return estimate.spilledRegisters ? "would spill" : "would recompute much";
+  if (!launch.maxThreads && !launch.hasRegisterHint)
+    return "the largest blocks would not launch";
+  return "far more than the code needs";
+}
+
+void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
+  LaunchLimits unhinted = launch;
+  unhinted.maxRegisters = launch.maxThreads
+                              ? launch.resources.getMaxRegisters(1)
+                              : SM::maxRegisters;
+  SmallVector<BudgetEstimate> candidates = listCandidates(trim);
+  std::set<unsigned> steps = {chosen};
+  for (const BudgetEstimate &candidate : candidates)
+    steps.insert(candidate.registers);
+  for (unsigned step = std::max(floor, getNeed() / 3);
+       step < unhinted.maxRegisters;)
+    steps.insert(step = roundUpToStep(step + 1, unhinted));
+
+  auto findCandidate = [&](unsigned step) {
+    return llvm::find_if(candidates, [&](const BudgetEstimate &candidate) {
+      return candidate.registers == step;
+    });
+  };
+  SmallVector<BudgetEstimate> estimates;
+  for (unsigned step : steps) {
+    BudgetEstimate &estimate = estimates.emplace_back(step, step - reserved);
+    if (step >= getNeed())
+      continue;
+    if (const auto *trimmed = findCandidate(step);
+        trimmed != candidates.end() && trimmed->capacity == demand) {
+      estimate = *trimmed;
+      continue;
+    }
+    RematerializationPlan plan = planFor(step, localSpillCost);
+    estimate.capacity = demand;
+    estimate.addedInstructions =
+        std::max(plan.cost, 0.0f) + localSpillCost * plan.spillAccesses;
+    estimate.spilledRegisters = std::max(plan.excess, 0);
+  }
+  estimateBudgets(liveness, frequencies, launch, estimates);
+
+  for (const BudgetEstimate &estimate : estimates) {
+    auto note = remark::analysis(function.getLoc(), options);
+    note << remark::metric("registers", estimate.registers)
+         << remark::metric("warps", estimate.warps)
+         << remark::metric("spilled", estimate.spilledRegisters)
+         << remark::metric("latency", uint64_t(estimate.latency))
+         << remark::metric("occupation", uint64_t(estimate.occupation))
+         << remark::metric("cycles", uint64_t(estimate.time));
+    if (estimate.registers != chosen &&
+        findCandidate(estimate.registers) == candidates.end())
+      note << remark::reason("{0}", explainExclusion(estimate));
+  }
+}
+
 namespace {
+struct Choice {
+  unsigned registers;
+  StringLiteral reason;
+};
+
 struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
   using ChooseBudgetBase::ChooseBudgetBase;
 
   void runOnOperation() override {
     FuncOp function = getOperation();
-    if (!function.isExternal() && !function.getRegisterBudget())
-      function.setRegisterBudget(choose(function));
-  }
-
-  unsigned choose(FuncOp function) {
+    if (function.isExternal() || function.getRegisterBudget())
+      return;
     LaunchLimits launch(function);
     ControlFlow flow(function.getBody());
     RegisterLimits limits(function, flow);
-    // The other counts are shares of a pool that this one sizes.
+    Steps steps(function, launch, flow, limits);
+    Choice choice = choose(launch, limits, steps);
+    function.setRegisterBudget(choice.registers);
+
+    auto note = remark::passed(function.getLoc(),
+                               getRemarkOptions("choice", *this, function));
+    note << remark::metric("registers", choice.registers)
+         << remark::metric("needed", steps.getNeed())
+         << remark::metric("limit", launch.maxRegisters)
+         << remark::reason("{0}", choice.reason);
+    if (note && function.getKernel() && !limits.varies)
+      steps.survey(choice.registers, trim,
+                   getRemarkOptions("budget", *this, function));
+  }
+
+  Choice choose(const LaunchLimits &launch, const RegisterLimits &limits,
+                Steps &steps) {
     if (limits.varies)
-      return llvm::alignDown(launch.maxRegisters, SM::registerUnit);
-
+      return {llvm::alignDown(launch.maxRegisters, SM::registerUnit),
+              "the kernel shares a pool of this size out with setmaxnreg"};
+    if (launch.wantedBudget > launch.maxRegisters)
+      return {launch.maxRegisters,
+              "register_budget asks for more than the kernel's limit"};
     if (launch.wantedBudget)
-      return std::min(*launch.wantedBudget, launch.maxRegisters);
-
-    Liveness liveness(flow);
-
-    int reserved = SM::hiddenRegisters + limits.needsStackPointer;
-    int needed = liveness.getMaxDemand()[RegisterFile::General];
-    unsigned floor = getTensorFloor(liveness);
-    unsigned sufficient =
-        roundUpToStep(std::max<unsigned>(needed + reserved, floor), launch);
-    if (!predict || !function.getKernel() || launch.synchronizesGrid)
-      return sufficient;
-
-    SmallVector<float> frequencies = estimateBlockFrequencies(flow);
-    SmallVector<BudgetEstimate> estimates =
-        listBudgets(liveness, frequencies, launch, needed, reserved, floor,
-                    sufficient, trim);
-    if (estimates.size() > 1)
-      estimateBudgets(liveness, frequencies, launch, estimates);
-    const BudgetEstimate *best = &estimates[0];
-    for (const BudgetEstimate &estimate : estimates) {
-      if (estimate.time < best->time * (1 - worthwhileGain))
-        best = &estimate;
-      remark::analysis(function.getLoc(),
-                       getRemarkOptions("budget", *this, function))
-          << remark::metric("registers", estimate.registers)
-          << remark::metric("warps", estimate.warps)
-          << remark::metric("latency", uint64_t(estimate.latency))
-          << remark::metric("occupation", uint64_t(estimate.occupation))
-          << remark::metric("cycles", uint64_t(estimate.time));
-    }
-    if (best->capacity + reserved > int(best->registers))
-      function->setAttr(
-          untrimmedBudgetName,
-          Builder(&getContext())
-              .getI32IntegerAttr(roundUpToStep(best->registers + 1, launch)));
-    return best->registers;
+      return {*launch.wantedBudget, "register_budget asks for it"};
+    if (launch.synchronizesGrid)
+      return {steps.getSufficient(), "the kernel may synchronize its grid, so "
+                                     "it gets no more than it needs"};
+    if (!predict || !getOperation().getKernel())
+      return {steps.getSufficient(),
+              "without the model, a function gets no more than it needs"};
+    unsigned fastest = steps.chooseFastest(trim);
+    if (fastest == launch.maxRegisters && fastest < steps.getNeed())
+      return {fastest, "the code needs more, and this is the kernel's limit"};
+    return {fastest, "of the budgets that the model may choose, no other is "
+                     "predicted to be over 1% faster"};
   }
 };
 } // namespace

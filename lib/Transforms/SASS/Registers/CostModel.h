@@ -13,6 +13,8 @@ struct BudgetEstimate {
   /// rematerialization frees, and the instructions that it adds.
   int capacity;
   float addedInstructions = 0;
+  /// What still does not fit at the peak; its spills are among those added.
+  unsigned spilledRegisters = 0;
   /// Resident on an SM.
   unsigned warps = 0;
   /// Per warp: the cycles that it takes alone, and those for which it keeps the

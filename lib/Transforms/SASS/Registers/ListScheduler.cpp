@@ -19,7 +19,8 @@ using namespace ptxopt::sass;
 namespace {
 class ListScheduler {
 public:
-  ListScheduler(const DependenceGraph &graph, const Pressure &limits);
+  ListScheduler(const DependenceGraph &graph, const Pressure &limits,
+                unsigned loadDistance);
   BlockSchedule run();
 
 private:
@@ -56,6 +57,7 @@ private:
   const Liveness &liveness;
   ArrayRef<DependenceGraph::Node> nodes;
   Pressure limits;
+  unsigned loadDistance;
   PressureTracker tracker;
   PipeTracker pipes;
   SmallVector<State> states;
@@ -83,9 +85,9 @@ static constexpr int leastSlack = 1;
 static constexpr int fillerLead = 40;
 
 ListScheduler::ListScheduler(const DependenceGraph &graph,
-                             const Pressure &limits)
+                             const Pressure &limits, unsigned loadDistance)
     : graph(graph), liveness(graph.getLiveness()), nodes(graph.getNodes()),
-      limits(limits), tracker(graph) {
+      limits(limits), loadDistance(loadDistance), tracker(graph) {
   for (const DependenceGraph::Node &node : nodes)
     states.push_back(
         {&node.getInst().getInstruction(), unsigned(node.predecessors.size())});
@@ -168,6 +170,8 @@ void ListScheduler::makeReady(unsigned node) {
 bool ListScheduler::fits(unsigned node) {
   if (node == oldest || !nodes[node].point->numDefs)
     return true;
+  if (node - oldest > loadDistance && states[node].urgency != Ordinary)
+    return false;
   Pressure change = tracker.getChange(node);
   for (RegisterFile file : machineFiles) {
     const Profile &profile = profiles[unsigned(file)];
@@ -296,8 +300,9 @@ BlockSchedule ListScheduler::run() {
 }
 
 BlockSchedule sass::scheduleBlock(const DependenceGraph &graph,
-                                  const Pressure &limits) {
-  return ListScheduler(graph, limits).run();
+                                  const Pressure &limits,
+                                  unsigned loadDistance) {
+  return ListScheduler(graph, limits, loadDistance).run();
 }
 
 Pressure sass::getSchedulingLimits(int capacity) {

@@ -16,9 +16,11 @@ struct BlockSchedule {
 };
 
 /// Orders a block to hide latency. No instruction needs more registers than
-/// `limits`, unless it did in the present order.
+/// `limits`, unless it did in the present order. A load, or another result that
+/// comes late, starts at most `loadDistance` instructions ahead of its place.
 BlockSchedule scheduleBlock(const DependenceGraph &graph,
-                            const Pressure &limits);
+                            const Pressure &limits,
+                            unsigned loadDistance = ~0u);
 
 /// What the scheduler may fill when values may have `capacity` general
 /// registers. The rest is slack that spares the allocator its copies.

@@ -12,6 +12,7 @@
 
 #include "PressureTracker.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
@@ -171,7 +172,8 @@ namespace {
 struct OrderForPressurePass
     : sass::impl::OrderForPressureBase<OrderForPressurePass> {
   void runOnOperation() override {
-    if (getOperation().isExternal())
+    if (getOperation().isExternal() ||
+        getSetting(getOperation(), setting::keepOrder) == 1)
       return;
     ControlFlow flow(getOperation().getBody());
     Liveness liveness(flow);

@@ -2,6 +2,7 @@
 
 #include "RegisterLimits.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Support/SettingAttr.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -15,15 +16,10 @@ static bool readsEnvironment(const Operand &source) {
 }
 
 LaunchLimits::LaunchLimits(FuncOp function) {
-  auto getOption = [&](StringRef name) -> std::optional<unsigned> {
-    if (auto attribute = function->getAttrOfType<IntegerAttr>(name))
-      return attribute.getInt();
-    return std::nullopt;
-  };
-  wantedBudget = getOption("ptxopt.register_budget");
-  gridBlocks = getOption("ptxopt.grid_blocks");
-  dynamicShared = getOption("ptxopt.dynamic_shared");
-  sharedSlotBytes = getOption("ptxopt.shared_slot_bytes");
+  wantedBudget = getSetting(function, setting::registerBudget);
+  gridBlocks = getSetting(function, setting::gridBlocks);
+  dynamicShared = getSetting(function, setting::dynamicShared);
+  sharedSlotBytes = getSetting(function, setting::sharedSlotBytes);
   for (auto shape : {function.getMaxntid(), function.getReqntid()})
     if (shape)
       maxThreads = resources.threads = std::clamp<int64_t>(
@@ -49,7 +45,7 @@ LaunchLimits::LaunchLimits(FuncOp function) {
     hasRegisterHint = true;
   }
   for (std::optional<unsigned> cap :
-       {function.getMaxnreg(), getOption("ptxopt.register_cap")})
+       {function.getMaxnreg(), getSetting(function, setting::registerCap)})
     if (cap) {
       maxRegisters = std::min(maxRegisters, std::max(*cap, SM::minRegisters));
       hasRegisterHint = true;

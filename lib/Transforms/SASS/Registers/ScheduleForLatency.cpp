@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ListScheduler.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "RegisterLimits.h"
 #include "mlir/Pass/Pass.h"
 
@@ -28,12 +29,15 @@ struct ScheduleForLatencyPass
     Liveness liveness(flow);
     RegisterLimits limits(function, flow);
     DependenceGraph graph(liveness);
+    unsigned distance =
+        getSetting(function, setting::loadDistance).value_or(~0u);
     for (unsigned block = 0; block < flow.size(); ++block) {
       if (liveness.getPositions(block).size() < 3)
         continue;
       graph.build(block);
       int capacity = limits.getCapacity(block, RegisterFile::General);
-      graph.reorder(scheduleBlock(graph, getSchedulingLimits(capacity)).order);
+      graph.reorder(
+          scheduleBlock(graph, getSchedulingLimits(capacity), distance).order);
     }
   }
 };

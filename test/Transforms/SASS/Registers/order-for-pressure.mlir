@@ -28,3 +28,16 @@ sass.func @prefetch_stays_before_barrier attributes {kernel} {
   sass.sts [RZ], %b
   sass.exit
 }
+
+// CHECK-LABEL: @keeps_order
+// CHECK-NEXT: sass.mov 1
+// CHECK-NEXT: sass.mov 2
+sass.func @keeps_order attributes {kernel, ptxopt.keep_order = 1 : i32} {
+  %a = sass.mov 1
+  %b = sass.mov 2
+  %c = sass.mov 3
+  sass.sts [RZ], %a
+  sass.sts [RZ], %b
+  sass.sts [RZ], %c
+  sass.exit
+}

@@ -84,3 +84,16 @@ sass.func @chains_interleave {
   %d = sass.fadd %c, %c
   sass.return {%b, %d}
 }
+
+// CHECK-LABEL: @held_in_place
+// CHECK:      sass.ldg
+// CHECK-NEXT: sass.sts
+// CHECK-NEXT: sass.ldg
+sass.func @held_in_place attributes {kernel, ptxopt.load_distance = 0 : i32} {
+  %p:2 = sass.ldc<64> [c[0][0x210]]
+  %a = sass.ldg [{%p#0, %p#1}]
+  sass.sts [RZ], %a
+  %b = sass.ldg [{%p#0, %p#1}, _, 4]
+  sass.sts [RZ, _, 4], %b
+  sass.exit
+}

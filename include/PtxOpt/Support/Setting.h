@@ -1,0 +1,62 @@
+//===- Setting.h - What can be set for one kernel ---------------*- C++ -*-===//
+//
+// A setting comes from an option, a pragma or a tuning file, and reaches the
+// passes as an integer attribute of the kernel. `docs/tuning.md` explains each.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_SUPPORT_SETTING_H
+#define PTXOPT_SUPPORT_SETTING_H
+
+#include "PtxOpt/Analysis/Occupancy.h"
+#include "llvm/ADT/StringRef.h"
+
+namespace ptxopt {
+
+struct Setting {
+  static constexpr llvm::StringLiteral prefix = "ptxopt.";
+
+  llvm::StringRef getName() const { return attribute.substr(prefix.size()); }
+  bool isSwitch() const { return least == 0 && most == 1; }
+  bool allows(int64_t value) const { return least <= value && value <= most; }
+
+  llvm::StringLiteral attribute;
+  int32_t least, most;
+};
+
+namespace setting {
+using SM = Multiprocessor;
+inline constexpr int32_t maxSharedBytes =
+    SM::sharedBytes - SM::reservedSharedBytes;
+
+inline constexpr Setting
+    blockSize = {"ptxopt.block_size", 1, SM::maxBlockThreads},
+    gridBlocks = {"ptxopt.grid_blocks", 1, INT32_MAX},
+    dynamicShared = {"ptxopt.dynamic_shared", 0, maxSharedBytes},
+    registerCap = {"ptxopt.register_cap", SM::minRegisters, SM::maxRegisters},
+    ignoreRegisterHints = {"ptxopt.ignore_register_hints", 0, 1},
+    registerBudget = {"ptxopt.register_budget", SM::minRegisters,
+                      SM::maxRegisters},
+    sharedSlotBytes = {"ptxopt.shared_slot_bytes", 0, maxSharedBytes},
+    unrollFactor = {"ptxopt.unroll_factor", 1, 8},
+    prefetchRegisters = {"ptxopt.prefetch_registers", 0, SM::maxRegisters},
+    loadDistance = {"ptxopt.load_distance", 0, INT32_MAX},
+    keepOrder = {"ptxopt.keep_order", 0, 1};
+
+inline constexpr const Setting *all[] = {
+    &blockSize,           &gridBlocks,     &dynamicShared,   &registerCap,
+    &ignoreRegisterHints, &registerBudget, &sharedSlotBytes, &unrollFactor,
+    &prefetchRegisters,   &loadDistance,   &keepOrder};
+
+/// The setting called `name`, with no prefix; null if there is none.
+inline const Setting *find(llvm::StringRef name) {
+  for (const Setting *setting : all)
+    if (setting->getName() == name)
+      return setting;
+  return nullptr;
+}
+} // namespace setting
+
+} // namespace ptxopt
+
+#endif // PTXOPT_SUPPORT_SETTING_H
