@@ -3,7 +3,7 @@
 install(TARGETS ptxopt ptxopt-as EXPORT PtxOpt)
 install(EXPORT PtxOpt NAMESPACE PtxOpt:: FILE PtxOptConfig.cmake
         DESTINATION lib/cmake/PtxOpt)
-install(TARGETS ptxopt-opt ptxopt-translate ptxopt-run ptxopt-sim)
+install(TARGETS ptxopt-opt ptxopt-translate ptxopt-run ptxopt-tune ptxopt-sim)
 install(PROGRAMS tools/ptxopt-shadow/ptxopt-shadow TYPE BIN)
 install(DIRECTORY include/PtxOpt-c TYPE INCLUDE)
 

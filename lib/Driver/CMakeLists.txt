@@ -1,2 +1,3 @@
-ptxopt_library(PtxOptDriver CommandLine.cpp Compiler.cpp Log.cpp
-  LINK PtxOptCubinMLIR PtxOptOccupancy PtxOptPTXImport PtxOptPipeline)
+ptxopt_library(PtxOptDriver ApplyTuning.cpp CommandLine.cpp Compiler.cpp Log.cpp
+  LINK PtxOptCubinMLIR PtxOptOccupancy PtxOptPTXImport PtxOptPipeline
+       PtxOptReport PtxOptTuningFile)

@@ -38,6 +38,7 @@ struct Parser : CommandLine {
 
   Log &log;
   std::string target, refused;
+  std::optional<std::string> tuningPath;
   unsigned highestLevel = 3;
   bool lineInfo = false, suppressLineInfo = false;
 };
@@ -73,6 +74,14 @@ static bool parseCacheOperator(StringRef text, bool isLoad, bool isForced,
   wasForced |= isForced;
   return llvm::is_contained(
       llvm::split(isLoad ? "ca cg cs lu cv" : "wb cg cs wt", ' '), text);
+}
+
+static std::optional<report::Format> parseReportFormat(StringRef text) {
+  return llvm::StringSwitch<std::optional<report::Format>>(text)
+      .Case("text", report::Format::Text)
+      .Case("json", report::Format::JSON)
+      .Case("html", report::Format::HTML)
+      .Default(std::nullopt);
 }
 
 static bool appendList(StringRef text, std::vector<std::string> &list) {
@@ -136,6 +145,9 @@ static constexpr Option optionTable[] = {
   {Support::Own, "dynamic-shared", "", "[KERNEL=]BYTES", "Dynamic shared memory at launch", DO(addLimit(p, "dynamic_shared", value))},
   {Support::Own, "shared-slot-bytes", "", "[KERNEL=]BYTES", "The most shared memory for spills", DO(addLimit(p, "shared_slot_bytes", value))},
   {Support::Own, "ignore-register-hints", "", "", "Lift .maxnreg and .minnctapersm", SET(p.limits().ignoreRegisterHints = true)},
+  {Support::Own, "tuning-file", "", "FILE", "Settings for kernels, from ptxopt-tune", SET(p.tuningPath = value)},
+  {Support::Own, "report", "", "text|json|html", "Explain each kernel's registers and occupancy", DO(bool(p.options.report = parseReportFormat(value)))},
+  {Support::Own, "report-file", "", "FILE", "Where the report goes (standard output)", SET(p.reportFile = value)},
   {Support::Own, "disable", "", "PASS,...", "Leave optional passes out", DO(appendList(value, p.options.pipeline.disabledPasses))},
   {Support::Own, "remarks", "", "", "Say what the passes did and did not do", SET(p.options.remarks = true)},
   {Support::Own, "cubin-format", "", "12|13", "The CUDA release whose ELF form to write (13)",
@@ -301,6 +313,14 @@ LogicalResult Parser::finish() {
     return success();
   if (!refused.empty())
     return log.fatal(refused);
+  if (reportFile != "-" && !options.report)
+    return log.fatal("Option 'report-file' needs --report=text|json|html");
+  if (options.report && options.checkOnly)
+    return log.fatal("A report needs code, and '" + target + "' gives none");
+  if (tuningPath)
+    if (llvm::Error error =
+            tuning::TuningFile::read(*tuningPath).moveInto(options.tuning))
+      return log.fatal("Tuning file " + toString(std::move(error)));
   settleRegisterCounts();
   options.pipeline.optLevel = std::min(options.pipeline.optLevel, highestLevel);
   options.import.sourceLocations = options.emit.hasLineInfo =

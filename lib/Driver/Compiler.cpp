@@ -1,6 +1,7 @@
 //===- Compiler.cpp - From PTX text to a cubin ----------------------------===//
 
 #include "PtxOpt/Driver/Compiler.h"
+#include "ApplyTuning.h"
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "mlir/IR/Remarks.h"
@@ -58,7 +59,7 @@ void Compiler::chooseThreads() {
     count = maxDefaultThreads;
   count = std::min<size_t>(
       count, llvm::count_if(functions, [](auto f) { return !f.isExternal(); }));
-  if (count < 2 || options.remarks || !ownContext)
+  if (count < 2 || options.remarks || collector || !ownContext)
     return;
   llvm::ThreadPoolStrategy strategy = llvm::hardware_concurrency(count);
   strategy.Limit = true;
@@ -66,14 +67,17 @@ void Compiler::chooseThreads() {
 }
 
 LogicalResult Compiler::runPasses() {
-  if (options.remarks &&
+  if ((options.remarks || collector) &&
       failed(remark::enableOptimizationRemarks(
-          context, nullptr, std::make_unique<remark::RemarkEmittingPolicyAll>(),
+          context, collector ? collector->createStreamer() : nullptr,
+          std::make_unique<remark::RemarkEmittingPolicyAll>(),
           {.passed = ".*", .missed = ".*", .analysis = ".*"},
-          /*printAsEmitRemarks=*/true)))
+          /*printAsEmitRemarks=*/options.remarks)))
     return failure();
   PassManager manager(&context, ModuleOp::getOperationName());
   manager.enableVerifier(options.verifyEach);
+  if (collector)
+    collector->instrument(manager);
   if (options.timePasses)
     manager.enableTiming();
   std::string error;
@@ -141,7 +145,17 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
 
 FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
   textSize = text.size();
-  return compile(ptx::importPTX(text, fileName, &context, options.import));
+  ptx::ImportOptions import = options.import;
+  import.sourceLocations |= options.report.has_value();
+  OwningOpRef<ModuleOp> input =
+      ptx::importPTX(text, fileName, &context, import);
+  if (input && (options.tuning || options.report))
+    fingerprints.emplace(text, &context);
+  if (input && options.tuning)
+    applyTuning(*options.tuning, *fingerprints, *input);
+  if (input && options.report)
+    collector.emplace(*input, text, fileName);
+  return compile(std::move(input));
 }
 
 FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
@@ -149,6 +163,8 @@ FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
   module = std::move(input);
   if (!module || failed(keepEntries()))
     return fail();
+  if ((options.tuning || options.report) && !fingerprints)
+    return log.fatal("A report or a tuning file needs PTX text as the input");
   if (options.warnOnDoubles)
     warnAboutDoubles();
 
@@ -165,6 +181,12 @@ FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
       reportVariables(*cubin);
     for (const FunctionResources &function : result.functions)
       report(function, cubin->isArchSpecific);
+    if (options.report) {
+      llvm::raw_string_ostream os(result.report);
+      print(collector->finish(*module, *cubin, options.emit, *fingerprints,
+                              *options.report),
+            *options.report, os);
+    }
   }
   if (failed(log.checkErrors()))
     return failure();

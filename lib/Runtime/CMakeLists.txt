@@ -1,2 +1,2 @@
-ptxopt_library(PtxOptRuntime Device.cpp LaunchSpec.cpp NO_MLIR
-  LINK PtxOptSimulator)
+ptxopt_library(PtxOptRuntime Command.cpp Compare.cpp Device.cpp LaunchSpec.cpp
+  NO_MLIR LINK PtxOptSimulator)

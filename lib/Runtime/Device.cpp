@@ -2,16 +2,12 @@
 
 #include "PtxOpt/Runtime/Device.h"
 
-#include "PtxOpt/Runtime/DriverAPI.h"
-
 #include "llvm/ADT/STLExtras.h"
 
 using namespace ptxopt::runtime;
 
-namespace {
-
 /// A sequence of driver calls. Those after the first failure do nothing.
-class Calls {
+class Workload::Calls {
 public:
   explicit Calls(llvm::sys::DynamicLibrary library) : library(library) {}
 
@@ -52,8 +48,6 @@ private:
   std::string failure;
 };
 
-} // namespace
-
 #define FIND(calls, function) (calls).find<decltype(function)>(#function)
 #define CALL(calls, function, ...)                                             \
   (calls).call<decltype(function)>(#function, __VA_ARGS__)
@@ -66,8 +60,8 @@ llvm::Expected<Device> Device::open(const std::string &libraryPath) {
   if (!device.library.isValid())
     return llvm::createStringError(reason);
 
-  Calls calls(device.library);
-  CUdevice handle = 0;
+  Workload::Calls calls(device.library);
+  CUdevice &handle = device.handle;
   CUcontext context = nullptr;
   std::array<char, 256> name = {};
   CALL(calls, cuInit, "start the driver", 0);
@@ -82,14 +76,83 @@ llvm::Expected<Device> Device::open(const std::string &libraryPath) {
   return device;
 }
 
+llvm::Error Device::run(llvm::StringRef cubin, LaunchSpec &spec) {
+  Workload workload(*this, spec);
+  llvm::Expected<Workload::Kernel> kernel = workload.load(cubin, spec);
+  if (!kernel)
+    return kernel.takeError();
+  if (llvm::Error error = workload.upload())
+    return error;
+  return workload.run(*kernel, spec.arguments);
+}
+
+Workload::~Workload() {
+  Calls calls(device.library);
+  for (CUdeviceptr address : allocations)
+    CALL(calls, cuMemFree_v2, "free a buffer", address);
+  for (CUmodule module : modules)
+    CALL(calls, cuModuleUnload, "unload a cubin", module);
+  for (CUevent event : {begin, end})
+    if (event)
+      CALL(calls, cuEventDestroy_v2, "destroy an event", event);
+}
+
+CUdeviceptr Workload::allocate(Calls &calls, size_t size,
+                               const llvm::Twine &purpose) {
+  CUdeviceptr address = 0;
+  CALL(calls, cuMemAlloc_v2, "allocate " + purpose, &address, size);
+  if (address)
+    allocations.push_back(address);
+  return address;
+}
+
+llvm::Error Workload::upload() {
+  Calls calls(device.library);
+  buffers.resize(spec.arguments.size());
+  for (auto [argument, buffer] : llvm::zip(spec.arguments, buffers)) {
+    if (!argument.isBuffer)
+      continue;
+    buffer = allocate(calls, argument.bytes.size(), argument.name);
+    CALL(calls, cuMemcpyHtoD_v2, "fill " + argument.name, buffer,
+         argument.bytes.data(), argument.bytes.size());
+  }
+  return calls.getError();
+}
+
+llvm::Error Workload::prepareToRepeat() {
+  Calls calls(device.library);
+  for (CUevent *event : {&begin, &end})
+    CALL(calls, cuEventCreate, "make an event", event, 0);
+  // The cache does not evict in order, so it takes several times its size.
+  constexpr size_t flushFactor = 5;
+  int cacheBytes = 0;
+  CALL(calls, cuDeviceGetAttribute, "find the size of the cache", &cacheBytes,
+       CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, device.handle);
+  flushBytes = flushFactor * cacheBytes;
+  flushBuffer = allocate(calls, flushBytes, "memory to flush the cache");
+
+  originals.resize(buffers.size());
+  for (auto [argument, buffer, original] :
+       llvm::zip(spec.arguments, buffers, originals)) {
+    if (!argument.isBuffer)
+      continue;
+    original =
+        allocate(calls, argument.bytes.size(), "a copy of " + argument.name);
+    CALL(calls, cuMemcpyDtoDAsync_v2, "copy " + argument.name, original, buffer,
+         argument.bytes.size(), nullptr);
+  }
+  return calls.getError();
+}
+
 /// The driver reads as many bytes as the kernel declares, whatever it is given.
-static void checkArguments(Calls &calls, CUfunction kernel,
-                           llvm::ArrayRef<Value> arguments) {
+void Workload::checkArguments(Calls &calls, CUfunction function) {
+  llvm::ArrayRef<Value> arguments = spec.arguments;
   auto *getParameter = FIND(calls, cuFuncGetParamInfo); // Since CUDA 12.4.
   if (!getParameter || calls.hasFailed())
     return;
   size_t count = 0, offset = 0, size = 0;
-  for (; getParameter(kernel, count, &offset, &size) == CUDA_SUCCESS; ++count) {
+  for (; getParameter(function, count, &offset, &size) == CUDA_SUCCESS;
+       ++count) {
     if (count >= arguments.size())
       continue;
     const Value &argument = arguments[count];
@@ -104,63 +167,82 @@ static void checkArguments(Calls &calls, CUfunction kernel,
                " entries, but the kernel takes " + llvm::Twine(count));
 }
 
-static void fillGlobal(Calls &calls, CUmodule module, const Value &global) {
-  CUdeviceptr address = 0;
-  size_t size = 0;
-  CALL(calls, cuModuleGetGlobal_v2, "find globals." + global.name, &address,
-       &size, module, global.name.c_str());
-  if (global.bytes.size() > size)
-    calls.fail("globals." + global.name + " is larger than the variable's " +
-               llvm::Twine(size) + " bytes");
-  CALL(calls, cuMemcpyHtoD_v2, "fill globals." + global.name, address,
-       global.bytes.data(), global.bytes.size());
-}
-
-llvm::Error Device::run(llvm::StringRef cubin, LaunchSpec &spec) {
-  Calls calls(library);
-  CUmodule module = nullptr;
-  CUfunction kernel = nullptr;
-  CALL(calls, cuModuleLoadData, "load the cubin", &module, cubin.data());
+llvm::Expected<Workload::Kernel> Workload::load(llvm::StringRef cubin,
+                                                const LaunchShape &shape) {
+  Calls calls(device.library);
+  Kernel kernel = {.shape = shape};
+  CALL(calls, cuModuleLoadData, "load the cubin", &kernel.module, cubin.data());
+  if (kernel.module)
+    modules.push_back(kernel.module);
   CALL(calls, cuModuleGetFunction, "find the kernel '" + spec.kernel + "'",
-       &kernel, module, spec.kernel.c_str());
-  checkArguments(calls, kernel, spec.arguments);
+       &kernel.function, kernel.module, spec.kernel.c_str());
+  checkArguments(calls, kernel.function);
   constexpr unsigned defaultSharedLimit = 48 << 10;
   if (spec.dynamicSharedBytes > defaultSharedLimit)
-    CALL(calls, cuFuncSetAttribute, "give the kernel its shared memory", kernel,
-         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+    CALL(calls, cuFuncSetAttribute, "give the kernel its shared memory",
+         kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
          spec.dynamicSharedBytes);
-  for (const Value &global : spec.globals)
-    fillGlobal(calls, module, global);
+  if (calls.hasFailed())
+    return calls.getError();
+  return kernel;
+}
 
-  std::vector<CUdeviceptr> addresses(spec.arguments.size());
-  std::vector<void *> parameters;
-  for (auto [argument, address] : llvm::zip(spec.arguments, addresses)) {
-    std::vector<uint8_t> &bytes = argument.bytes;
-    if (!argument.isBuffer) {
-      parameters.push_back(bytes.data());
-      continue;
-    }
-    CALL(calls, cuMemAlloc_v2, "allocate " + argument.name, &address,
-         bytes.size());
-    CALL(calls, cuMemcpyHtoD_v2, "fill " + argument.name, address, bytes.data(),
-         bytes.size());
-    parameters.push_back(&address);
+void Workload::refresh(Calls &calls, CUmodule module) {
+  for (const Value &global : spec.globals) {
+    CUdeviceptr address = 0;
+    size_t size = 0;
+    CALL(calls, cuModuleGetGlobal_v2, "find globals." + global.name, &address,
+         &size, module, global.name.c_str());
+    if (global.bytes.size() > size)
+      calls.fail("globals." + global.name + " is larger than the variable's " +
+                 llvm::Twine(size) + " bytes");
+    CALL(calls, cuMemcpyHtoD_v2, "fill globals." + global.name, address,
+         global.bytes.data(), global.bytes.size());
   }
+  for (auto [argument, buffer, original] :
+       llvm::zip(spec.arguments, buffers, originals))
+    if (original)
+      CALL(calls, cuMemcpyDtoDAsync_v2, "restore " + argument.name, buffer,
+           original, argument.bytes.size(), nullptr);
+}
 
-  CALL(calls, cuLaunchKernel, "launch the kernel", kernel, spec.grid[0],
-       spec.grid[1], spec.grid[2], spec.block[0], spec.block[1], spec.block[2],
-       spec.dynamicSharedBytes, nullptr, parameters.data(), nullptr);
+void Workload::launch(Calls &calls, const Kernel &kernel) {
+  std::vector<void *> parameters;
+  for (auto [argument, buffer] : llvm::zip(spec.arguments, buffers))
+    parameters.push_back(argument.isBuffer
+                             ? static_cast<void *>(&buffer)
+                             : const_cast<uint8_t *>(argument.bytes.data()));
+  auto [grid, block] = kernel.shape;
+  CALL(calls, cuLaunchKernel, "launch the kernel", kernel.function, grid[0],
+       grid[1], grid[2], block[0], block[1], block[2], spec.dynamicSharedBytes,
+       nullptr, parameters.data(), nullptr);
+}
+
+llvm::Error Workload::run(const Kernel &kernel,
+                          llvm::MutableArrayRef<Value> arguments) {
+  Calls calls(device.library);
+  refresh(calls, kernel.module);
+  launch(calls, kernel);
   CALL(calls, cuCtxSynchronize, "finish the kernel");
-  for (auto [argument, address] : llvm::zip(spec.arguments, addresses))
+  for (auto [argument, buffer] : llvm::zip(arguments, buffers))
     if (argument.isOutput)
       CALL(calls, cuMemcpyDtoH_v2, "read " + argument.name,
-           argument.bytes.data(), address, argument.bytes.size());
+           argument.bytes.data(), buffer, argument.bytes.size());
+  return calls.getError();
+}
 
-  Calls cleanup(library);
-  for (CUdeviceptr address : addresses)
-    if (address)
-      CALL(cleanup, cuMemFree_v2, "free a buffer", address);
-  if (module)
-    CALL(cleanup, cuModuleUnload, "unload the cubin", module);
-  return (calls.hasFailed() ? calls : cleanup).getError();
+llvm::Expected<double> Workload::time(const Kernel &kernel) {
+  Calls calls(device.library);
+  refresh(calls, kernel.module);
+  CALL(calls, cuMemsetD8Async, "flush the cache", flushBuffer, 0, flushBytes,
+       nullptr);
+  CALL(calls, cuEventRecord, "start the clock", begin, nullptr);
+  launch(calls, kernel);
+  CALL(calls, cuEventRecord, "stop the clock", end, nullptr);
+  CALL(calls, cuCtxSynchronize, "finish the kernel");
+  float milliseconds = 0;
+  CALL(calls, cuEventElapsedTime, "read the clock", &milliseconds, begin, end);
+  if (calls.hasFailed())
+    return calls.getError();
+  return 1000.0 * milliseconds;
 }

@@ -6,14 +6,14 @@
 
 #include "PtxOpt/Runtime/LaunchSpec.h"
 
-#include "llvm/ADT/STLExtras.h"
-#include "llvm/Support/JSON.h"
+#include "PtxOpt/Support/JSON.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
 
 #include <cstring>
 
 using namespace ptxopt;
 using namespace ptxopt::runtime;
-namespace json = llvm::json;
 using Kind = ElementType::Kind;
 
 static constexpr std::array<ElementType, 12> elementTypes = {{
@@ -37,9 +37,12 @@ uint64_t Value::operator[](size_t index) const {
   return bits;
 }
 
-static bool reject(json::Path path, llvm::StringLiteral message) {
-  path.report(message);
-  return false;
+LaunchShape LaunchShape::withBlockSize(unsigned threads) const {
+  LaunchShape shape = *this;
+  shape.block[0] = threads / (block[1] * block[2]);
+  shape.grid[0] =
+      llvm::divideCeil(uint64_t(grid[0]) * block[0], shape.block[0]);
+  return shape;
 }
 
 static uint64_t encode(double number, const ElementType &type) {
@@ -62,22 +65,29 @@ static uint64_t encode(const json::Value &number, const ElementType &type) {
   return encode(number.getAsNumber().value_or(0), type);
 }
 
-/// SplitMix64, repeating with a prime period.
+/// Prime, so that no stride of a power of two sees a repeat.
+static constexpr size_t randomPeriod = 1'000'003;
+
+/// SplitMix64.
 static uint64_t getRandomBits(uint64_t seed, uint64_t index) {
-  constexpr uint64_t period = 1'000'003;
-  uint64_t z = (index % period + 1 + (seed << 32)) * 0x9e3779b97f4a7c15;
+  uint64_t z = (index + 1 + (seed << 32)) * 0x9e3779b97f4a7c15;
   z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
   z = (z ^ z >> 27) * 0x94d049bb133111eb;
   return z ^ z >> 31;
 }
 
-static void generate(Value &value,
+/// Computes the first `period` elements, and repeats them.
+static void generate(Value &value, size_t period,
                      llvm::function_ref<uint64_t(uint64_t)> getElement) {
-  for (size_t index = 0, size = value.size(); index < size; ++index) {
+  std::vector<uint8_t> &bytes = value.bytes;
+  size_t filled = std::min(period, value.size()) * value.type->size;
+  for (size_t index = 0; index * value.type->size < filled; ++index) {
     uint64_t bits = getElement(index);
-    std::memcpy(&value.bytes[index * value.type->size], &bits,
-                value.type->size);
+    std::memcpy(&bytes[index * value.type->size], &bits, value.type->size);
   }
+  for (; filled < bytes.size(); filled *= 2)
+    std::memcpy(&bytes[filled], bytes.data(),
+                std::min(filled, bytes.size() - filled));
 }
 
 static bool parseFill(const json::Value &source, uint64_t seed, Value &value,
@@ -93,20 +103,20 @@ static bool parseFill(const json::Value &source, uint64_t seed, Value &value,
   const ElementType &type = *value.type;
   std::optional<llvm::StringRef> name = fill->front().getAsString();
   if (name == "bits" && numbers.empty())
-    generate(value, [&](uint64_t i) { return getRandomBits(seed, i); });
+    generate(value, randomPeriod,
+             [&](uint64_t i) { return getRandomBits(seed, i); });
   else if (name == "iota" && numbers.size() == 2)
-    generate(value, [&](uint64_t i) {
+    generate(value, value.size(), [&](uint64_t i) {
       if (type.kind != Kind::Float && (*fill)[1].getAsInteger() &&
           (*fill)[2].getAsInteger())
         return encode((*fill)[1], type) + encode((*fill)[2], type) * i;
       return encode(numbers[0] + numbers[1] * double(i), type);
     });
   else if (name == "repeat" && !numbers.empty())
-    generate(value, [&](uint64_t i) {
-      return encode((*fill)[1 + i % numbers.size()], type);
-    });
+    generate(value, numbers.size(),
+             [&](uint64_t i) { return encode((*fill)[1 + i], type); });
   else if (name == "uniform" && numbers.size() == 2)
-    generate(value, [&](uint64_t i) {
+    generate(value, randomPeriod, [&](uint64_t i) {
       double unit = double(getRandomBits(seed, i) >> 11) * 0x1p-53;
       double number = numbers[0] + (numbers[1] - numbers[0]) * unit;
       return encode(type.kind == Kind::Float ? number : std::floor(number),
@@ -115,18 +125,6 @@ static bool parseFill(const json::Value &source, uint64_t seed, Value &value,
   else if (name != "poison" || !numbers.empty())
     return reject(path, R"(expected ["uniform", low, high], ["bits"], )"
                         R"(["iota", start, step] or ["repeat", value, ...])");
-  return true;
-}
-
-static bool hasOnlyFields(const json::Value &source,
-                          llvm::ArrayRef<llvm::StringRef> known,
-                          json::Path path) {
-  const json::Object *object = source.getAsObject();
-  if (!object)
-    return reject(path, "expected object");
-  for (const auto &[key, unused] : *object)
-    if (!llvm::is_contained(known, llvm::StringRef(key)))
-      return reject(path.field(key), "unknown field");
   return true;
 }
 
@@ -156,7 +154,7 @@ static bool parseValue(const json::Value &source, uint64_t seed, Value &value,
     if (value.isOutput || object.get("fill"))
       return reject(path, R"("fill" and "output" need a "count")");
     value.bytes.resize(value.type->size);
-    generate(value, [&](uint64_t) { return encode(*scalar, *value.type); });
+    generate(value, 1, [&](uint64_t) { return encode(*scalar, *value.type); });
     return true;
   }
 
@@ -240,7 +238,7 @@ static bool parseLaunch(const json::Value *source, llvm::StringRef text,
 
 llvm::Expected<LaunchSpec> runtime::parseLaunchSpec(llvm::StringRef text,
                                                     llvm::StringRef launch) {
-  llvm::Expected<json::Value> document = json::parse(text);
+  llvm::Expected<json::Value> document = parseJSON(text);
   if (!document)
     return document.takeError();
   LaunchSpec spec;
@@ -248,9 +246,27 @@ llvm::Expected<LaunchSpec> runtime::parseLaunchSpec(llvm::StringRef text,
   json::Path path(root);
   json::ObjectMapper mapper(*document, path);
   if (!mapper || !mapper.map("kernel", spec.kernel) ||
+      !mapper.mapOptional("tolerance", spec.tolerance.relative) ||
+      !mapper.mapOptional("outliers", spec.tolerance.outliers) ||
       !parseLaunch(document->getAsObject()->get(launch),
                    text.substr(text.find('"' + launch.str() + '"')), spec,
                    path.field(launch)))
     return root.getError();
+  return spec;
+}
+
+llvm::Expected<LaunchSpec> runtime::readLaunchSpec(llvm::StringRef path,
+                                                   llvm::StringRef kernelPath,
+                                                   llvm::StringRef launch) {
+  llvm::SmallString<128> name = path.empty() ? kernelPath : path;
+  if (path.empty())
+    llvm::sys::path::replace_extension(name, "json");
+  auto file = llvm::MemoryBuffer::getFile(name);
+  if (!file)
+    return llvm::createFileError(name, file.getError());
+  llvm::Expected<LaunchSpec> spec =
+      parseLaunchSpec((*file)->getBuffer(), launch);
+  if (!spec)
+    return llvm::createFileError(name, spec.takeError());
   return spec;
 }

@@ -24,3 +24,10 @@ target_link_options(ptxopt-fuzz-cubin PRIVATE ${sanitize})
 set_target_properties(ptxopt-fuzz-cubin PROPERTIES EXCLUDE_FROM_ALL ON)
 ptxopt_tool(ptxopt-test-mutants ptxopt-test-mutants.cpp NO_MLIR
   LINK PtxOptLatency PtxOptRuntime)
+
+add_library(ptxopt-scripted-driver SHARED)
+ptxopt_configure_target(ptxopt-scripted-driver ScriptedDriver.cpp NO_MLIR
+  LINK PtxOptCubin)
+ptxopt_static_archives(archives)
+target_link_libraries(ptxopt-scripted-driver PRIVATE ptxopt-sim ${archives})
+target_link_options(ptxopt-scripted-driver PRIVATE -Wl,--exclude-libs,ALL)

@@ -92,11 +92,14 @@ static llvm::Error writeOutput(StringRef path, StringRef bytes) {
       compiler.compile((*input)->getBuffer(), (*input)->getBufferIdentifier());
   if (failed(result) || line.options.checkOnly)
     exitWith(result);
-  if (llvm::Error error =
-          writeOutput(line.output, llvm::toStringRef(result->cubin)))
-    exitWith(log.fatal("Output file '" + line.output +
-                       "' could not be written: " +
-                       llvm::errorToErrorCode(std::move(error)).message()));
+  auto write = [&](StringRef path, StringRef bytes) {
+    if (llvm::Error error = writeOutput(path, bytes))
+      exitWith(log.fatal("Output file '" + path + "' could not be written: " +
+                         llvm::errorToErrorCode(std::move(error)).message()));
+  };
+  if (line.options.report)
+    write(line.reportFile, result->report);
+  write(line.output, llvm::toStringRef(result->cubin));
   exitWith(0);
 }
 

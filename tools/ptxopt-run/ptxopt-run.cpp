@@ -1,5 +1,6 @@
 //===- ptxopt-run.cpp - Launches a kernel from a description --------------===//
 
+#include "PtxOpt/Runtime/Command.h"
 #include "PtxOpt/Runtime/Device.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 
@@ -13,7 +14,6 @@
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Program.h"
 #include "llvm/Support/Regex.h"
-#include "llvm/Support/StringSaver.h"
 
 #include <charconv>
 
@@ -66,34 +66,26 @@ static Expected<std::unique_ptr<MemoryBuffer>> readFile(const Twine &path) {
 
 static Expected<std::unique_ptr<MemoryBuffer>>
 compile(const MemoryBuffer &ptx, StringRef command, StringRef toolFolder) {
-  BumpPtrAllocator allocator;
-  StringSaver saver(allocator);
-  SmallVector<const char *> words;
-  cl::TokenizeGNUCommandLine(command, saver, words);
-  if (words.empty() || !*words[0])
-    return createStringError("--compiler is empty");
-  ErrorOr<std::string> program = sys::findProgramByName(words[0], toolFolder);
-  if (!program)
-    program = sys::findProgramByName(words[0]);
-  if (!program)
-    return createFileError(words[0], program.getError());
+  auto words = runtime::parseCompilerCommand(command, toolFolder);
+  if (!words)
+    return words.takeError();
 
   SmallString<128> cubin;
   if (auto error = sys::fs::createTemporaryFile("ptxopt", "cubin", cubin))
     return errorCodeToError(error);
   FileRemover remover(cubin);
   bool needsFeatures = Regex("\\.target[ \t]+sm_90a").match(ptx.getBuffer());
-  SmallVector<StringRef> arguments(words.begin(), words.end());
+  SmallVector<StringRef> arguments(words->begin(), words->end());
   arguments.append({needsFeatures ? "-arch=sm_90a" : "-arch=sm_90",
                     ptx.getBufferIdentifier(), "-o", cubin});
-  if (sys::ExecuteAndWait(*program, arguments) != 0)
+  if (sys::ExecuteAndWait(arguments[0], arguments) != 0)
     return createStringError("cannot compile " + ptx.getBufferIdentifier());
   return readFile(cubin);
 }
 
 static Expected<Device> openDevice(DeviceChoice choice, StringRef toolFolder) {
   if (choice != DeviceChoice::Simulator) {
-    Expected<Device> gpu = Device::open("libcuda.so.1");
+    Expected<Device> gpu = Device::open(runtime::gpuLibrary.str());
     if (gpu || choice == DeviceChoice::GPU)
       return gpu;
     consumeError(gpu.takeError());
@@ -151,15 +143,8 @@ int main(int argc, char **argv) {
   StringRef toolFolder = sys::path::parent_path(tool);
 
   std::unique_ptr<MemoryBuffer> code = check(readFile(options.input));
-  SmallString<128> specPath(options.description);
-  if (specPath.empty()) {
-    specPath = options.input;
-    sys::path::replace_extension(specPath, "json");
-  }
-  Expected<runtime::LaunchSpec> spec = runtime::parseLaunchSpec(
-      check(readFile(specPath))->getBuffer(), options.launch);
-  if (!spec)
-    check(createFileError(specPath, spec.takeError()));
+  runtime::LaunchSpec spec = check(runtime::readLaunchSpec(
+      options.description, options.input, options.launch));
   if (!code->getBuffer().starts_with("\177ELF"))
     code = check(compile(*code, options.compiler, toolFolder));
 
@@ -169,10 +154,10 @@ int main(int argc, char **argv) {
     check(createFileError(options.input, std::move(error)));
 
   Device device = check(openDevice(options.device, toolFolder));
-  errs() << "ptxopt-run: running " << spec->kernel << " on " << device.getName()
+  errs() << "ptxopt-run: running " << spec.kernel << " on " << device.getName()
          << '\n';
-  check(device.run(code->getBuffer(), *spec));
-  for (const runtime::Value &argument : spec->arguments) {
+  check(device.run(code->getBuffer(), spec));
+  for (const runtime::Value &argument : spec.arguments) {
     if (argument.isOutput && options.save.empty())
       print(argument, options.hex);
     else if (argument.isOutput)

@@ -12,6 +12,8 @@ struct Multiprocessor {
   static constexpr unsigned maxWarps = 64;
   static constexpr unsigned maxBlocks = 32;
   static constexpr unsigned maxBlockThreads = 1024;
+  /// The block size to assume when none is known.
+  static constexpr unsigned usualBlockThreads = 256;
   static constexpr unsigned numBarriers = 64;
   /// Per lane of a partition, and the unit in which a warp takes them.
   static constexpr unsigned numRegisters = 512;

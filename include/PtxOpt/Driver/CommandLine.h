@@ -28,6 +28,7 @@ struct CommandLine {
   std::optional<std::string> input;
   bool isInputText = false;
   std::string output = "elf.o";
+  std::string reportFile = "-";
   std::string otherAssembler;
   /// The arguments without PtxOpt's own options.
   std::vector<std::string> ptxasArguments;

@@ -5,8 +5,10 @@
 
 #include "PtxOpt/Driver/Log.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Report/Collector.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
 #include "PtxOpt/Target/PTX/Import.h"
+#include "PtxOpt/Tuning/TuningFile.h"
 #include "llvm/Support/ThreadPool.h"
 
 namespace ptxopt {
@@ -17,6 +19,9 @@ struct CompileOptions {
   cubin::EmitOptions emit;
   /// If not empty, the only kernels to compile.
   std::vector<std::string> entries;
+  /// These two need the input as text.
+  std::optional<tuning::TuningFile> tuning;
+  std::optional<report::Format> report;
   /// Stop after the import.
   bool checkOnly = false;
   /// 0 lets the size of the input decide.
@@ -36,10 +41,12 @@ struct FunctionResources {
   bool hasBlockSize;
 };
 
-/// Both are empty for `checkOnly`.
+/// All are empty for `checkOnly`.
 struct Compilation {
   std::vector<uint8_t> cubin;
   std::vector<FunctionResources> functions;
+  /// Empty unless the options ask for one.
+  std::string report;
 };
 
 /// What ptxas calls an input that is no file.
@@ -69,6 +76,8 @@ private:
   const CompileOptions &options;
   Log &log;
   size_t textSize = 0;
+  std::optional<ptx::Fingerprints> fingerprints;
+  std::optional<report::Collector> collector;
   std::optional<llvm::DefaultThreadPool> threads;
   std::optional<MLIRContext> ownContext;
   MLIRContext &context;

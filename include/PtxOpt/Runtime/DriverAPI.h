@@ -1,7 +1,8 @@
 //===- DriverAPI.h - The part of CUDA's Driver API in use -------*- C++ -*-===//
 //
 // Declared here so that no toolkit is needed. `libptxopt-sim.so` defines these
-// functions; the runtime only takes their types, and finds them with `dlsym`.
+// functions, but for those that only timing needs. The runtime only takes their
+// types, and finds them with `dlsym`.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,11 +30,14 @@ enum CUfunction_attribute : int {
   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
 };
 
+enum CUdevice_attribute : int { CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38 };
+
 using CUdevice = int;
 using CUdeviceptr = uint64_t;
 using CUcontext = struct CUctx_st *;
 using CUmodule = struct CUmod_st *;
 using CUfunction = struct CUfunc_st *;
+using CUevent = struct CUevent_st *;
 using CUstream = struct CUstream_st *;
 
 using CUarray = struct CUarray_st *;
@@ -130,6 +134,18 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,
                         void **parameters, void **extra);
+
+// Only timing needs these.
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute,
+                              CUdevice device);
+CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr target, CUdeviceptr source,
+                              size_t size, CUstream stream);
+CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char byte, size_t size,
+                         CUstream stream);
+CUresult cuEventCreate(CUevent *event, unsigned flags);
+CUresult cuEventDestroy_v2(CUevent event);
+CUresult cuEventRecord(CUevent event, CUstream stream);
+CUresult cuEventElapsedTime(float *milliseconds, CUevent begin, CUevent end);
 }
 #pragma GCC visibility pop
 // NOLINTEND(readability-identifier-naming)

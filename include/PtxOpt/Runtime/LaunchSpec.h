@@ -44,10 +44,29 @@ struct Value {
   uint64_t operator[](size_t index) const;
 };
 
-struct LaunchSpec {
-  std::string kernel;
+struct LaunchShape {
+  uint64_t getThreads() const {
+    return uint64_t(block[0]) * block[1] * block[2];
+  }
+  /// The same threads, or a few more, in blocks of `threads`. Only the first
+  /// dimension changes, so the others must divide `threads`.
+  LaunchShape withBlockSize(unsigned threads) const;
+
   std::array<unsigned, 3> grid = {1, 1, 1};
   std::array<unsigned, 3> block = {1, 1, 1};
+};
+
+/// How far the results of two runs may differ.
+struct Tolerance {
+  /// For floats: a share of its magnitude plus the buffer's median magnitude.
+  double relative = 0;
+  /// The share of a buffer's elements that may differ by more.
+  double outliers = 0;
+};
+
+struct LaunchSpec : LaunchShape {
+  std::string kernel;
+  Tolerance tolerance;
   unsigned dynamicSharedBytes = 0;
   std::vector<Value> arguments;
   std::vector<Value> globals;
@@ -56,6 +75,13 @@ struct LaunchSpec {
 /// Reads the launch under the key `launch`. An error names the field.
 llvm::Expected<LaunchSpec> parseLaunchSpec(llvm::StringRef json,
                                            llvm::StringRef launch);
+/// The same from a file; if `path` is empty, the `.json` beside `kernelPath`.
+llvm::Expected<LaunchSpec> readLaunchSpec(llvm::StringRef path,
+                                          llvm::StringRef kernelPath,
+                                          llvm::StringRef launch);
+
+/// Fails, saying where, if two buffers of one shape differ beyond `tolerance`.
+llvm::Error compare(const Value &got, const Value &wanted, Tolerance tolerance);
 
 } // namespace ptxopt::runtime
 

@@ -1,6 +1,7 @@
 ptxopt_library(PtxOptPTXImport
   Declarations.cpp
   Expression.cpp
+  Fingerprint.cpp
   Instructions.cpp
   Lexer.cpp
   ModuleImporter.cpp

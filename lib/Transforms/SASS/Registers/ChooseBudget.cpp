@@ -78,6 +78,7 @@ public:
   unsigned getNeed() const {
     return std::max<unsigned>(demand + reserved, floor);
   }
+  unsigned getReserved() const { return reserved; }
   unsigned getSufficient() const { return roundUpToStep(getNeed(), launch); }
   /// The step with the least predicted time, of those that do not spill.
   unsigned chooseFastest(bool trim);
@@ -154,7 +155,7 @@ StringRef Steps::explainExclusion(const BudgetEstimate &estimate) const {
   if (estimate.registers > launch.maxRegisters)
     return "above the kernel's register limit";
   if (estimate.registers < getNeed())
-    return estimate.spilledRegisters ? "would spill" : "would recompute much";
+    return estimate.registersShort ? "would spill" : "would recompute much";
   if (!launch.maxThreads && !launch.hasRegisterHint)
     return "the largest blocks would not launch";
   return "far more than the code needs";
@@ -178,6 +179,8 @@ void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
       return candidate.registers == step;
     });
   };
+  float spillCost =
+      getSharedSlotCapacity(function) ? sharedSpillCost : localSpillCost;
   SmallVector<BudgetEstimate> estimates;
   for (unsigned step : steps) {
     BudgetEstimate &estimate = estimates.emplace_back(step, step - reserved);
@@ -188,11 +191,11 @@ void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
       estimate = *trimmed;
       continue;
     }
-    RematerializationPlan plan = planFor(step, localSpillCost);
+    RematerializationPlan plan = planFor(step, spillCost);
     estimate.capacity = demand;
     estimate.addedInstructions =
-        std::max(plan.cost, 0.0f) + localSpillCost * plan.spillAccesses;
-    estimate.spilledRegisters = std::max(plan.excess, 0);
+        std::max(plan.cost, 0.0f) + spillCost * plan.spillAccesses;
+    estimate.registersShort = std::max(plan.excess, 0);
   }
   estimateBudgets(liveness, frequencies, launch, estimates);
 
@@ -200,7 +203,7 @@ void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
     auto note = remark::analysis(function.getLoc(), options);
     note << remark::metric("registers", estimate.registers)
          << remark::metric("warps", estimate.warps)
-         << remark::metric("spilled", estimate.spilledRegisters)
+         << remark::metric("short", estimate.registersShort)
          << remark::metric("latency", uint64_t(estimate.latency))
          << remark::metric("occupation", uint64_t(estimate.occupation))
          << remark::metric("cycles", uint64_t(estimate.time));
@@ -234,6 +237,7 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
                                getRemarkOptions("choice", *this, function));
     note << remark::metric("registers", choice.registers)
          << remark::metric("needed", steps.getNeed())
+         << remark::metric("reserved", steps.getReserved())
          << remark::metric("limit", launch.maxRegisters)
          << remark::reason("{0}", choice.reason);
     if (note && function.getKernel() && !limits.varies)

@@ -20,8 +20,6 @@ using SM = Multiprocessor;
 /// A block with a smaller share of the instructions run is not scheduled.
 static constexpr float negligibleShare = 0.005f;
 static constexpr float cyclesPerUnscheduledInstruction = 4;
-/// The block size assumed when none is known.
-static constexpr unsigned usualBlockThreads = 256;
 
 namespace {
 /// The cycles for which a warp keeps each unit of its partition busy.
@@ -59,7 +57,7 @@ static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
   BlockResources block = launch.resources;
   block.registers = estimate.registers;
   if (!launch.maxThreads)
-    block.threads = usualBlockThreads;
+    block.threads = SM::usualBlockThreads;
   unsigned blocks = std::max(1u, block.getResidentBlocks());
   if (launch.gridBlocks)
     blocks = std::min<unsigned>(

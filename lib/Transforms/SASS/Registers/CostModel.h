@@ -14,7 +14,7 @@ struct BudgetEstimate {
   int capacity;
   float addedInstructions = 0;
   /// What still does not fit at the peak; its spills are among those added.
-  unsigned spilledRegisters = 0;
+  unsigned registersShort = 0;
   /// Resident on an SM.
   unsigned warps = 0;
   /// Per warp: the cycles that it takes alone, and those for which it keeps the

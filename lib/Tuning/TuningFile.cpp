@@ -1,0 +1,154 @@
+//===- TuningFile.cpp - Settings for kernels, kept in a file --------------===//
+
+#include "PtxOpt/Tuning/TuningFile.h"
+
+#include "PtxOpt/Support/JSON.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace ptxopt;
+using namespace ptxopt::tuning;
+using llvm::StringRef;
+
+static constexpr int64_t formatVersion = 1;
+
+size_t Settings::getIndex(const Setting &setting) {
+  return llvm::find(setting::all, &setting) - setting::all;
+}
+
+Settings Settings::with(const Setting &setting,
+                        std::optional<int32_t> value) const {
+  Settings changed = *this;
+  changed.values[getIndex(setting)] = value;
+  return changed;
+}
+
+void Settings::forEach(
+    llvm::function_ref<void(const Setting &, int32_t)> visit) const {
+  for (auto [setting, value] : llvm::zip(setting::all, values))
+    if (value)
+      visit(*setting, *value);
+}
+
+namespace {
+class Reader {
+public:
+  llvm::Expected<TuningFile> read(StringRef text);
+
+private:
+  bool readFile(const json::Value &source, TuningFile &file, json::Path path);
+  bool readEntry(const json::Value &source, Entry &entry, json::Path path);
+  bool readSetting(StringRef name, const json::Value &source,
+                   Settings &settings, json::Path path);
+
+  /// What would have been right. A path can only report a literal.
+  std::string advice;
+};
+} // namespace
+
+bool Reader::readSetting(StringRef name, const json::Value &source,
+                         Settings &settings, json::Path path) {
+  const Setting *setting = setting::find(name);
+  if (!setting) {
+    for (const Setting *known : setting::all)
+      advice +=
+          (advice.empty() ? "; there are " : ", ") + known->getName().str();
+    return reject(path, "unknown setting");
+  }
+  std::optional<int64_t> value = source.getAsInteger();
+  if (setting->isSwitch() && !(value = source.getAsBoolean()))
+    return reject(path, "expected true or false");
+  if (!value || !setting->allows(*value)) {
+    advice = llvm::formatv("; it takes an integer from {0} to {1}",
+                           setting->least, setting->most);
+    return reject(path, "bad value");
+  }
+  settings = settings.with(*setting, *value);
+  return true;
+}
+
+bool Reader::readEntry(const json::Value &source, Entry &entry,
+                       json::Path path) {
+  json::ObjectMapper mapper(source, path);
+  if (!hasOnlyFields(source, {"fingerprint", "settings", "note"}, path) ||
+      !mapper.map("fingerprint", entry.fingerprint) ||
+      !mapper.mapOptional("note", entry.note))
+    return false;
+  json::Path settingsPath = path.field("settings");
+  const json::Object *settings = source.getAsObject()->getObject("settings");
+  if (!settings)
+    return reject(settingsPath, "expected object");
+  return llvm::all_of(*settings, [&](const auto &field) {
+    return readSetting(field.first, field.second, entry.settings,
+                       settingsPath.field(field.first));
+  });
+}
+
+bool Reader::readFile(const json::Value &source, TuningFile &file,
+                      json::Path path) {
+  // A later version may have other fields, so this comes first.
+  const json::Object *object = source.getAsObject();
+  if (object && object->getInteger("version") != formatVersion) {
+    advice = llvm::formatv("; this PtxOpt reads version {0}", formatVersion);
+    return reject(path.field("version"), "missing or unknown version");
+  }
+  if (!hasOnlyFields(source, {"version", "kernels"}, path))
+    return false;
+  json::Path kernelsPath = path.field("kernels");
+  const json::Object *kernels = object->getObject("kernels");
+  if (!kernels)
+    return reject(kernelsPath, "expected object");
+  return llvm::all_of(*kernels, [&](const auto &field) {
+    return readEntry(field.second, file.kernels[field.first.str()],
+                     kernelsPath.field(field.first));
+  });
+}
+
+llvm::Expected<TuningFile> Reader::read(StringRef text) {
+  llvm::Expected<json::Value> document = parseJSON(text);
+  if (!document)
+    return document.takeError();
+  TuningFile file;
+  json::Path::Root root;
+  if (!readFile(*document, file, root))
+    return llvm::createStringError(toString(root.getError()) + advice);
+  return file;
+}
+
+llvm::Expected<TuningFile> TuningFile::read(StringRef path) {
+  auto text = llvm::MemoryBuffer::getFile(path);
+  if (!text)
+    return llvm::createFileError(path, text.getError());
+  llvm::Expected<TuningFile> file = Reader().read((*text)->getBuffer());
+  if (!file)
+    return llvm::createFileError(path, file.takeError());
+  return file;
+}
+
+static void writeEntry(const Entry &entry, json::OStream &out) {
+  out.attribute("fingerprint", entry.fingerprint);
+  out.attributeObject("settings", [&] {
+    entry.settings.forEach([&](const Setting &setting, int32_t value) {
+      out.attribute(setting.getName(), setting.isSwitch()
+                                           ? json::Value(value != 0)
+                                           : json::Value(value));
+    });
+  });
+  if (!entry.note.empty())
+    out.attribute("note", entry.note);
+}
+
+llvm::Error TuningFile::write(StringRef path) const {
+  return llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
+    json::OStream out(os, /*IndentSize=*/2);
+    out.object([&] {
+      out.attribute("version", formatVersion);
+      out.attributeObject("kernels", [&] {
+        for (const auto &[name, entry] : kernels)
+          out.attributeObject(name, [&] { writeEntry(entry, out); });
+      });
+    });
+    os << '\n';
+    return llvm::Error::success();
+  });
+}
