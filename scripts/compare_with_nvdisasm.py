@@ -40,10 +40,10 @@ IMPLIED_BY_ROW = {
     "I2I": "S32 SAT", "I2IP": "S32 SAT", "IMAD": "MOV IADD SHL", "LDSM": "16", "STSM": "16",
     "MOVM": "16 MT88", "SYNCS.CCTL": "IV", "SYNCS.EXCH": "64", "UBLKRED": "RN",
     "WARPGROUP.DEPBAR": "LE GSB0", "WARPSYNC": "ALL", "ATOM.FLOAT": "FTZ RN",
-    "ATOMG.FLOAT": "FTZ RN", "REDG.FLOAT": "FTZ RN",
+    "ATOMG.FLOAT": "FTZ RN", "REDG.FLOAT": "FTZ RN", "LDGMC": "STRONG SYS 32 RN",
 }  # fmt: skip
 # What only we show: defaults, and the names of rows that share a mnemonic.
-UNSPOKEN = "RN S32 U32 F32 F16 32 64 AND B0 X1 FLOAT CAS SAVE RESTORE SIGN BASED"
+UNSPOKEN = "RN S32 U32 F32 F16 32 64 AND B0 X1 FLOAT CAS SAVE RESTORE SIGN BASED TEXELS RGBA"
 # Where nvdisasm shows a modifier or operand in another way.
 THEIR_REWRITES = [
     (r"UCGABAR_", "UCGABAR."),

@@ -13,6 +13,8 @@ using llvm::StringRef;
 
 namespace {
 
+using Results = llvm::SmallVector<uint32_t, 5>;
+
 /// One thread's call.
 class Call {
 public:
@@ -25,8 +27,8 @@ public:
     return llvm::Make_64(getRegister(number + 1), getRegister(number));
   }
 
-  /// The result of the function.
-  uint64_t run(StringRef name);
+  /// The words of the function's result.
+  Results run(StringRef name);
 
 private:
   std::string readString(uint64_t address);
@@ -35,6 +37,7 @@ private:
   void printConversion(std::string prefix, StringRef length, char kind,
                        llvm::raw_ostream &os);
   unsigned print();
+  Results sampleWithGradients(StringRef form);
 
   Execution &e;
   unsigned lane;
@@ -105,12 +108,42 @@ unsigned Call::print() {
   return numArguments;
 }
 
-uint64_t Call::run(StringRef name) {
+/// `form` is such as "pred_3d_v4_f32_f32_offset".
+Results Call::sampleWithGradients(StringRef form) {
+  constexpr unsigned firstCoordinate = 8, offsetsOnStack = 16;
+  form.consume_front("pred_");
+  bool hasOffsets = form.consume_back("_offset");
+  auto [geometry, types] = form.split("_v4_");
+  if (!types.ends_with("32_f32")) {
+    e.fail(lane, "the simulator has no depth textures and samples no halves");
+    return {};
+  }
+  bool isLayered = geometry == "acube";
+  TexturePoint point = {isLayered            ? Mod::ARRAY_CUBE
+                        : geometry == "cube" ? Mod::CUBE
+                                             : Mod::DIM3D,
+                        {}};
+  for (unsigned word = 0; word < 3U + isLayered; ++word)
+    point.words.push_back(getRegister(firstCoordinate + word));
+  if (hasOffsets)
+    point.offsets = loadAs<std::array<int32_t, 3>>(
+        e.access(Space::Local, getRegister(1) + offsetsOnStack, 16, lane));
+  Results results = {/*isResident=*/1};
+  llvm::append_range(results, sampleTexture(e, lane, getRegister(4), point));
+  return results;
+}
+
+Results Call::run(StringRef name) {
   constexpr uint64_t heapBytes = 8 << 20;
   if (name == "vprintf")
-    return print();
-  if (name == "malloc")
-    return getPair(4) <= heapBytes ? e.grid.memory.allocate(getPair(4)) : 0;
+    return {print()};
+  if (name.consume_front(cubin::gradientSamplerPrefix))
+    return sampleWithGradients(name);
+  if (name == "malloc") {
+    uint64_t address =
+        getPair(4) <= heapBytes ? e.grid.memory.allocate(getPair(4)) : 0;
+    return {llvm::Lo_32(address), llvm::Hi_32(address)};
+  }
   if (name == "__assertfail")
     e.fail(lane,
            llvm::formatv("{0}:{1}: {2}: assertion `{3}` failed",
@@ -120,12 +153,12 @@ uint64_t Call::run(StringRef name) {
     e.fail(lane, "the simulator has no function " + name);
   else if (getPair(4) && !e.grid.memory.release(getPair(4)))
     e.fail(lane, "free of a pointer that malloc did not return");
-  return 0;
+  return {};
 }
 
+/// What ptxas's code counts on. A function of the program preserves fewer.
 static bool isPreserved(unsigned number) {
-  return number == 1 || number == 2 || (number >= 16 && number < 32) ||
-         (number >= 32 && number % 8 >= 4);
+  return number == 1 || number == 2 || number >= 16;
 }
 
 void sim::callDeviceRuntime(Execution &e, StringRef name) {
@@ -136,12 +169,12 @@ void sim::callDeviceRuntime(Execution &e, StringRef name) {
     return e.fail("a kernel that calls " + name + " must declare 24 registers");
   for (unsigned lane : EachLane{e.lanes}) {
     Call call(e, lane);
-    uint64_t result = call.run(name);
+    Results results = call.run(name);
     for (unsigned number = 0; number < e.warp.numRegisters; ++number)
       if (!isPreserved(number))
         call.getRegister(number) = getPoison(number)[lane];
-    call.getRegister(4) = result;
-    call.getRegister(5) = result >> 32;
+    for (auto [index, word] : llvm::enumerate(results))
+      call.getRegister(4 + index) = word;
   }
   e.warp.paths.split(e.lanes).pc =
       Call(e, getFirstLane(e.lanes)).getPair(returnAddress);

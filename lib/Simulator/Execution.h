@@ -41,8 +41,20 @@ Semantics findTextureSemantics(Opcode opcode);
 /// this leaves the path's operand for the others and makes it wait for theirs.
 bool waitsForPartners(Execution &e);
 
-/// Runs `vprintf`, `malloc`, `free` or `__assertfail` for the active lanes.
+/// Runs one of the driver's functions for the active lanes.
 void callDeviceRuntime(Execution &e, llvm::StringRef name);
+
+/// One lane's place in a texture.
+struct TexturePoint {
+  Mod geometry;
+  /// The layer, if there is one, and then the coordinates.
+  llvm::SmallVector<uint32_t, 4> words;
+  std::array<int32_t, 3> offsets = {};
+};
+using Texel = std::array<uint32_t, 4>;
+/// What `TEX` gives there.
+Texel sampleTexture(Execution &e, unsigned lane, uint32_t handle,
+                    const TexturePoint &point);
 
 /// Updates `memory` as an atomic or a reduction of this type does.
 void reduce(Mod operation, Mod type, uint8_t *memory, const uint8_t *operand);

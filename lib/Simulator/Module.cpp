@@ -83,6 +83,7 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
     uint8_t *place = &bytes[relocation.offset];
     switch (relocation.kind) {
     case Relocation::Address:
+    case Relocation::KernelHandle:
       write64le(place, address);
       break;
     case Relocation::GenericAddress:

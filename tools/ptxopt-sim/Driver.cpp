@@ -228,6 +228,9 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
   for (auto [index, parameter] : llvm::enumerate(kernel.parameters))
     std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
                 parameter.size);
+  if (kernel.gridCountsClusters && kernel.requiredCluster)
+    for (auto [blocks, size] : llvm::zip(launch.grid, *kernel.requiredCluster))
+      blocks = llvm::SaturatingMultiply(blocks, size);
 
   sim::Options options;
   if (llvm::Error error =

@@ -310,8 +310,7 @@ Address Selector::getAllocaCursor() {
     return *allocaCursor;
   int32_t offset = llvm::alignTo(function.getFrameBytes(), 4);
   function.setFrameBytes(offset + 4);
-  if (layout.makesCalls())
-    function->setAttr("alloca_cursor", getI32IntegerAttr(offset));
+  function->setAttr("alloca_cursor", getI32IntegerAttr(offset));
   allocaCursor = {Space::Local, Operand::stackPointer(), offset};
   emitOnEntry([&] {
     moveCursor(*this, *allocaCursor, Operand::stackPointer());

@@ -190,12 +190,13 @@ InstSpec BulkSelector::getTensorPrefetch() {
 static void selectRemoteUpdate(Selector &s, ptx::Inst inst) {
   Words data = s.get(inst.getSources(1));
   InstSpec spec(inst.is(ptx::Opcode::StAsync) ? Opcode::STAS : Opcode::REDAS);
-  bool exists =
-      inst.is(ptx::Opcode::StAsync)
-          ? data.size() <= 4 &&
-                spec.instruction.setModifiers(getSize(4 * data.size()))
-          : spec.instruction.setModifiers({carry(inst, ptx::Field::Reduction),
-                                           translate(inst.getType())});
+  // The only operation on 64 bits is a sum, which has no sign.
+  Mod type = data.size() == 2 ? Mod::U64 : translate(inst.getType());
+  bool exists = inst.is(ptx::Opcode::StAsync)
+                    ? data.size() <= 4 && spec.instruction.setModifiers(
+                                              getSize(4 * data.size()))
+                    : spec.instruction.setModifiers(
+                          {carry(inst, ptx::Field::Reduction), type});
   if (!exists)
     return s.fail("this type is not supported");
   spec.sources[0] =

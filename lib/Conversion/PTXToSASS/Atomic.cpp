@@ -1,9 +1,12 @@
-//===- Atomic.cpp - Selection of `atom` and `red` -------------------------===//
+//===- Atomic.cpp - Selection of atomics and reductions -------------------===//
 //
 // Global memory has every operation but those on 16 bits. Shared memory has
 // only exchanges and those on 32-bit integers. The rest is a loop around a
 // compare-and-swap. Through a generic address the instruction says whether the
 // memory could do it, and the loop follows if not.
+//
+// It is the address that makes a `multimem` store or reduction reach several
+// GPUs; only the load has an instruction of its own.
 //
 //===----------------------------------------------------------------------===//
 
@@ -14,6 +17,29 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
+static bool isMultimem(ptx::Inst inst) {
+  return inst.is(ptx::Opcode::MultimemRed) ||
+         inst.is(ptx::Opcode::MultimemLdReduce);
+}
+
+static ptx::Mod getScope(ptx::Inst inst) {
+  ptx::Mod scope = inst.get(ptx::Field::Scope);
+  return scope == ptx::Mod::None && isMultimem(inst) ? ptx::Mod::Sys : scope;
+}
+
+/// The modifier for `numWords` words of elements of `type`.
+static Mod getDataType(ptx::Mod type, unsigned numWords) {
+  static constexpr Mod halves[] = {Mod::F16x2, Mod::F16x4, Mod::F16x8};
+  static constexpr Mod brainHalves[] = {Mod::BF16x2, Mod::BF16x4, Mod::BF16x8};
+  static constexpr Mod singles[] = {Mod::F32, Mod::F32x2, Mod::F32x4};
+  Mod lane = translate(type);
+  if (!ptx::isFloat(type) || lane == Mod::F64)
+    return lane;
+  return (lane == Mod::F32   ? singles
+          : lane == Mod::F16 ? halves
+                             : brainHalves)[numWords / 2];
+}
+
 namespace {
 
 class AtomicSelector {
@@ -21,8 +47,9 @@ public:
   AtomicSelector(Selector &s, ptx::Inst inst)
       : s(s), inst(inst), type(inst.getType()),
         operation(carry(inst, ptx::Field::Reduction)),
-        order(getStrongOrder(inst.get(ptx::Field::Scope))),
-        address(getAddress(s, inst, inst.getSpace())),
+        order(getStrongOrder(getScope(inst))),
+        address(getAddress(
+            s, inst, isMultimem(inst) ? ptx::Mod::Global : inst.getSpace())),
         data(
             joinElements(s, s.get(inst.getSources(1)), ptx::getBitWidth(type))),
         isSwap(inst.has(ptx::Mod::Cas)), isResultUsed(!inst->use_empty()) {}
@@ -31,7 +58,6 @@ public:
 
 private:
   bool isInSharedMemory() const;
-  Mod getFloatType() const;
   InstSpec getUpdate(ArrayRef<Source> operand);
   InstSpec getSwap(const Address &place, ArrayRef<Source> expected,
                    ArrayRef<Source> replacement, Mod mode = {});
@@ -63,18 +89,6 @@ bool AtomicSelector::isInSharedMemory() const {
          (!ptx::isFloat(type) && data.size() == 1);
 }
 
-Mod AtomicSelector::getFloatType() const {
-  static constexpr Mod halves[] = {Mod::F16x2, Mod::F16x4, Mod::F16x8};
-  static constexpr Mod brainHalves[] = {Mod::BF16x2, Mod::BF16x4, Mod::BF16x8};
-  static constexpr Mod singles[] = {Mod::F32, Mod::F32x2, Mod::F32x4};
-  Mod lane = translate(type);
-  if (lane == Mod::F64)
-    return lane;
-  return (lane == Mod::F32   ? singles
-          : lane == Mod::F16 ? halves
-                             : brainHalves)[data.size() / 2];
-}
-
 InstSpec AtomicSelector::getUpdate(ArrayRef<Source> operand) {
   bool isFloat = ptx::isFloat(type), isShared = address.space == Space::Shared;
   Opcode opcode = Opcode::ATOMS;
@@ -84,7 +98,7 @@ InstSpec AtomicSelector::getUpdate(ArrayRef<Source> operand) {
     opcode = isFloat ? Opcode::REDG_FLOAT : Opcode::REDG;
   else if (!isShared)
     opcode = isFloat ? Opcode::ATOMG_FLOAT : Opcode::ATOMG;
-  InstSpec spec(opcode, {operation, isFloat ? getFloatType() : translate(type),
+  InstSpec spec(opcode, {operation, getDataType(type, operand.size()),
                          modIf(!isShared, order)});
   spec.sources.back() = s.tuple(operand);
   // Shared memory counts the lanes that name one word all at once.
@@ -207,8 +221,8 @@ void AtomicSelector::select() {
   if (count > 1 && address.space == Space::Shared)
     return s.fail("a vector must be in global memory");
   auto toResults = [&](const Words &old) {
-    return inst.is(ptx::Opcode::Red) ? Words()
-                                     : splitElements(s, old, bits, count);
+    return !inst.is(ptx::Opcode::Atom) ? Words()
+                                       : splitElements(s, old, bits, count);
   };
   Words (AtomicSelector::*emit)() = nullptr;
   if (bits * count == 16)
@@ -222,13 +236,30 @@ void AtomicSelector::select() {
     s.setResults(toResults(getOld(s.emitGuarded(getNative()))));
 }
 
+static void selectMulticastLoad(Selector &s, ptx::Inst inst) {
+  ptx::Mod type = inst.getType();
+  unsigned bits = ptx::getBitWidth(type), count = inst.getVectorSize();
+  InstSpec spec(ptx::isFloat(type) ? Opcode::LDGMC_FLOAT : Opcode::LDGMC,
+                {inst.has(ptx::Mod::AccF32)
+                     ? Mod::F32ADD
+                     : carry(inst, ptx::Field::Reduction),
+                 getDataType(type, bits * count / 32)});
+  setAddress(spec, getAddress(s, inst, ptx::Mod::Global));
+  s.setResults(
+      splitElements(s, getWords(s.emitGuarded(spec).getDest(0)), bits, count));
+}
+
 bool sass::selectAtomic(Selector &s, ptx::Inst inst) {
-  if (!inst.is(ptx::Opcode::Atom) && !inst.is(ptx::Opcode::Red))
+  if (!inst.is(ptx::Opcode::Atom) && !inst.is(ptx::Opcode::Red) &&
+      !isMultimem(inst))
     return false;
-  ptx::Mod scope = inst.get(ptx::Field::Scope);
+  ptx::Mod scope = getScope(inst);
   if (inst.has(ptx::Mod::Release) || inst.has(ptx::Mod::AcqRel))
     emitRelease(s, scope);
-  AtomicSelector(s, inst).select();
+  if (inst.is(ptx::Opcode::MultimemLdReduce))
+    selectMulticastLoad(s, inst);
+  else
+    AtomicSelector(s, inst).select();
   if (inst.has(ptx::Mod::Acquire) || inst.has(ptx::Mod::AcqRel))
     emitAcquire(s, scope);
   return true;

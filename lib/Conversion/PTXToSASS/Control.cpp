@@ -42,36 +42,48 @@ static bool canPass(Selector &s, TypeRange types) {
 }
 
 /// The words of `values` as a call or a return passes them.
-static Source getPassedWords(Selector &s, ValueRange values) {
+static Words getPassedWords(Selector &s, ValueRange values) {
   SmallVector<unsigned> positions = getCallPositions(values.getTypes());
   Words passed(countPassedWords(positions));
   for (auto [position, word] : llvm::zip_equal(positions, s.get(values)))
     passed[position] = word;
+  return passed;
+}
+
+static Source fillHoles(Selector &s, Words passed) {
   for (Source &word : passed)
     if (word.operand.isNone())
       word = s.undef();
   return Source(ValueRange(s.toRegisters(passed)));
 }
 
+Words sass::emitCall(Selector &s, FlatSymbolRefAttr callee,
+                     ArrayRef<Source> target, Words arguments,
+                     unsigned numResults) {
+  Source address(ValueRange(s.toRegisters(target)));
+  InstSpec spec(Opcode::INVOKE, {},
+                {fillHoles(s, std::move(arguments)), address});
+  if (numResults)
+    spec.addDest(0, RegisterFile::General, numResults);
+  else
+    spec.dropDest(0);
+  Inst invoke = s.emit(std::move(spec));
+  if (callee)
+    invoke->setAttr("callee", callee);
+  return getWords(invoke->getResults());
+}
+
 static void selectCall(Selector &s, ptx::Inst call) {
   if (!canPass(s, ValueRange(call.getSources(1)).getTypes()) ||
       !canPass(s, call->getResultTypes()))
     return;
-  Source target(ValueRange(s.toRegisters(s.get(call.getSources(0)))));
-  InstSpec spec(Opcode::INVOKE, {},
-                {getPassedWords(s, call.getSources(1)), target});
   SmallVector<unsigned> positions = getCallPositions(call->getResultTypes());
-  if (positions.empty())
-    spec.dropDest(0);
-  else
-    spec.addDest(0, RegisterFile::General, countPassedWords(positions));
-  Inst invoke = s.emit(std::move(spec));
-  if (call.getSymbol())
-    invoke->setAttr("callee", call.getSymbol());
-
+  Words passed = emitCall(s, call.getSymbol(), s.get(call.getSources(0)),
+                          getPassedWords(s, call.getSources(1)),
+                          countPassedWords(positions));
   Words results;
   for (unsigned position : positions)
-    results.push_back(invoke->getResult(position));
+    results.push_back(passed[position]);
   s.set(call->getResults(), results);
 }
 
@@ -129,7 +141,9 @@ bool sass::selectControl(Selector &s, ptx::Inst inst) {
     return true;
   case ptx::Opcode::Ret:
     if (canPass(s, inst->getOperandTypes()))
-      s.emit({Opcode::RETURN, {}, getPassedWords(s, inst.getSources(0))});
+      s.emit({Opcode::RETURN,
+              {},
+              fillHoles(s, getPassedWords(s, inst.getSources(0)))});
     return true;
   case ptx::Opcode::Exit:
     s.emit(Opcode::EXIT);

@@ -140,7 +140,6 @@ LogicalResult Layout::placeVariables() {
 LogicalResult Layout::enterFunction(ptx::FuncOp source, FuncOp function) {
   numObjects = numCommonObjects;
   const Uses &found = uses.at(source);
-  hasCalls = found.callsIndirectly || !found.callees.empty();
   bool isKernel = source.getKernel();
   uint64_t sharedBytes = isKernel ? placeStaticShared(source) : 0;
   bool sharesDynamic = isKernel ? hasDynamic(getSharedOfCallees(source))
@@ -207,6 +206,13 @@ std::optional<Operand> Layout::getLiteral(uint64_t bits) {
   if (!slots.contains(key) && ++numLiterals > maxLiterals)
     return std::nullopt;
   return getSlot(key);
+}
+
+FlatSymbolRefAttr Layout::getDriverFunction(StringRef name) {
+  OpBuilder builder(module.getContext());
+  if (!symbols.lookup(name))
+    symbols.insert(FuncOp::create(builder, module.getLoc(), name));
+  return FlatSymbolRefAttr::get(module.getContext(), name);
 }
 
 void Layout::replace(ptx::GlobalOp variable) {

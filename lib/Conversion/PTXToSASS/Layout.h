@@ -53,8 +53,8 @@ public:
   uint32_t getConstantBytes() const {
     return isRelocatable ? bankBytes : constantBytes;
   }
-  /// Whether the function last entered makes calls.
-  bool makesCalls() const { return hasCalls; }
+  /// Declares one of the driver's functions, unless the module has.
+  FlatSymbolRefAttr getDriverFunction(StringRef name);
 
 private:
   /// What one function names.
@@ -85,7 +85,6 @@ private:
   SmallVector<ptx::GlobalOp> dynamicShared;
   uint64_t dynamicAlignment = 16;
   uint64_t constantBytes = 0;
-  bool hasCalls = false;
   unsigned numCommonObjects = 0, numObjects = 0;
 
   /// Offsets in the table, by symbol or by bits.

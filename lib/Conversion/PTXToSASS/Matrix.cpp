@@ -3,7 +3,8 @@
 // The tensor cores of sm_90 take no 4-bit integers and, from a single warp, no
 // 8-bit floats. A sum of products does not depend on their order, so each such
 // register is split into two of a wider type, alike in both factors, and two
-// products are chained.
+// products are chained. A sparse 4-bit matrix keeps or drops whole bytes, so
+// both of its products have the same metadata.
 //
 //===----------------------------------------------------------------------===//
 
@@ -62,7 +63,39 @@ static Source addSaturating(Selector &s, const Source &a, const Source &b) {
   return s.add(a, s.max(s.min(b, room, true), depth, true));
 }
 
-static Words emitWidened(Selector &s, ptx::Inst inst, const Product &product) {
+/// Half of a word of a sparse 8-bit `a` is what is kept of a group of four, so
+/// one product takes the even groups and the other the odd ones. Gives each its
+/// groups of `b`, in the same half, and its metadata, under its own selector.
+static void separateGroups(Selector &s, Product &product) {
+  Source lane = s.getSpecialRegister(Mod::SR_LANEID);
+  Source isOdd = s.compare(Mod::NE, s.bitAnd(lane, imm(1)), imm(0), false);
+  // With f16 a group of `b` lies in two neighbouring lanes, and not in one.
+  Source halves = s.select(isOdd, imm(0x3276), imm(0x5410));
+  for (Source &word : product.b) {
+    Source other = s.compute(Opcode::SHFL, Mod::BFLY, {word, imm(1), imm(31)});
+    word = s.compute(Opcode::PRMT, {}, {word, halves, other});
+  }
+
+  // Lane 2 * h + r of a quad has eight nibbles for rows r of half h of the
+  // depth. Lane 2 * which + h wants every other one, for both values of r.
+  Source first =
+      s.bitOr(s.bitAnd(lane, imm(~3u)), s.select(isOdd, imm(2), imm(0)));
+  Source shift = s.shiftLeft(s.bitAnd(lane, imm(2)), imm(1));
+  auto getNibbles = [&](unsigned rows) {
+    Source word =
+        s.compute(Opcode::SHFL, Mod::IDX,
+                  {product.sparsity[0], s.add(first, imm(rows)), imm(31)});
+    word = s.bitAnd(s.shiftRight(word, shift, false), imm(0x0f0f0f0f));
+    return s.bitOr(word, s.shiftRight(word, imm(4), false));
+  };
+  Source upper = getNibbles(0), lower = getNibbles(1);
+  product.sparsity[0] = s.permute(upper, lower, 0x6420);
+}
+
+static Words emitWidened(Selector &s, ptx::Inst inst, Product product) {
+  bool separates = !product.sparsity.empty() && ptx::isFloat(product.typeA);
+  if (separates)
+    separateGroups(s, product);
   auto widen = [](ptx::Mod type) {
     return ptx::isFloat(type) ? ptx::Mod::F16
                               : ptx::getScalarType(ptx::getInfo(type).kind, 8);
@@ -80,6 +113,8 @@ static Words emitWidened(Selector &s, ptx::Inst inst, const Product &product) {
       wide = widenElements(s, word, product.typeA, which);
     for (auto [wide, word] : llvm::zip(part.b, product.b))
       wide = widenElements(s, word, product.typeB, which);
+    if (separates)
+      part.sparsity[1] = Operand::immediate(which);
     part.c = emitProduct(s, inst, part);
   }
   if (saturates)
@@ -119,7 +154,7 @@ Words sass::emitProduct(Selector &s, ptx::Inst inst, Product product) {
     return emitNative(s, product, isSparse ? Opcode::HMMA_SP : Opcode::HMMA,
                       {translate(product.sumType), typeA});
   default:
-    return emitWidened(s, inst, product);
+    return emitWidened(s, inst, std::move(product));
   }
 }
 
@@ -151,10 +186,6 @@ static void selectMma(Selector &s, ptx::Inst inst) {
                      s.get(inst.getSources(0)),
                      s.get(inst.getSources(1)),
                      {}};
-  bool isNarrow =
-      ptx::getBitWidth(product.typeA) < (ptx::isFloat(product.typeA) ? 16 : 8);
-  if (isSparse && isNarrow)
-    return s.fail("a sparse product of this type is not supported");
   if (isSparse && inst.getConstantSource(4) > 3)
     return s.fail("the sparsity selector must be below 4");
 

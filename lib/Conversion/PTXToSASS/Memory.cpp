@@ -150,8 +150,9 @@ InstSpec sass::getPlainAccess(const Address &address, unsigned bytes,
 /// The access of `bytes` at `address`, with the qualifiers of `inst`.
 static InstSpec getAccess(Selector &s, ptx::Inst inst, const Address &address,
                           unsigned bytes) {
-  InstSpec spec = getPlainAccess(address, bytes, inst.is(ptx::Opcode::St));
-  if (bytes < 4 && !inst.is(ptx::Opcode::St))
+  bool stores = inst->getNumResults() == 0;
+  InstSpec spec = getPlainAccess(address, bytes, stores);
+  if (bytes < 4 && !stores)
     spec.instruction.set(Field::Size,
                          getSize(bytes, ptx::isSigned(inst.getType())));
   if (address.space == Space::Shared &&
@@ -304,6 +305,7 @@ bool sass::selectMemory(Selector &s, ptx::Inst inst) {
     selectLoad(s, inst);
     return true;
   case ptx::Opcode::St:
+  case ptx::Opcode::MultimemSt:
     selectStore(s, inst);
     return true;
   case ptx::Opcode::Prefetch:

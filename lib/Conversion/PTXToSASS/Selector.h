@@ -124,6 +124,10 @@ uint8_t getLogicTable(ptx::Mod operation);
 Words finishComparison(Selector &selector, ptx::Inst inst, const Source &holds);
 /// Where each word of values of `types` is among those that a call passes.
 SmallVector<unsigned> getCallPositions(TypeRange types);
+/// Calls `callee` or else `target`, and gives `numResults` words. An empty
+/// argument is undefined.
+Words emitCall(Selector &selector, FlatSymbolRefAttr callee,
+               ArrayRef<Source> target, Words arguments, unsigned numResults);
 
 // Each family selects `inst` and returns true, or returns false with nothing
 // done if `inst` is not one of its own.

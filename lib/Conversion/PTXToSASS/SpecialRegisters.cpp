@@ -72,6 +72,9 @@ static Source readNumbered(Selector &s, Register name) {
 }
 
 static Words read(Selector &s, Register name) {
+  static constexpr Mod counters[] = {Mod::SR_PM0, Mod::SR_PM1, Mod::SR_PM2,
+                                     Mod::SR_PM3, Mod::SR_PM4, Mod::SR_PM5,
+                                     Mod::SR_PM6, Mod::SR_PM7};
   if (Source word = readNumbered(s, name))
     return {word};
   auto secondByte = [&](Mod whole, unsigned bits) {
@@ -81,6 +84,9 @@ static Words read(Selector &s, Register name) {
   auto clock = [&](Mod size, Mod which) {
     return getWords(s.emitGuarded({Opcode::CS2R, {size, which}}).getDest(0));
   };
+  if (name >= Register::Pm0 && name <= Register::Pm7Wide)
+    return clock(name <= Register::Pm7 ? Mod::B32 : Mod::B64,
+                 counters[(unsigned(name) - unsigned(Register::Pm0)) % 8]);
   switch (name) {
   case Register::Laneid:
     return {s.getSpecialRegister(Mod::SR_LANEID)};
@@ -143,15 +149,12 @@ static Words read(Selector &s, Register name) {
   case Register::Globaltimer:
     return clock(Mod::B64, Mod::SR_GLOBALTIMERLO);
   default:
-    return {};
+    llvm_unreachable("a special register without a place");
   }
 }
 
 bool sass::selectSpecialRegister(Selector &s, ptx::Inst inst) {
   if (!inst.is(ptx::Opcode::Sreg) && !inst.is(ptx::Opcode::Sample))
     return false;
-  Register name = inst.getSpecialRegister();
-  if (!s.setResults(read(s, name)))
-    s.fail("%" + ptx::getInfo(name).spelling + " is not supported");
-  return true;
+  return s.setResults(read(s, inst.getSpecialRegister()));
 }

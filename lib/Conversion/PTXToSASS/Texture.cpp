@@ -1,12 +1,16 @@
 //===- Texture.cpp - Selection of textures and surfaces -------------------===//
 //
-// The low word of an object is the index of its descriptors.
+// The low word of an object is the index of its descriptors. The order of the
+// operands, and the names and arguments of the driver's functions for what
+// `TXD` cannot do, were read from ptxas's output.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Collective.h"
 #include "FloatBuilder.h"
 #include "Memory.h"
+#include "PtxOpt/Target/Cubin/Cubin.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -22,6 +26,7 @@ public:
   bool hasEnoughOperands();
   Words selectSample();
   Words selectQuery();
+  Words selectKindTest();
   Words selectSurfaceAccess();
 
 private:
@@ -37,8 +42,11 @@ private:
   }
   Words getCoordinates();
   Words getOptions(unsigned firstSlot, unsigned bitsPerOffset);
+  bool addSecondDimension(Words &coordinates);
   Words read(InstSpec spec, unsigned channels);
   InstSpec getSample();
+  InstSpec getGradientSample();
+  Words callSampler();
 
   Selector &s;
   ptx::Inst inst;
@@ -114,6 +122,15 @@ Words TextureSelector::getOptions(unsigned firstSlot, unsigned bitsPerOffset) {
   return options;
 }
 
+/// A sampled texture of one dimension is the first row of one with two.
+bool TextureSelector::addSecondDimension(Words &coordinates) {
+  if (geometry != Mod::DIM1D)
+    return false;
+  geometry = Mod::DIM2D;
+  coordinates.push_back(imm(0));
+  return true;
+}
+
 /// Gives four words, of which only those in the mask `channels` are read, and
 /// then whether the texels are resident, if `spec` asks.
 Words TextureSelector::read(InstSpec spec, unsigned channels) {
@@ -147,11 +164,6 @@ InstSpec TextureSelector::getSample() {
   if (isGather) {
     opcode = Opcode::TLD4;
     modifiers.push_back(translate(*inst.getModifiers().begin()));
-  } else if (inst.has(ptx::Mod::Grad)) {
-    opcode = Opcode::TXD;
-    for (unsigned index = 0; index < getNumDimensions(); ++index)
-      for (unsigned slot : {3, 4})
-        options.push_back(s.getWord(inst.getSources(slot)[index]));
   } else {
     Words level = s.get(inst.getSources(2));
     if (inst.getType(1) == ptx::Mod::S32) {
@@ -160,11 +172,7 @@ InstSpec TextureSelector::getSample() {
     } else {
       if (level.empty())
         level = f32(baseLevel).words;
-      // A sampled texture of one dimension is the first row of one with two.
-      if (geometry == Mod::DIM1D) {
-        geometry = Mod::DIM2D;
-        coordinates.push_back(imm(0));
-      }
+      addSecondDimension(coordinates);
     }
     modifiers.push_back(level.empty() ? Mod::LZ : Mod::LL);
     options.insert(options.begin(), level.begin(), level.end());
@@ -180,12 +188,62 @@ InstSpec TextureSelector::getSample() {
            getHandle(/*isPair=*/true)}};
 }
 
+InstSpec TextureSelector::getGradientSample() {
+  Words coordinates = getCoordinates(), offsets = getOptions(5, 4), gradients;
+  for (unsigned index = 0; index < getNumDimensions(); ++index)
+    for (unsigned slot : {3, 4})
+      gradients.push_back(s.getWord(inst.getSources(slot)[index]));
+  if (addSecondDimension(coordinates))
+    gradients.append(2, imm(0));
+  if (isLayered())
+    std::rotate(coordinates.begin(), coordinates.begin() + 1,
+                coordinates.end());
+  else if (!offsets.empty())
+    coordinates.push_back(imm(0));
+  if (!offsets.empty())
+    coordinates.back() = s.permute(coordinates.back(), offsets[0], 0x5410);
+  return {Opcode::TXD,
+          {geometry, modIf(!offsets.empty(), Mod::AOFFI)},
+          {inRegisters(coordinates), inRegisters(gradients),
+           getHandle(/*isPair=*/true)}};
+}
+
+/// It takes the handle and the depth, and then the coordinates, each gradient
+/// and the offsets, in four words each. It gives the residency and the texel.
+Words TextureSelector::callSampler() {
+  bool isHalf = translate(inst.getType()) == Mod::F16;
+  bool asksResidency = !inst.getDest(1).empty();
+  std::string name = llvm::formatv(
+      "{0}{1}{2}_v4_{3}_{4}{5}{6}", cubin::gradientSamplerPrefix,
+      asksResidency ? "pred_" : "",
+      ptx::getKeyword(inst.get(ptx::Field::Geometry)),
+      isHalf ? "f16" : ptx::getKeyword(inst.getType()),
+      ptx::getKeyword(inst.getType(1)), inst.getSource(5) ? "_offset" : "",
+      inst.getSource(6) ? "_depth_compare" : "");
+  Words arguments = s.get(inst.getSource(0));
+  arguments.append(s.get(inst.getSources(6)));
+  for (unsigned slot : {1, 3, 4, 5}) {
+    arguments.resize(llvm::alignTo(arguments.size(), 4));
+    arguments.append(s.get(inst.getSources(slot).take_front(4)));
+  }
+  Words results = emitCall(s, s.getLayout().getDriverFunction(name), {},
+                           std::move(arguments), isHalf ? 3 : 5);
+  Words words = splitElements(s, ArrayRef(results).drop_front(),
+                              ptx::getBitWidth(inst.getType()), 4);
+  if (asksResidency)
+    words.push_back(s.compare(Mod::NE, results[0], imm(0), false));
+  return words;
+}
+
 Words TextureSelector::selectSample() {
+  bool hasGradients = inst.has(ptx::Mod::Grad);
+  if (hasGradients && (getNumDimensions() == 3 || inst.getSource(6)))
+    return callSampler();
   bool isHalf = translate(inst.getType()) == Mod::F16;
   unsigned channels = isHalf ? 0xf : 0;
   for (auto [channel, result] : llvm::enumerate(inst.getDest(0)))
     channels |= unsigned(!result.use_empty()) << channel;
-  InstSpec sample = getSample();
+  InstSpec sample = hasGradients ? getGradientSample() : getSample();
   if (!inst.getDest(1).empty())
     sample.addDest(2);
   Words words = read(sample, std::max(channels, 1u));
@@ -212,6 +270,15 @@ Words TextureSelector::selectQuery() {
       1 << channel)[channel]};
 }
 
+/// The high word of a handle has a bit for each kind.
+Words TextureSelector::selectKindTest() {
+  unsigned bit = inst.has(ptx::Mod::Texref)       ? 29
+                 : inst.has(ptx::Mod::Samplerref) ? 30
+                                                  : 31;
+  Source kinds = s.get(inst.getSource(0))[1];
+  return {s.compare(Mod::NE, s.bitAnd(kinds, imm(1u << bit)), imm(0), false)};
+}
+
 Words TextureSelector::selectSurfaceAccess() {
   // Here the layer comes last.
   Words coordinates =
@@ -222,25 +289,34 @@ Words TextureSelector::selectSurfaceAccess() {
   Mod outOfRange = inst.has(ptx::Mod::Trap)
                        ? Mod::TRAP
                        : modIf(inst.has(ptx::Mod::Zero), Mod::IGN);
+  bool isFormatted = inst.has(ptx::Mod::P);
   if (inst.is(ptx::Opcode::Sured)) {
+    Mod type = translate(inst.getType());
+    if (isFormatted && (inst.has(ptx::Mod::Min) || inst.has(ptx::Mod::Max)))
+      type = type == Mod::U64 ? Mod::SD64 : Mod::SD32;
     s.emit({Opcode::SURED,
             {geometry, outOfRange, Mod::STRONG_SYS,
-             carry(inst, ptx::Field::Reduction), translate(inst.getType())},
+             carry(inst, ptx::Field::Reduction), type,
+             modIf(isFormatted, Mod::TEXELS)},
             {place, inRegisters(s.get(inst.getSource(2))), handle}});
     return {};
   }
   unsigned bits = ptx::getBitWidth(inst.getType());
   bool skipsL1 = inst.has(ptx::Mod::Cg) || inst.has(ptx::Mod::Cv) ||
                  inst.has(ptx::Mod::Wt);
+  static constexpr Mod channels[] = {Mod::R, Mod::RG, Mod::RGBA};
   Mod modifiers[] = {geometry, outOfRange,
                      skipsL1 ? Mod::STRONG_SYS : Mod::STRONG_SM,
-                     getSize(bits / 8 * inst.getVectorSize())};
+                     isFormatted ? channels[inst.getVectorSize() / 2]
+                                 : getSize(bits / 8 * inst.getVectorSize())};
   if (inst.is(ptx::Opcode::Suld))
     return splitElements(
         s, s.computeWords(Opcode::SULD, modifiers, {place, handle}), bits,
         inst.getVectorSize());
   Source data = inRegisters(joinElements(s, s.get(inst.getSources(2)), bits));
-  s.emit({Opcode::SUST, modifiers, {place, data, handle}});
+  s.emit({isFormatted ? Opcode::SUST_P : Opcode::SUST,
+          modifiers,
+          {place, data, handle}});
   return {};
 }
 
@@ -252,13 +328,10 @@ static StringRef findUnsupported(ptx::Inst inst) {
     return inst.has(Width) || inst.has(Height) || inst.has(Depth)
                ? ""
                : "this query";
+  if (inst.is(ptx::Opcode::Istypep))
+    return "";
   if (ptx::getBitWidth(inst.getType()) * inst.getVectorSize() > 128)
     return "an access of more than 16 bytes";
-  if (inst.has(P))
-    return "a formatted surface access";
-  if (inst.has(Grad) && (inst.has(N3d) || inst.has(Cube) || inst.has(Acube) ||
-                         inst.getSource(5) || inst.getSource(6)))
-    return "a gradient in three dimensions, or with an offset or a depth,";
   if (inst.is(ptx::Opcode::Tex) && inst.getType(1) == S32 &&
       (inst.has(Grad) || inst.getSource(6)))
     return "a gradient or a depth with integer coordinates";
@@ -277,6 +350,9 @@ bool sass::selectTexture(Selector &s, ptx::Inst inst) {
   case ptx::Opcode::Txq:
   case ptx::Opcode::Suq:
     select = &TextureSelector::selectQuery;
+    break;
+  case ptx::Opcode::Istypep:
+    select = &TextureSelector::selectKindTest;
     break;
   case ptx::Opcode::Suld:
   case ptx::Opcode::Sust:

@@ -135,8 +135,8 @@ void SASSDialect::printType(Type type, DialectAsmPrinter &printer) const {
 LogicalResult FuncOp::verify() {
   if (getParameters() && getParameters()->size() % 2)
     return emitOpError("needs an offset and a size for each parameter");
-  if (getKernel() && (isExternal() || getBody().getNumArguments()))
-    return emitOpError("is a kernel, so it needs a body with no arguments");
+  if (getKernel() && getBody().getNumArguments())
+    return emitOpError("is a kernel, so its body takes no arguments");
   for (Block &block : getBody()) {
     if (!llvm::all_of(block.getArgumentTypes(), llvm::IsaPred<RegisterType>))
       return emitOpError("has a block argument that is no register");

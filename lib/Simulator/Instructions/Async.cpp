@@ -327,7 +327,7 @@ static void copyTensor(Execution &e) {
     });
     return;
   }
-  multicast(e, tile, e.read(0, 1)[0], e.read(2)[0],
+  multicast(e, tile, e.read(0, 1)[0], e.read(2)[0] >> 16,
             [&](uint32_t target, uint32_t barrier) {
               uint32_t bytes = forEachElement(
                   e, map, firstWord, [&](uint32_t offset, uint8_t *global) {

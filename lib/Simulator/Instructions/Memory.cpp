@@ -24,6 +24,14 @@ static void load(Execution &e) {
   });
 }
 
+/// There is one GPU, so nothing to combine its value with.
+static void loadMulticast(Execution &e) {
+  DoubleWords addresses = e.readAddress(Space::Global);
+  e.writeLoaded(e.get(Field::Type), [&](unsigned lane, unsigned size) {
+    return e.access(Space::Global, addresses[lane], size, lane);
+  });
+}
+
 static void loadConstant(Execution &e) {
   const Operand &constant = e.getSource(0);
   Words index = e.read(1);
@@ -216,6 +224,9 @@ Semantics sim::findMemorySemantics(Opcode opcode) {
   case Opcode::STS:
   case Opcode::STL:
     return store;
+  case Opcode::LDGMC:
+  case Opcode::LDGMC_FLOAT:
+    return loadMulticast;
   case Opcode::LDC:
     return loadConstant;
   case Opcode::QSPC:
@@ -236,7 +247,6 @@ Semantics sim::findMemorySemantics(Opcode opcode) {
     return increment;
   case Opcode::MEMBAR:
   case Opcode::ERRBAR:
-
   case Opcode::FENCE:
   case Opcode::CCTL_IVALL:
   case Opcode::CCTL:

@@ -12,12 +12,14 @@ using namespace ptxopt;
 using namespace ptxopt::sim;
 using Edge = Texture::Edge;
 
-using Texel = std::array<uint32_t, 4>;
 using Position = std::array<int64_t, 3>;
 
-static const Texture *findTexture(Execution &e) {
-  unsigned slot = e.instruction.getSources().size() - 1;
-  uint32_t index = e.read(slot)[0] - 1;
+static uint32_t getHandle(Execution &e) {
+  return e.read(e.instruction.getSources().size() - 1)[0];
+}
+
+static const Texture *findTexture(Execution &e, uint32_t handle) {
+  uint32_t index = handle - 1;
   if (index < e.grid.launch.textures.size() &&
       e.grid.launch.textures[index].image.address)
     return &e.grid.launch.textures[index];
@@ -113,16 +115,36 @@ static std::array<double, 3> projectOntoCube(std::array<double, 3> direction) {
   return x >= 0 ? onFace(-z, -y, 0) : onFace(z, -y, 1);
 }
 
-static Sample locate(Execution &e, unsigned lane, const Texture &texture) {
-  Mod geometry = e.get(Field::Dimensions);
+static TexturePoint readPoint(Execution &e, unsigned lane) {
+  TexturePoint point = {e.get(Field::Dimensions), {}};
+  for (unsigned word = 0; word < e.instruction.getSourceWidth(0); ++word)
+    point.words.push_back(e.read(0, word)[lane]);
+  uint32_t offsets = 0;
+  if (e.instruction.opcode != Opcode::TXD) {
+    offsets = e.has(Mod::AOFFI) ? e.read(1, e.has(Mod::LL))[lane] : 0;
+  } else if (e.has(Mod::AOFFI) || isLayered(point.geometry)) {
+    uint32_t last = point.words.pop_back_val();
+    offsets = e.has(Mod::AOFFI) ? last >> 16 : 0;
+    if (isLayered(point.geometry))
+      point.words.insert(point.words.begin(), last);
+  }
+  for (auto [axis, offset] : llvm::enumerate(point.offsets))
+    offset = e.instruction.opcode == Opcode::TLD4
+                 ? llvm::SignExtend32<6>(offsets >> 8 * axis)
+                 : llvm::SignExtend32<4>(offsets >> 4 * axis);
+  return point;
+}
+
+static Sample locate(Execution &e, const Texture &texture,
+                     const TexturePoint &given) {
+  Mod geometry = given.geometry;
   bool isCube = geometry == Mod::CUBE || geometry == Mod::ARRAY_CUBE;
   bool isExact = e.instruction.opcode == Opcode::TLD;
   bool isGather = e.instruction.opcode == Opcode::TLD4;
-  unsigned first = isLayered(geometry),
-           count = e.instruction.getSourceWidth(0) - first;
+  unsigned first = isLayered(geometry), count = given.words.size() - first;
   std::array<double, 3> point = {};
   for (unsigned axis = 0; axis < count; ++axis) {
-    uint32_t bits = e.read(0, first + axis)[lane];
+    uint32_t bits = given.words[first + axis];
     point[axis] = isExact                     ? double(int32_t(bits))
                   : std::isnan(asFloat(bits)) ? 0
                                               : asFloat(bits);
@@ -132,13 +154,12 @@ static Sample locate(Execution &e, unsigned lane, const Texture &texture) {
   unsigned faces = isCube ? 6 : 1;
   if (first)
     sample.corner[2] =
-        std::min(e.read(0)[lane] & 0xffff, texture.image.size[2] / faces - 1) *
+        std::min(given.words[0] & 0xffff, texture.image.size[2] / faces - 1) *
         faces;
   if (isCube) {
     point = projectOntoCube(point);
     sample.corner[2] += int64_t(point[--count]);
   }
-  uint32_t offsets = e.has(Mod::AOFFI) ? e.read(1, e.has(Mod::LL))[lane] : 0;
   for (unsigned axis = 0; axis < count; ++axis) {
     double x = point[axis];
     if (!isExact && (texture.hasNormalizedCoordinates || isCube))
@@ -147,10 +168,7 @@ static Sample locate(Execution &e, unsigned lane, const Texture &texture) {
     if (!isExact && (texture.interpolates || isGather))
       x = std::round((x - 0.5) * 256) / 256;
     x = std::fmin(std::fmax(x, -0x1p32), 0x1p32);
-    sample.corner[axis] =
-        int64_t(std::floor(x)) +
-        (isGather ? llvm::SignExtend32<6>(offsets >> 8 * axis)
-                  : llvm::SignExtend32<4>(offsets >> 4 * axis));
+    sample.corner[axis] = int64_t(std::floor(x)) + given.offsets[axis];
     sample.fractions[axis] = texture.interpolates ? x - std::floor(x) : 0;
   }
   return sample;
@@ -203,12 +221,11 @@ static void writeTexels(Execution &e, const PerLane<Texel> &texels) {
   e.writePredicate(0, 2);
 }
 
-static void sampleTexture(Execution &e) {
-  const Texture *found = findTexture(e);
-  if (e.has(Mod::DC) || e.has(Mod::MS))
-    return e.fail("the simulator has no depth or multisample textures");
+Texel sim::sampleTexture(Execution &e, unsigned lane, uint32_t handle,
+                         const TexturePoint &point) {
+  const Texture *found = findTexture(e, handle);
   if (!found)
-    return;
+    return {};
   Texture texture = *found;
   Opcode opcode = e.instruction.opcode;
   bool readsZeroOutside = opcode == Opcode::TLD && !e.has(Mod::CL);
@@ -220,20 +237,24 @@ static void sampleTexture(Execution &e) {
     else if (!texture.hasNormalizedCoordinates && edge != Edge::Border)
       edge = Edge::Clamp;
   }
+  Sample sample = locate(e, texture, point);
+  return opcode == Opcode::TLD4 ? gather(e, lane, texture, sample.corner)
+                                : interpolate(e, lane, texture, sample);
+}
+
+static void readTexture(Execution &e) {
+  if (e.has(Mod::DC) || e.has(Mod::MS))
+    return e.fail("the simulator has no depth or multisample textures");
   PerLane<Texel> texels = {};
-  for (unsigned lane : EachLane{e.lanes}) {
-    Sample sample = locate(e, lane, texture);
-    texels[lane] = opcode == Opcode::TLD4
-                       ? gather(e, lane, texture, sample.corner)
-                       : interpolate(e, lane, texture, sample);
-  }
+  for (unsigned lane : EachLane{e.lanes})
+    texels[lane] = sampleTexture(e, lane, getHandle(e), readPoint(e, lane));
   writeTexels(e, texels);
 }
 
 static void querySize(Execution &e) {
   if (!e.has(Mod::DIMENSION))
     return e.fail("the simulator knows only the size of a texture");
-  if (const Texture *texture = findTexture(e)) {
+  if (const Texture *texture = findTexture(e, getHandle(e))) {
     auto [width, height, depth] = texture->image.size;
     writeTexels(e, broadcast(Texel{width, height, depth, /*levels=*/1}));
   }
@@ -252,6 +273,8 @@ static uint8_t *locateInSurface(Execution &e, unsigned lane, const Image &image,
     bool isLayer = word + 1 == count && isLayered(e.get(Field::Dimensions));
     position[isLayer ? 2 : word] = int32_t(e.read(0, word)[lane]);
   }
+  if (e.has(Mod::TEXELS) || e.instruction.opcode == Opcode::SUST_P)
+    position[0] *= size;
   Position last = {int64_t(image.size[0]) * image.getTexelBytes() - size,
                    image.size[1] - 1, image.size[2] - 1};
   Position nearest = position;
@@ -267,11 +290,16 @@ static uint8_t *locateInSurface(Execution &e, unsigned lane, const Image &image,
 }
 
 static void accessSurface(Execution &e) {
-  const Texture *surface = findTexture(e);
+  const Texture *surface = findTexture(e, getHandle(e));
   if (!surface)
     return;
   Opcode opcode = e.instruction.opcode;
   Mod type = e.get(opcode == Opcode::SURED ? Field::Type : Field::Size);
+  bool isSigned = surface->image.channel == Image::Channel::Signed;
+  if (type == Mod::SD32)
+    type = isSigned ? Mod::S32 : Mod::U32;
+  else if (type == Mod::SD64)
+    type = isSigned ? Mod::S64 : Mod::U64;
   auto find = [&](unsigned lane) {
     return locateInSurface(e, lane, surface->image, getNumBytes(type));
   };
@@ -290,19 +318,36 @@ static void accessSurface(Execution &e) {
   e.grid.noteProgress();
 }
 
+static void storeTexel(Execution &e) {
+  const Texture *surface = findTexture(e, getHandle(e));
+  if (!surface)
+    return;
+  unsigned size = surface->image.getTexelBytes();
+  if (surface->image.channelBytes != 4 ||
+      size > 4 * e.instruction.getSourceWidth(1))
+    return e.fail("the simulator stores only whole texels of 32-bit channels");
+  LaneBytes data = e.readBytes(1);
+  for (unsigned lane : EachLane{e.lanes})
+    if (uint8_t *memory = locateInSurface(e, lane, surface->image, size))
+      std::memcpy(memory, data[lane].data(), size);
+  e.grid.noteProgress();
+}
+
 Semantics sim::findTextureSemantics(Opcode opcode) {
   switch (opcode) {
   case Opcode::TEX:
   case Opcode::TLD:
   case Opcode::TLD4:
   case Opcode::TXD:
-    return sampleTexture;
+    return readTexture;
   case Opcode::TXQ:
     return querySize;
   case Opcode::SULD:
   case Opcode::SUST:
   case Opcode::SURED:
     return accessSurface;
+  case Opcode::SUST_P:
+    return storeTexel;
   default:
     return nullptr;
   }

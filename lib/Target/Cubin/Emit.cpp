@@ -24,9 +24,22 @@ constexpr uint32_t maxRegisters = 255;
 constexpr uint32_t registerUnit = 8, numRegisterPartitions = 4,
                    registersPerPartition = 512;
 
-/// What the driver supplies to a cubin that is not linked further.
-constexpr StringLiteral driverFunctions[] = {"vprintf", "malloc", "free",
-                                             "__assertfail"};
+/// Whether the driver supplies it to a cubin that is not linked further.
+bool isDriverFunction(StringRef name) {
+  static constexpr StringLiteral names[] = {"vprintf",
+                                            "vfprintf",
+                                            "malloc",
+                                            "free",
+                                            "__assertfail",
+                                            "__profile",
+                                            "cudaGraphLaunch",
+                                            "cudaGraphSetConditional",
+                                            "cudaGraphKernelNodeSetEnabled",
+                                            "cudaGraphKernelNodeSetGridDim",
+                                            "cudaGraphKernelNodeSetParam",
+                                            "cudaGraphKernelNodeUpdatesApply"};
+  return llvm::is_contained(names, name) || name.starts_with("__cuda_syscall");
+}
 
 Linkage getLinkage(std::optional<StringRef> keyword) {
   return !keyword            ? Linkage::Local
@@ -89,8 +102,7 @@ FailureOr<Operation *> ModuleEmitter::resolve(Operation *user, StringRef name) {
     return user->emitError("'") << name << "' is no function or variable";
   if (function ? !function.isExternal() : variable.getLinkage() != "extern")
     return op;
-  if (!options.isRelocatable &&
-      !(function && llvm::is_contained(driverFunctions, name)))
+  if (!options.isRelocatable && !(function && isDriverFunction(name)))
     return op->emitError("unresolved extern ")
            << (function ? "function '" : "variable '") << name << "'";
   if (!externs.insert(name).second)
@@ -113,13 +125,18 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   FailureOr<Operation *> target = resolve(op, symbol.getValue());
   if (failed(target))
     return failure();
-  bool isFunction = isa<FuncOp>(*target);
-  if (isFunction && addressTaken.insert(symbol.getValue()).second)
-    cubin.addressTaken.push_back(symbol.getValue().str());
+  Relocation::Kind kind = Relocation::Address;
+  if (auto function = dyn_cast<FuncOp>(*target)) {
+    if (function.getKernel())
+      kind = Relocation::KernelHandle;
+    if (addressTaken.insert(symbol.getValue()).second)
+      (function.getKernel() ? cubin.launchedKernels : cubin.addressTaken)
+          .push_back(symbol.getValue().str());
+  } else if (entry.contains("generic")) {
+    kind = Relocation::GenericAddress;
+  }
   cubin[variable.segment].relocations.push_back(
-      {variable.offset + at.getValue().getZExtValue(),
-       entry.contains("generic") && !isFunction ? Relocation::GenericAddress
-                                                : Relocation::Address,
+      {variable.offset + at.getValue().getZExtValue(), kind,
        symbol.getValue().str(),
        addend ? addend.getValue().sextOrTrunc(64).getSExtValue() : 0});
   return success();
@@ -193,6 +210,7 @@ LogicalResult ModuleEmitter::emitKernelInterface(FuncOp op, Function &kernel) {
   kernel.requiredThreads = getDimensions(op.getReqntid());
   kernel.requiredCluster = getDimensions(op.getReqnctapercluster());
   kernel.isExplicitCluster = op.getExplicitcluster();
+  kernel.gridCountsClusters = op.getBlocksareclusters();
   kernel.maxClusterRank = op.getMaxclusterrank();
   return success();
 }

@@ -143,6 +143,7 @@ void ModuleImporter::importKernelInterface(const Function &kernel, FuncOp op) {
   op.setReqntidAttr(getDimensions(kernel.requiredThreads));
   op.setReqnctaperclusterAttr(getDimensions(kernel.requiredCluster));
   op.setExplicitcluster(kernel.isExplicitCluster);
+  op.setBlocksareclusters(kernel.gridCountsClusters);
   op.setMaxclusterrank(kernel.maxClusterRank);
   if (kernel.changesRegisterCount)
     op.setRegisterBudget(kernel.numRegisters);

@@ -295,7 +295,8 @@ void Reader::readRelocations() {
                              kind) &&
                     entry.r_offset % wordBytes == 0 &&
                     entry.r_offset < function->text.size()
-              : is_contained({Relocation::Address, Relocation::GenericAddress},
+              : is_contained({Relocation::Address, Relocation::GenericAddress,
+                              Relocation::KernelHandle},
                              kind) &&
                     isWithin(entry.r_offset, 8, segment->data.size());
       if (check(fits, "a relocation of type " + Twine(kind) +
@@ -394,6 +395,9 @@ void Reader::readAttribute(Function &function, AttributeHeader record,
     break;
   case Attribute::RequiredCluster:
     function.requiredCluster = getDimensions();
+    break;
+  case Attribute::GridCountsClusters:
+    function.gridCountsClusters = true;
     break;
   case Attribute::ExplicitCluster:
     function.isExplicitCluster = true;

@@ -290,7 +290,10 @@ void Writer::addSymbols() {
          .st_size = variable.size});
   }
   for (const std::string &name : cubin.externFunctions)
-    addSymbol(name, STB_GLOBAL, STT_FUNC, {});
+    addSymbol(name, STB_GLOBAL, STT_FUNC,
+              {.st_other = uint8_t(is_contained(cubin.launchedKernels, name)
+                                       ? KernelSymbol
+                                       : 0)});
   for (const UnplacedVariable &variable : cubin.unplacedVariables) {
     constexpr uint8_t flagsBySpace[] = {GlobalSymbol, ConstantSymbol,
                                         SharedSymbol};
@@ -351,6 +354,8 @@ void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
     addAttribute(bytes, Attribute::RequiredThreads, *kernel.requiredThreads);
   if (kernel.requiredCluster)
     addAttribute(bytes, Attribute::RequiredCluster, *kernel.requiredCluster);
+  if (kernel.gridCountsClusters)
+    addAttribute(bytes, Attribute::GridCountsClusters, AttributeHeader::Flag);
   if (kernel.isExplicitCluster)
     addAttribute(bytes, Attribute::ExplicitCluster, AttributeHeader::Flag);
   if (kernel.maxClusterRank)
@@ -387,6 +392,10 @@ void Writer::fillAttributes(const Function &function, FunctionSections own) {
   // Only nvdisasm reads this, and it cannot be split.
   if (words.size() * sizeof(uint32_t) <= UINT16_MAX)
     addAttribute(bytes, Attribute::IndirectBranches, words);
+  // cuobjdump stops at an empty section.
+  if (bytes.empty())
+    addAttribute(bytes, Attribute::ToolkitVersion,
+                 {cubin.format == Format::Cuda13 ? 130U : 120U});
 }
 
 /// All functions have one signature, so any indirect call may reach any
@@ -402,6 +411,8 @@ void Writer::addCallGraph() {
   append(graph, 0, CallGraphPart::AddressTaken);
   for (const std::string &name : cubin.addressTaken)
     append(graph, getSymbol(name), signature);
+  for (const std::string &name : cubin.launchedKernels)
+    append(graph, getSymbol(name), uint32_t(0));
   append(graph, 0, CallGraphPart::IndirectCallers);
   for (const Function &function : cubin.functions)
     if (function.callsIndirectly)
@@ -413,10 +424,13 @@ void Writer::addCallGraph() {
   for (const Relocation &slot : cubin[SegmentKind::Addresses].relocations)
     if (is_contained(cubin.addressTaken, slot.symbol))
       referenced.push_back(slot.symbol);
-  for (const Function &function : cubin.functions)
+  for (const Function &function : cubin.functions) {
     if (function.callsIndirectly)
       for (StringRef name : referenced)
         append(graph, getSymbol(function.name), getSymbol(name));
+    for (StringRef name : cubin.launchedKernels)
+      append(graph, getSymbol(function.name), getSymbol(name));
+  }
   addSection(".nv.callgraph",
              {.sh_type = CallGraphSection,
               .sh_link = SymbolTable,

@@ -9,6 +9,7 @@ using namespace ptxopt::ptx;
 static constexpr uint64_t maxAlignment = 1 << 24;
 static constexpr uint64_t maxInitializedBytes = 1 << 30;
 static constexpr unsigned maxDimensions = 64;
+static constexpr unsigned maxNumberedNames = 4096;
 
 static uint64_t getSizeLimit(Mod space) {
   switch (space) {
@@ -59,7 +60,8 @@ static ParseResult parseAttributes(Lexer &lexer, Declaration &declaration) {
                  lexer.expect(")"));
 }
 
-ParseResult ptx::parseQualifiers(Lexer &lexer, Declaration &declaration) {
+/// Parses the space, alignment, attributes and type that come before a name.
+static ParseResult parseQualifiers(Lexer &lexer, Declaration &declaration) {
   std::optional<Mod> space = getDeclaredSpace(lexer.peek());
   if (!space)
     return lexer.unexpected("a state space");
@@ -96,7 +98,8 @@ ParseResult ptx::parseQualifiers(Lexer &lexer, Declaration &declaration) {
   return declaration.type == Mod::None ? lexer.unexpected("a type") : success();
 }
 
-ParseResult ptx::parseDeclarator(Lexer &lexer, Declaration &declaration) {
+/// Parses a name with its count or dimensions, and holds it to the limits.
+static ParseResult parseDeclarator(Lexer &lexer, Declaration &declaration) {
   if (lexer.expect(Token::Word, declaration.name))
     return failure();
   if (declaration.name.text.contains('.'))
@@ -112,6 +115,43 @@ ParseResult ptx::parseDeclarator(Lexer &lexer, Declaration &declaration) {
       return failure();
   }
   return checkSize(lexer, declaration, getSizeLimit(declaration.space));
+}
+
+ParseResult ptx::parseNumberedNames(Lexer &lexer, const Token &name,
+                                    SmallVectorImpl<Token> &names) {
+  if (!lexer.consume("<"))
+    return names.push_back(name), success();
+  uint64_t count;
+  if (parseIntegerLiteral(lexer, count) || lexer.expect(">"))
+    return failure();
+  if (count == 0 || count > maxNumberedNames)
+    return lexer.error(name, "The count of these names must be from 1 to " +
+                                 Twine(maxNumberedNames));
+  for (unsigned number = 0; number < count; ++number)
+    names.emplace_back(name).text =
+        StringAttr::get(lexer.getContext(), name.text + Twine(number));
+  return success();
+}
+
+ParseResult
+ptx::parseDeclarations(Lexer &lexer,
+                       function_ref<ParseResult(const Declaration &)> declare) {
+  Declaration qualifiers;
+  auto parseVariable = [&]() -> ParseResult {
+    Declaration declaration = qualifiers;
+    SmallVector<Token, 1> names;
+    if (parseDeclarator(lexer, declaration) ||
+        parseNumberedNames(lexer, declaration.name, names))
+      return failure();
+    for (const Token &name : names) {
+      declaration.name = name;
+      if (declare(declaration))
+        return failure();
+    }
+    return success();
+  };
+  return failure(parseQualifiers(lexer, qualifiers) ||
+                 lexer.parseList(parseVariable) || lexer.expect(";"));
 }
 
 /// Parses a list whose `(` has been taken, and appends the types of its pieces.

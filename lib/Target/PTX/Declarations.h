@@ -10,10 +10,14 @@ namespace ptxopt::ptx {
 /// The state space that a directive such as `.shared` declares.
 std::optional<Mod> getDeclaredSpace(const Token &token);
 
-/// Parses the space, alignment, attributes and type that come before a name.
-ParseResult parseQualifiers(Lexer &lexer, Declaration &declaration);
-/// Parses a name with its count or dimensions, and holds it to the limits.
-ParseResult parseDeclarator(Lexer &lexer, Declaration &declaration);
+/// Parses from the state space to the `;`, and calls `declare` after each name.
+ParseResult
+parseDeclarations(Lexer &lexer,
+                  function_ref<ParseResult(const Declaration &)> declare);
+
+/// Appends `name` to `names` or, if `<count>` follows it, `name0` and on.
+ParseResult parseNumberedNames(Lexer &lexer, const Token &name,
+                               SmallVectorImpl<Token> &names);
 
 /// Parses `(results) name (parameters)`, where either list may be missing.
 ParseResult parseSignature(Lexer &lexer, Token &name, Signature &signature,

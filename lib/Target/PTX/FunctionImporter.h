@@ -26,17 +26,25 @@ struct Operand {
   unsigned index = 0;
   Literal literal;
   int64_t offset = 0;
+  /// Written as `array[index]`, which is an address even without brackets.
+  bool isElement = false;
+  /// The bytes that a register in that index adds, as an i64.
+  Value displacement;
   /// Such as "b0" in a video instruction.
   StringRef selector;
   /// Written after `!`, after `-`, and within `generic()`.
   bool isInverted = false, isNegated = false, isGeneric = false;
-  /// A vector register with no element picked.
-  bool isWholeVector = false;
+  /// The elements of a vector register, if none is picked.
+  unsigned numElements = 0;
 };
 
 /// What stands between two commas.
 struct Argument {
   enum Kind : uint8_t { Scalar, Vector, Address, Coordinates };
+
+  bool isAddress() const {
+    return kind == Address || (kind == Scalar && operands.front().isElement);
+  }
 
   Kind kind = Scalar;
   /// Written after `|`, as a second dest.
@@ -105,6 +113,7 @@ private:
 
   // Operands.cpp
   ParseResult parseName(Operand &operand);
+  ParseResult parseIndex(Operand &array);
   ParseResult parseOperand(Operand &operand);
   ParseResult parseArgument();
   ParseResult parseArguments();

@@ -22,8 +22,9 @@ static bool isVideo(const InstructionInfo &info) {
 /// The address, if `argument` is that of a parameter which lives in registers.
 static const Operand *getParameterAddress(const Argument &argument) {
   const Operand &base = argument.operands.front();
-  return argument.kind == Argument::Address && base.kind == Operand::Variable &&
-                 base.symbol->kind == Symbol::Parameter && !base.symbol->address
+  return argument.isAddress() && base.kind == Operand::Variable &&
+                 !base.displacement && base.symbol->kind == Symbol::Parameter &&
+                 !base.symbol->address
              ? &base
              : nullptr;
 }
@@ -168,7 +169,8 @@ static OperandType getOperandType(const SlotInfo &slot,
 
 static bool fitsShape(const SlotInfo &slot, const Argument &argument,
                       const Modifiers &modifiers) {
-  if (slot.is(SlotInfo::Address) != (argument.kind == Argument::Address) ||
+  if ((slot.is(SlotInfo::Address) ? !argument.isAddress()
+                                  : argument.kind == Argument::Address) ||
       slot.is(SlotInfo::Coordinates) !=
           (argument.kind == Argument::Coordinates))
     return false;

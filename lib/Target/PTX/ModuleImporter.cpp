@@ -206,7 +206,16 @@ ParseResult ModuleImporter::parseGlobal(Declaration declaration,
   if (isExtern || declaration.space == Mod::Shared)
     return lexer.error(name,
                        "'" + name.text + "' cannot have an initial value");
-  return parseInitializer(lexer, scopes, declaration, global);
+  if (parseInitializer(lexer, scopes, declaration, global))
+    return failure();
+  // A table of functions can serve as the prototype of a call.
+  if (ArrayAttr relocations = global.getRelocationsAttr()) {
+    auto first = cast<DictionaryAttr>(relocations[0]);
+    if (const Symbol *target =
+            scopes.find(first.getAs<FlatSymbolRefAttr>("symbol").getValue()))
+      symbol->signature = target->signature;
+  }
+  return success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -279,6 +288,8 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
       result = parseCount(properties.maxclusterrank);
     else if (lexer.consume(".explicitcluster"))
       function.setExplicitcluster(true);
+    else if (lexer.consume(".blocksareclusters"))
+      function.setBlocksareclusters(true);
     else if (lexer.consume(".noreturn"))
       function.setNoreturn(true);
     else if (lexer.consume(".pragma"))
@@ -286,8 +297,6 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
     else if (lexer.consume(".maxnctapersm") || lexer.consume(".abi_preserve") ||
              lexer.consume(".abi_preserve_control"))
       result = parseCount(ignored);
-    else if (lexer.at(".blocksareclusters"))
-      result = lexer.error(lexer.peek(), ".blocksareclusters is not supported");
     else
       break;
   }
@@ -322,6 +331,10 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
       function->setAttr(pragma.getName(), pragma.getValue());
   if (parseTuningDirectives(function))
     return failure();
+  if (function.getBlocksareclusters() &&
+      !(function.getReqntid() && function.getReqnctapercluster()))
+    return lexer.error(name, ".blocksareclusters needs .reqntid and "
+                             ".reqnctapercluster");
   if (!lexer.at("{")) {
     lexer.consume(";");
     return success();
@@ -379,14 +392,9 @@ ParseResult ModuleImporter::parseStatement() {
     return lexer.unexpected(
         "a function, or a .global, .const or .shared variable");
 
-  Declaration qualifiers;
-  auto parseVariable = [&] {
-    Declaration declaration = qualifiers;
-    return failure(parseDeclarator(lexer, declaration) ||
-                   parseGlobal(declaration, linkage));
-  };
-  return failure(parseQualifiers(lexer, qualifiers) ||
-                 lexer.parseList(parseVariable) || lexer.expect(";"));
+  return parseDeclarations(lexer, [&](const Declaration &declaration) {
+    return parseGlobal(declaration, linkage);
+  });
 }
 
 OwningOpRef<ModuleOp> ModuleImporter::run() {

@@ -15,6 +15,27 @@ static std::optional<unsigned> getElementIndex(StringRef suffix) {
   return at % 4;
 }
 
+/// Makes `operand` the special register `base.suffix`, if there is one. A
+/// vector of them has three elements, and then a zero.
+static bool lookUpSpecial(StringRef base, StringRef suffix, Operand &operand) {
+  if (!base.consume_front("%"))
+    return false;
+  std::optional<SpecialRegister> reg = lookUpSpecialRegister(base);
+  std::optional<unsigned> element =
+      suffix.empty() ? 0 : getElementIndex(suffix);
+  if (reg ? !suffix.empty() : !element)
+    return false;
+  if (!reg) {
+    SmallString<32> first;
+    if (!(reg = lookUpSpecialRegister((base + ".x").toStringRef(first))))
+      return false;
+    operand.numElements = suffix.empty() ? 4 : 0;
+  }
+  operand.kind = element == 3u ? Operand::Constant : Operand::Special;
+  operand.index = unsigned(*reg) + *element;
+  return true;
+}
+
 ParseResult FunctionImporter::mismatch(const Operand &operand) {
   return error("Arguments mismatch for instruction '" + name.text + "' at '" +
                operand.token.text + "'");
@@ -32,11 +53,7 @@ ParseResult FunctionImporter::parseName(Operand &operand) {
     } else if (text == "generic" && !operand.isGeneric && lexer.consume("(")) {
       operand.isGeneric = true;
       return failure(parseName(operand) || lexer.expect(")"));
-    } else if (auto reg = lookUpSpecialRegister(text.substr(1));
-               reg && text[0] == '%') {
-      operand.kind = Operand::Special;
-      operand.index = unsigned(*reg);
-    } else {
+    } else if (!lookUpSpecial(base, suffix, operand)) {
       return lexer.error(operand.token, "Unknown symbol '" + text + "'");
     }
     return success();
@@ -44,15 +61,11 @@ ParseResult FunctionImporter::parseName(Operand &operand) {
 
   const Declaration &declaration = symbol->declaration;
   operand.selector = suffix;
-  if (symbol->kind != Symbol::Register &&
-      symbol->kind != Symbol::RegisterRange) {
+  if (!symbol->isRegister()) {
     operand.kind = Operand::Variable;
-    uint64_t element = 0;
-    if (lexer.consume("[") &&
-        (parseInteger(lexer, element) || lexer.expect("]")))
-      return failure();
-    operand.offset = element * declaration.getElementSize();
-    return success();
+    operand.isElement = lexer.consume("[");
+    return failure(operand.isElement &&
+                   (parseIndex(operand) || lexer.expect("]")));
   }
   operand.kind = Operand::Register;
   operand.index = symbol->index;
@@ -65,12 +78,37 @@ ParseResult FunctionImporter::parseName(Operand &operand) {
   }
   if (declaration.vectorSize > 1) {
     std::optional<unsigned> element = getElementIndex(suffix);
-    operand.isWholeVector = suffix.empty();
+    operand.numElements = suffix.empty() ? declaration.vectorSize : 0;
     if (element && *element < declaration.vectorSize) {
       operand.index += *element;
       operand.selector = {};
     }
   }
+  return success();
+}
+
+/// An index is a constant, or a register plus one.
+ParseResult FunctionImporter::parseIndex(Operand &array) {
+  uint64_t size = array.symbol->declaration.getElementSize();
+  unsigned member;
+  const Symbol *symbol = parent.scopes.find(lexer.peek().text, member);
+  if (!symbol || !symbol->isRegister()) {
+    uint64_t element = 0;
+    ParseResult result = parseInteger(lexer, element);
+    array.offset = element * size;
+    return result;
+  }
+  Operand operand;
+  if (parseOperand(operand))
+    return failure();
+  Value index = read(operand, {0, TypeKind::Signed});
+  if (!index)
+    return failure();
+  if (getWidth(index) == 1 || getWidth(index) > 64)
+    return mismatch(operand);
+  array.displacement =
+      builder.value(Opcode::Mul, {Mod::Lo, Mod::S64},
+                    {builder.resize(index, 64), builder.getConstant(64, size)});
   return success();
 }
 
@@ -93,14 +131,17 @@ ParseResult FunctionImporter::parseArgument() {
       return error("Too many operands");
     if (parseOperand(operands.emplace_back()))
       return failure();
-    if (!std::exchange(operands.back().isWholeVector, false))
+    unsigned count = std::exchange(operands.back().numElements, 0);
+    if (!count)
       return success();
     if (arguments.back().kind == Argument::Scalar)
       arguments.back().kind = Argument::Vector;
-    for (unsigned i = operands.back().symbol->declaration.vectorSize; --i;) {
+    while (--count) {
       operands.push_back(operands.back());
       ++operands.back().index;
     }
+    if (operands.back().kind == Operand::Special)
+      operands.back().kind = Operand::Constant;
     return success();
   };
   auto parseElements = [&](Argument::Kind scalar,
@@ -162,7 +203,7 @@ Value FunctionImporter::getAddressOf(Symbol &symbol, unsigned width) {
           symbol.declaration.getSize(), symbol.declaration.getAlignment());
     return builder.resize(symbol.address, width);
   default:
-    if (!symbol.inputs.empty())
+    if (!symbol.inputs.empty() || symbol.isUntouchedResult)
       return builder.resize(spillParameter(symbol), width);
     (void)error("Cannot take the address of '" + symbol.declaration.name.text +
                 "'");
@@ -185,7 +226,7 @@ Value FunctionImporter::toGeneric(Value address, const Symbol &symbol) {
 
 Value FunctionImporter::read(const Operand &operand, OperandType type) {
   auto fail = [&] { return (void)mismatch(operand), Value(); };
-  if (!operand.selector.empty() || operand.isNegated)
+  if (!operand.selector.empty() || operand.isNegated || operand.numElements)
     return fail();
   unsigned width = type.getValueWidth();
   Value value;
@@ -218,6 +259,10 @@ Value FunctionImporter::read(const Operand &operand, OperandType type) {
       value = toGeneric(value, *operand.symbol);
     if (!value)
       return nullptr;
+    if (operand.displacement)
+      value =
+          builder.value(Opcode::Add, {getScalarType(TypeKind::Signed, width)},
+                        {value, builder.resize(operand.displacement, width)});
     break;
   case Operand::Sink:
     return fail();

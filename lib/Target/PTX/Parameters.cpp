@@ -46,9 +46,11 @@ ParseResult FunctionImporter::declareFunctionParameters() {
       operand.index = operand.symbol->index;
     return operand.symbol;
   };
-  for (const Declaration &formal : signature.results)
+  for (const Declaration &formal : signature.results) {
     if (!declareOperand(formal, results.emplace_back()))
       return failure();
+    results.back().symbol->isUntouchedResult = true;
+  }
   ValueRange pieces = function.getBody().getArguments();
   for (const Declaration &formal : signature.parameters) {
     Operand operand;
@@ -106,7 +108,7 @@ Value FunctionImporter::spillParameter(Symbol &parameter) {
   InstBuilder entry = builder.atEntry();
   unsigned width = parameter.declaration.getPieceWidth(), size = width / 8;
   parameter.address = entry.local(
-      parameter.inputs.size() * size,
+      uint64_t(parameter.declaration.getNumPieces()) * size,
       std::max<unsigned>(size, parameter.declaration.getAlignment()));
   for (auto [index, piece] : llvm::enumerate(parameter.inputs))
     entry.inst({Opcode::St,
@@ -119,6 +121,7 @@ ParseResult FunctionImporter::buildParameterAccess(const Spelling &spelling,
                                                    const Operand &address,
                                                    const Argument &data) {
   Symbol &parameter = *address.symbol;
+  parameter.isUntouchedResult = false;
   Mod typeMod = spelling.modifiers.get(Field::Type);
   OperandType type = OperandType::get(typeMod, /*isRelaxed=*/true);
   unsigned size = type.width / 8;
@@ -166,8 +169,17 @@ ParseResult FunctionImporter::readPieces(const Operand &operand,
                                          SmallVectorImpl<Value> &pieces) {
   unsigned width = formal.getPieceWidth();
   if (Symbol *parameter = getParameter(operand)) {
-    for (unsigned piece = 0; piece < formal.getNumPieces(); ++piece)
-      pieces.push_back(readBytes(*parameter, piece * width / 8, width));
+    parameter->isUntouchedResult &= bool(parameter->address);
+    for (unsigned piece = 0; piece < formal.getNumPieces(); ++piece) {
+      int32_t offset = piece * width / 8;
+      pieces.push_back(
+          parameter->address
+              ? builder.value(
+                    Opcode::Ld,
+                    {Mod::Local, getScalarType(TypeKind::Bits, width)},
+                    {{parameter->address, offset}})
+              : readBytes(*parameter, offset, width));
+    }
     return success();
   }
   if (formal.getNumPieces() != 1 || !formal.dimensions.empty())
@@ -188,6 +200,9 @@ ParseResult FunctionImporter::writePieces(const Operand &operand,
                                           ValueRange pieces) {
   unsigned width = formal.getPieceWidth();
   if (Symbol *parameter = getParameter(operand)) {
+    if (parameter->address)
+      return mismatch(operand);
+    parameter->isUntouchedResult = false;
     for (auto [index, piece] : llvm::enumerate(pieces))
       writeBytes(*parameter, index * width / 8, width, piece);
     return success();

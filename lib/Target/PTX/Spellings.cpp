@@ -47,6 +47,9 @@ static void replaceSynonyms(Keywords &keywords) {
     replace(keywords, {{"lo", "lt"}, {"ls", "le"}, {"hi", "gt"}, {"hs", "ge"}});
   } else if (name == "shfl" || name == "vote") {
     imply("sync");
+  } else if (name == "cp" && has("mbarrier")) {
+    // Its address may have 32 bits even where it names no space.
+    imply("shared");
   } else if (name == "wmma") {
     imply("aligned");
   }

@@ -111,18 +111,13 @@ Symbol *FunctionImporter::declare(const Declaration &declaration) {
 }
 
 ParseResult FunctionImporter::parseVariables(StringRef linkage) {
-  Declaration qualifiers;
-  auto parseVariable = [&]() -> ParseResult {
-    Declaration declaration = qualifiers;
-    if (parseDeclarator(lexer, declaration))
-      return failure();
-    if (llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
-                           declaration.space))
-      return parent.parseGlobal(declaration, linkage);
-    return success(declare(declaration));
-  };
-  return failure(parseQualifiers(lexer, qualifiers) ||
-                 lexer.parseList(parseVariable) || lexer.expect(";"));
+  return parseDeclarations(
+      lexer, [&](const Declaration &declaration) -> ParseResult {
+        if (llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
+                               declaration.space))
+          return parent.parseGlobal(declaration, linkage);
+        return success(declare(declaration));
+      });
 }
 
 Block *FunctionImporter::getLabel(const Token &token) {
@@ -137,8 +132,12 @@ ParseResult FunctionImporter::parseLabeled() {
   if (lexer.at(".branchtargets") || lexer.at(".calltargets")) {
     bool isBranch = lexer.take().text == ".branchtargets";
     SmallVector<Token, 0> targets;
-    if (lexer.parseList(
-            [&] { return lexer.expect(Token::Word, targets.emplace_back()); }))
+    auto parseTarget = [&]() -> ParseResult {
+      Token target;
+      return failure(lexer.expect(Token::Word, target) ||
+                     parseNumberedNames(lexer, target, targets));
+    };
+    if (lexer.parseList(parseTarget))
       return failure();
     Symbol *list = parent.declare(
         isBranch ? Symbol::BranchTargets : Symbol::Prototype, {name});

@@ -62,17 +62,22 @@ struct Symbol {
     BranchTargets,
   };
 
+  bool isRegister() const { return kind == Register || kind == RegisterRange; }
+
   Kind kind;
   Declaration declaration;
   /// The first of its registers or pieces, or a kernel parameter's offset.
   unsigned index = 0;
   /// Of a `Parameter` that the function was called with: its pieces.
   ValueRange inputs;
+  /// Of a `Parameter` that the function returns: nothing has used its pieces
+  /// yet, so it can still move to memory.
+  bool isUntouchedResult = false;
   /// Where a `Local` is, or a `Parameter` once its address is taken.
   Value address;
   /// Of a `Global` or a `Function`.
   Operation *op = nullptr;
-  /// Of a `Function` or a `Prototype`.
+  /// Of a `Function`, a `Prototype` or a `Global` that lists functions.
   const Signature *signature = nullptr;
   /// Of `BranchTargets`.
   SmallVector<Token, 0> labels;

@@ -71,7 +71,7 @@ sass.func @long_stall {
 
 // -----
 
-// expected-error @+1 {{is a kernel, so it needs a body with no arguments}}
+// expected-error @+1 {{is a kernel, so its body takes no arguments}}
 sass.func @kernel_with_argument attributes {kernel} {
 ^bb0(%a: !sass.r):
   sass.exit

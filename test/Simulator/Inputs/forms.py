@@ -38,7 +38,18 @@ INPUTS = {
     "edges": ("u32", sample(F32_EDGES, 2039)),
 }
 INPUT_OF = {"tf32": "f32", "s8": "bits", "u8": "bits", "s32": "bits", "b1": "bits"}
-BITS = {"b1": 1, "f16": 16, "bf16": 16, "tf32": 32, "f32": 32, "s32": 32, "f64": 64}
+INPUT_OF |= {"s4": "bits", "u4": "bits"}
+BITS = {
+    "b1": 1,
+    "s4": 4,
+    "u4": 4,
+    "f16": 16,
+    "bf16": 16,
+    "tf32": 32,
+    "f32": 32,
+    "s32": 32,
+    "f64": 64,
+}
 
 
 class Kernel:
@@ -178,6 +189,36 @@ def sparse_mma(k):
         multiply(k, 16, depth // 2, "tf32", "f32", selector=selector)
     for depth, selector in [(32, 0), (32, 1), (64, 0)]:
         multiply(k, 16, depth, "s8", "s32", selector=selector)
+
+
+def narrow_sparse_mma(k):
+    for a, b in itertools.product(["e4m3", "e5m2"], repeat=2):
+        multiply(k, 16, 64, a, "f32", b, selector=0)
+    for depth, selector in [(64, 0), (64, 1), (128, 0)]:
+        multiply(k, 16, depth, "s4", "s32", "u4", selector)
+        multiply(k, 16, depth, "u4", "s32", "s4", selector, ".satfinite")
+
+
+def multimem(k):
+    """The simulator takes any global address for a multicast one."""
+    for form, kind, bits, count in [
+        ("add.u32", "bits", 32, 1), ("max.s32", "bits", 32, 1), ("min.s64", "bits", 64, 1),
+        ("xor.b64", "bits", 64, 1), ("add.f32", "f32", 32, 1), ("add.v4.f32", "f32", 32, 4),
+        ("add.f64", "f64", 64, 1), ("add.bf16x2", "bf16", 32, 1), ("min.v8.f16", "f16", 16, 8),
+        ("max.v2.f16x2", "f16", 32, 2),
+    ]:  # fmt: skip
+        rows, elements = bits * count // 32, form.split(".", 1)[1]
+        mine = k.op("mad.wide.u32", "%thread", 4 * rows - 4, "%out", bits=64)
+        place = f"[{mine}+{k.rows * THREADS * 4}]"
+        k.rows += rows
+        first, second, results = ([k.load(kind, bits) for _ in range(count)] for _ in range(3))
+        operand = group if count > 1 else "".join
+        k.emit(
+            f"multimem.st.relaxed.sys.{elements} {place}, {operand(first)}",
+            f"multimem.red.release.gpu.global.{form} {place}, {operand(second)}",
+            f"multimem.ld_reduce.acquire.sys.{form} {operand(results)}, {place}",
+        )
+        k.keep(*results)
 
 
 def describe(k, offset, swizzle):
@@ -347,7 +388,7 @@ def main():
     folder.mkdir(parents=True, exist_ok=True)
     for build in (
         mma, sparse_mma, wgmma, sparse_wgmma, flush_to_zero, payloads, three_halves, mbarriers,
-        partial_copies, clusters, bulk_reductions, split_collectives,
+        partial_copies, clusters, bulk_reductions, split_collectives, narrow_sparse_mma, multimem,
     ):  # fmt: skip
         kernel = Kernel(build.__name__, blocks=6 if build is clusters else 1)
         build(kernel)

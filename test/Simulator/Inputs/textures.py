@@ -16,7 +16,7 @@ from forms import INPUTS, THREADS, Kernel, group
 WRAP, CLAMP, MIRROR, BORDER = range(4)
 INTEGERS, NORMALIZED = 1, 2
 LAYERED, SURFACE, CUBE, GATHER = 1, 2, 4, 8
-FORMATS = {"B": 0x1, "I": 0x3, "h": 0x9, "e": 0x10, "f": 0x20}
+FORMATS = {"B": 0x1, "I": 0x3, "h": 0x9, "i": 0xA, "e": 0x10, "f": 0x20}
 
 folder, driver = Path(sys.argv[1]), ctypes.CDLL(sys.argv[2])
 k, handles, checks = Kernel("textures"), [], []
@@ -118,10 +118,44 @@ def sample_textures():
     k.keep(*(k.op(f"txq.{name}.b32", f"[{volume}]") for name in ("width", "height", "depth")))
 
 
-def access_surfaces():
-    def surface(size, flags=0):
-        return register(create("cuSurfObjectCreate", array("I", size, SURFACE | flags, 1)))
+def sample_with_gradients():
+    def fetch(geometry, handle, coordinates, count, offsets=""):
+        slopes = group([real(5)] * count)
+        extra = f", {slopes}, {slopes}{offsets}"
+        check(f"tex.grad.{geometry}.v4.f32.f32", handle, coordinates, extra)
 
+    x, y, z, layer = real(47), real(23), real(17), whole(3)
+    for along, across in [("", ""), (", {2}", ", {-2, 1}")]:
+        fetch("1d", texture(array("f", (8, 0, 0))), [x], 1, along)
+        fetch("a1d", texture(array("f", (8, 0, 3), LAYERED)), [layer, x], 1, along)
+        fetch("2d", texture(array("f", (8, 4, 0))), [x, y], 2, across)
+        fetch("a2d", texture(array("f", (8, 4, 3), LAYERED)), [layer, x, y, y], 2, across)
+    for offsets in ["", ", {1, -1, 1, 0}"]:
+        fetch("3d", texture(array("f", (8, 4, 3))), [x, y, z, z], 4, offsets)
+    direction = [k.op("add.f32", value, -1.3) for value in (x, y, z)]
+    fetch("cube", texture(array("f", (4, 4, 6), CUBE)), [*direction, x], 4)
+    fetch("acube", texture(array("f", (4, 4, 12), CUBE | LAYERED)), [layer, *direction], 4)
+
+
+def surface(size, flags=0, kind="I", channels=1):
+    return register(create("cuSurfObjectCreate", array(kind, size, SURFACE | flags, channels)))
+
+
+def access_texels():
+    mine, value = "%thread", whole(150, -40)
+    for channels, vector in [(1, ""), (2, ".v2"), (4, ".v4")]:
+        line = surface((THREADS, 0, 0), channels=channels)
+        data = group([whole(7 + channel) for channel in range(channels)])
+        k.emit(f"sust.p.1d{vector}.b32.trap [{line}, {{{mine}}}], {data}", "fence.sc.gpu")
+        start = k.op("mul.lo.u32", mine, 4 * channels)
+        check(f"suld.b.1d.cv{vector}.b32.trap", line, [start], count=channels)
+    for operation, kind in [("add", "I"), ("min", "I"), ("min", "i")]:
+        line = surface((THREADS, 0, 0), kind=kind)
+        k.emit(f"sured.p.{operation}.1d.b32.trap [{line}, {{{mine}}}], {value}", "fence.sc.gpu")
+        check("suld.b.1d.cv.b32.trap", line, [k.op("shl.b32", mine, 2)], count=1)
+
+
+def access_surfaces():
     x, y, z = k.op("shl.b32", whole(11, -1), 3), whole(7, -1), whole(3)
     plane = surface((16, 4, 0))
     check("suld.b.2d.v2.b32.clamp", plane, [x, y], count=2)
@@ -138,6 +172,8 @@ call("cuInit", 0)
 call("cuCtxSetCurrent", create("cuDevicePrimaryCtxRetain", 0))
 sample_textures()
 access_surfaces()
+sample_with_gradients()
+access_texels()
 folder.mkdir(parents=True, exist_ok=True)
 k.write(folder)
 cubin = folder / "textures.cubin"

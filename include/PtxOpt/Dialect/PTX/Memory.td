@@ -38,17 +38,28 @@ def Red : Action<"red", "Updates memory atomically",
                  (ins Address:$a, Vec<T>:$b, CachePolicy:$policy), [Reads, Writes]>;
 
 def MultimemPlace : Groups<"$Scope? global?">;
-def MultimemElements : Groups<"$Vector? b32|b64|$WordTypes|f32|f64|$FP16|$BF16">;
+def Halves : Keywords<"f16|bf16">;
+def HalfPairs : Keywords<"f16x2|bf16x2">;
+defvar multimemReductions = ["$Logic b32|b64", "add $Int32|u64|f64", "add v2|v4? f32",
+                             "min|max $WordTypes", "min|max $Vector $Halves",
+                             "min|max v2|v4? $HalfPairs"];
 def MultimemLdReduce
     : Inst<"multimem.ld_reduce", "Loads from several GPUs and reduces",
-           ["relaxed|acquire? $MultimemPlace $Logic|add|min|max acc::f32? $MultimemElements"],
+           !foreach(form, multimemReductions # ["add acc::f32? $Vector $Halves",
+                                                "add acc::f32? v2|v4? $HalfPairs"],
+                    "relaxed|acquire? $MultimemPlace " # form),
            (outs Vec<T>:$d), (ins Address:$a), [Reads, Volatile]>;
-def MultimemSt : Action<"multimem.st", "Stores to several GPUs",
-                        ["relaxed|release? $MultimemPlace $MultimemElements"],
-                        (ins Address:$a, Vec<T>:$b), [Writes, Volatile]>;
+def MultimemSt
+    : Action<"multimem.st", "Stores to several GPUs",
+             !foreach(form, ["b32|b64|$WordTypes|f64", "v2|v4? f32|$HalfPairs",
+                             "$Vector $Halves"],
+                      "relaxed|release? $MultimemPlace " # form),
+             (ins Address:$a, Vec<T>:$b), [Writes, Volatile]>;
 def MultimemRed
     : Action<"multimem.red", "Updates the memory of several GPUs",
-             ["relaxed|release? $MultimemPlace $Logic|add|min|max $MultimemElements"],
+             !foreach(form, multimemReductions # ["add $Vector $Halves",
+                                                  "add v2|v4? $HalfPairs"],
+                      "relaxed|release? $MultimemPlace " # form),
              (ins Address:$a, Vec<T>:$b), [Reads, Writes, Volatile]>;
 
 def Prefetch : Action<"prefetch", "Brings a line or a tensor map into a cache",

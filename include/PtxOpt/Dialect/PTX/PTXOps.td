@@ -49,6 +49,7 @@ def PTX_FuncOp : PTX_Op<"func", [IsolatedFromAbove, Symbol]> {
     OptionalAttr<I32Attr>:$maxnreg,
     OptionalAttr<DenseI32ArrayAttr>:$reqnctapercluster,
     UnitAttr:$explicitcluster,
+    UnitAttr:$blocksareclusters,
     OptionalAttr<I32Attr>:$maxclusterrank);
   let regions = (region AnyRegion:$body);
   let skipDefaultBuilders = 1;

@@ -31,11 +31,16 @@ def Suld : Inst<"suld", "Loads from a surface",
                 ["b $SurfaceGeometry ca|cg|cs|cv? $SurfaceElements"],
                 (outs Data:$d), texel, [Reads]>;
 def Sust : Action<"sust", "Stores to a surface",
-                  ["b|p $SurfaceGeometry wb|cg|cs|wt? $SurfaceElements"],
+                  ["b $SurfaceGeometry wb|cg|cs|wt? $SurfaceElements",
+                   "p $SurfaceGeometry wb|cg|cs|wt? v2|v4? b32 $OutOfRange"],
                   !con(texel, (ins Data:$b)), [Writes]>;
 def Sured : Action<"sured", "Updates a surface atomically",
-                   ["b|p add|min|max|and|or 1d|2d|3d $WordTypes|b32|b64 $OutOfRange"],
+                   ["b add|min|max|and|or 1d|2d|3d $WordTypes|b32|b64 $OutOfRange",
+                    "p add|and|or 1d|2d|3d b32 $OutOfRange",
+                    "p min|max 1d|2d|3d b32|b64 $OutOfRange"],
                    !con(texel, (ins T:$b)), [Reads, Writes]>;
 def Suq : Inst<"suq", "A property of a surface",
                ["width|height|depth|channel_data_type|channel_order|array_size|"
                 "memory_layout b32"], (outs T:$d), (ins Address:$handle), [Reads]>;
+def Istypep : Inst<"istypep", "Whether a handle is of this kind",
+                   ["texref|samplerref|surfref"], (outs Pred:$p), (ins B64:$handle)>;

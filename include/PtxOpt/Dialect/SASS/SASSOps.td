@@ -56,6 +56,7 @@ def SASS_FuncOp : SASS_Op<"func", [IsolatedFromAbove, Symbol]> {
     OptionalAttr<I32Attr>:$maxnreg,
     OptionalAttr<DenseI32ArrayAttr>:$reqnctapercluster,
     UnitAttr:$explicitcluster,
+    UnitAttr:$blocksareclusters,
     OptionalAttr<I32Attr>:$maxclusterrank,
     OptionalAttr<I32Attr>:$register_budget,
     SASS_Count:$spill_store_bytes,

@@ -9,6 +9,7 @@
 #define PTXOPT_TARGET_CUBIN_CUBIN_H
 
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
 #include <array>
@@ -24,6 +25,9 @@ inline constexpr uint64_t bankBytes = 1 << 16;
 inline constexpr uint32_t parameterBase = 0x210;
 /// The shared memory that the hardware keeps below a kernel's own.
 inline constexpr uint32_t reservedSharedBytes = 0x400;
+/// How the names of the driver's functions for `tex.grad` start.
+inline constexpr llvm::StringLiteral gradientSamplerPrefix =
+    "__cuda_syscall_tex_grad_";
 /// The registers that are declared beyond the highest one in use.
 inline constexpr uint32_t reservedRegisters = 2;
 
@@ -35,6 +39,8 @@ struct Relocation {
     /// Eight bytes. The address of a constant is its offset in the bank.
     Address = 2,
     GenericAddress = 4,
+    /// Eight bytes that let device code launch a kernel.
+    KernelHandle = 35,
     /// One half of the address, as the immediate of the word at `offset`.
     LowImmediate = 56,
     HighImmediate = 57,
@@ -161,6 +167,8 @@ struct Function {
   uint32_t sharedBytes = 0;
   std::optional<Dimensions> maxThreads, requiredThreads, requiredCluster;
   bool isExplicitCluster = false;
+  /// Whether the grid of a launch counts clusters, and not blocks.
+  bool gridCountsClusters = false;
   std::optional<uint32_t> maxClusterRank;
   uint32_t registerLimit = 255;
   /// Whether it uses `setmaxnreg`; `numRegisters` is then the count at launch.
@@ -188,6 +196,9 @@ struct Cubin {
   std::vector<std::string> externFunctions;
   /// The functions, defined or not, that an indirect call may reach.
   std::vector<std::string> addressTaken;
+  /// The kernels, defined or not, that device code may launch. Written but not
+  /// read back.
+  std::vector<std::string> launchedKernels;
   /// Written but not read back.
   std::vector<std::string> files;
 

@@ -22,7 +22,10 @@ namespace {
 struct StackArea {
   int start;
   uint16_t object;
+  /// Where in the frame the top of the stack is kept, if `alloca` moves it.
+  IntegerAttr cursor = {};
 
+  Source getBase(OpBuilder &builder, Location location) const;
   /// Stores the words past the registers before `inst`, and leaves it the rest.
   void send(Inst inst) const;
   /// Replaces the words past the registers by loads before `first`.
@@ -38,11 +41,20 @@ static ValueRange getOverflow(ValueRange words) {
   return words.drop_front(std::min<size_t>(words.size(), numArgumentRegisters));
 }
 
+Source StackArea::getBase(OpBuilder &builder, Location location) const {
+  if (!cursor)
+    return Operand::stackPointer();
+  return Inst::create(builder, location, loadFromStack(cursor.getInt()))
+      ->getResult(0);
+}
+
 void StackArea::send(Inst inst) const {
   SmallVector<Value> words(inst.getSource(0).values);
   OpBuilder builder(inst);
+  Source base = getBase(builder, inst.getLoc());
   for (auto [index, word] : llvm::enumerate(getOverflow(words))) {
     InstSpec store = storeToStack(word, start + 4 * index);
+    store.sources[0] = base;
     store.object = object;
     Inst::create(builder, inst.getLoc(), store);
   }
@@ -51,28 +63,27 @@ void StackArea::send(Inst inst) const {
 
 void StackArea::receive(ValueRange words, Operation *first) const {
   OpBuilder builder(first);
+  Source base = getBase(builder, first->getLoc());
   for (auto [index, word] : llvm::enumerate(getOverflow(words))) {
     if (word.use_empty())
       continue;
     InstSpec load = loadFromStack(start + 4 * index);
+    load.sources[0] = base;
     load.object = object;
     word.replaceAllUsesWith(
         Inst::create(builder, first->getLoc(), load)->getResult(0));
   }
 }
 
-static LogicalResult shorten(Inst invoke) {
+static void shorten(Inst invoke) {
   size_t numWords = std::max(getOverflow(invoke.getSource(0).values).size(),
                              getOverflow(invoke->getResults()).size());
   if (!numWords)
-    return success();
-  // These words would lie where the memory from `alloca` does.
-  if (invoke->getParentOp()->hasAttr("alloca_cursor"))
-    return emitError(invoke.getLoc(),
-                     "a function with 'alloca' cannot pass more than ")
-           << 4 * numArgumentRegisters << " bytes in a call";
+    return;
   int bytes = llvm::alignTo(4 * numWords, stackAlignment);
-  StackArea area{-bytes, 0};
+  StackArea area{
+      -bytes, 0,
+      invoke->getParentOp()->getAttrOfType<IntegerAttr>("alloca_cursor")};
   area.send(invoke);
   area.receive(invoke->getResults(), invoke->getNextNode());
 
@@ -87,7 +98,6 @@ static LogicalResult shorten(Inst invoke) {
        llvm::zip(invoke->getResults(), shorter->getResults()))
     old.replaceAllUsesWith(result);
   invoke.erase();
-  return success();
 }
 
 void PassOnStack::runOnOperation() {
@@ -103,8 +113,8 @@ void PassOnStack::runOnOperation() {
     for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
       if (inst.is(Opcode::RETURN))
         callerWords.send(inst);
-      else if (inst.is(Opcode::INVOKE) && failed(shorten(inst)))
-        return signalPassFailure();
+      else if (inst.is(Opcode::INVOKE))
+        shorten(inst);
     }
   }
 }

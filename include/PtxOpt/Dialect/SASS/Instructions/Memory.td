@@ -148,12 +148,14 @@ defvar atomicWidths = [Width<2, [Is<"Type", ["U64", "S64"]>]>,
 defvar integerAtomicFields = [AtomicOperation, Eviction, AtomicType, Order,
                               AddressWidth];
 
-/// These round to nearest, and the f32 ones flush subnormals.
-defvar floatAtomicFields = [
-  Field<"Operation", [88, 89], ["ADD", "MIN", "MAX"]>, Eviction,
-  Field<"Type", Bits<73, 76>.all,
-        ["F16x2", "F16x4", "F16x8", "BF16x2", "BF16x4", "BF16x8", "F32=9",
-         "F32x2", "F32x4", "F64=15"]>, Order, AddressWidth];
+/// These round to nearest. The f32 ones flush subnormals if they start at 9, and
+/// keep them if at 12.
+class FloatTypes<int firstSingle>
+    : Field<"Type", Bits<73, 76>.all,
+            ["F16x2", "F16x4", "F16x8", "BF16x2", "BF16x4", "BF16x8",
+             "F32=" # firstSingle, "F32x2", "F32x4", "F64=15"]>;
+defvar floatAtomicFields = [Field<"Operation", [88, 89], ["ADD", "MIN", "MAX"]>,
+                            Eviction, FloatTypes<9>, Order, AddressWidth];
 defvar floatAtomicWidths = [
   Width<2, [Is<"Type", ["F16x4", "BF16x4", "F32x2", "F64"]>]>,
   Width<4, [Is<"Type", ["F16x8", "BF16x8", "F32x4"]>]>];
@@ -196,6 +198,24 @@ let space = "Global", ones = extendedAddress in {
   def REDG_FLOAT : GlobalReduction<"Update floats in global memory", 0x1a6,
                                    floatAtomicFields, floatAtomicWidths>;
 }
+
+/// It has no descriptor, and the order of `.strong_sys`.
+class MulticastLoad<string summary, int opcode, list<Field> fields,
+                    list<Width> widths>
+    : Inst<summary, opcode, GlobalForms<0, 70, 71>.all[1, 2], [Dest<widths>],
+           GlobalAddress<64>.all[0...2] # [AddressPart<"descriptor", []>],
+           fields # [AddressWidth], ["Ordered"] # loads> {
+  let space = "Global";
+  let ones = extendedAddress # [78, 80];
+}
+def LDGMC : MulticastLoad<
+    "Combine the integers that several GPUs hold at a multicast address", 0x1a4,
+    [Field<"Operation", [87, 88, 89], ["ADD", "MIN", "MAX", "AND=5", "OR", "XOR"]>,
+     ReductionType], atomicWidths>;
+def LDGMC_FLOAT : MulticastLoad<
+    "`ldgmc` on floats; `.f32add` sums halves as f32", 0x1a5,
+    [Field<"Operation", [88, 89], ["ADD", "MIN", "MAX", "F32ADD"]>, FloatTypes<12>],
+    floatAtomicWidths>;
 
 let space = "Generic", ones = extendedAddress in {
   def ATOM : GlobalAtomic<"`atomg` through a generic address; the predicate says "

@@ -55,11 +55,17 @@ let ones = [84, 91], flags = loads in {
                   [Field<"Component", [87, 88], ["R", "G", "B", "A"]>, texelOffsets,
                    depthCompare, Geometries<["DIM2D=1", "ARRAY_2D=5"] # cubes>,
                    Channels]>;
-  def TXD : Inst<"Sample a texture with given gradients", 0x16c, [Only<7>], sampled,
-                 [textureCoordinates,
+  def TXD : Inst<"Sample a texture with given gradients; one word after the "
+                 "coordinates holds the layer and, in its high half, the offsets",
+                 0x16c, [Only<7>], sampled,
+                 [Slot<"coordinates", [NonZeroR<24>], [
+                    Width<3, [Geometry<["ARRAY_2D"]>]>,
+                    Width<3, [Geometry<["DIM2D"]>, Has<"AOFFI">]>,
+                    Width<2, [Geometry<["DIM2D", "ARRAY_1D"]>]>,
+                    Width<2, [Has<"AOFFI">]>]>,
                   Register<"gradients", 32,
                            [Width<2, [Geometry<["DIM1D", "ARRAY_1D"]>]>, Width<4>]>,
-                   textureHandle], [Geometries<flat>, Channels]>;
+                   textureHandle], [texelOffsets, Geometries<flat>, Channels]>;
 }
 def TXQ : Inst<"A texture's size at a level, or its type", 0x16f, [Only<7, [91]>],
                texels, [Register<"level", 24>, textureHandle],
@@ -70,7 +76,7 @@ defvar surfaceFields = [
   Field<"Dimensions", [61, 62, 63],
         ["DIM1D", "BUFFER_1D", "ARRAY_1D", "DIM2D", "ARRAY_2D", "DIM3D"]>,
   Order, Field<"Clamp", [59, 60], ["IGN", "None", "TRAP"]>];
-/// The first coordinate counts bytes.
+/// The first coordinate counts bytes, but for `sust.p` and `.texels`.
 defvar surfaceCoordinates = Slot<"coordinates", [NonZeroR<24>], [
   Width<2, [Geometry<["DIM2D", "ARRAY_1D"]>]>,
   Width<3, [Geometry<["DIM3D", "ARRAY_2D"]>]>]>;
@@ -83,11 +89,26 @@ let ones = [72, 91] in {
   def SUST : Inst<"Store to a surface", 0x19d, [Only<7>], [],
                   [surfaceCoordinates, Data<>, surfaceHandle],
                   surfaceFields # [Eviction, Size], stores>;
-  def SURED : Inst<"Update an integer in a surface", 0x19f, [Only<7>], [],
-                   [surfaceCoordinates, Data<atomicWidths>, surfaceHandle],
+}
+let ones = [91] in {
+  def SUST_P : Inst<"Store a texel to a surface, converted to its format", 0x19b,
+                    [Only<7>], [],
+                    [surfaceCoordinates,
+                     Data<[Width<2, [Is<"Channels", ["RG"]>]>,
+                           Width<4, [Is<"Channels", ["RGBA"]>]>]>, surfaceHandle],
+                    surfaceFields # [Eviction,
+                      Field<"Channels", Bits<72, 75>.all, ["R=1", "RG=3", "RGBA=15"],
+                            "RGBA">], stores>;
+  def SURED : Inst<"Update an integer in a surface; `.sd32` and `.sd64` are signed "
+                   "if the surface is", 0x19f, [Only<7>], [],
+                   [surfaceCoordinates,
+                    Data<[Width<2, [Is<"Type", ["U64", "S64", "SD64"]>]>]>,
+                    surfaceHandle],
                    surfaceFields # [Reduction, Eviction,
-                     Field<"Type", [73, 74, 75], ["U32", "S32", "U64", "S64=5"],
-                           "U32">], reduces>;
+                     Field<"TEXELS", [72], ["TEXELS", "None"]>,
+                     Field<"Type", [73, 74, 75],
+                           ["U32", "S32", "U64", "S64=5", "SD32", "SD64"], "U32">],
+                   reduces>;
 }
 
 } // pipe

@@ -7,7 +7,9 @@ def SpecialRegister : Field<"SpecialRegister", Bits<72, 79>.all, [
   "SR_LWINLO=52", "SR_LWINSZ", "SR_LMEMHIOFF=55", "SR_EQMASK", "SR_LTMASK",
   "SR_LEMASK", "SR_GTMASK", "SR_GEMASK", "SR_VIRTUALSMID=67",
   "SR_VIRTUALENGINEID", "SR_CLOCKLO=80", "SR_CLOCKHI", "SR_GLOBALTIMERLO",
-  "SR_GLOBALTIMERHI", "SR_CGACTAID=136", "SR_GPCLOCALCGAID", "SRZ=255"]>;
+  "SR_GLOBALTIMERHI"] #
+  !foreach(n, !range(8), "SR_PM" # n # "=" # !add(100, !mul(2, n))) #
+  ["SR_CGACTAID=136", "SR_GPCLOCALCGAID", "SRZ=255"]>;
 
 let pipe = "Memory" in
 def S2R : Inst<"Read a special register", 0x119, [Only<4>], [Dest<>], [],
