@@ -8,9 +8,9 @@
 //   loop { v = ld p; use v; barrier; work }
 //   v = ld p; loop { use v; barrier; v = ld p' if the loop goes on; work }
 //
-// It runs only if it would have run, and only if no barrier on its way can
-// order a write before it. Loads under a branch of their own get a guard first.
-// Each address is searched to a bounded depth, so the time is linear.
+// It runs only if it would have run, and only if neither the loop nor a barrier
+// can put a write before it. Loads under a branch of their own get a guard
+// first. Each address is searched to a bounded depth, so the time is linear.
 //
 //===----------------------------------------------------------------------===//
 
@@ -39,14 +39,23 @@ static bool isGlobalLoad(Inst inst) {
   return inst.is(Opcode::Ld) && inst.has(Mod::Global) && isPlainAccess(inst);
 }
 
+/// Whether a later global load may see something else because of `inst`.
+static bool mayChangeLoads(Inst inst) {
+  uint16_t traits = inst.getTraits();
+  return !inst.isRemovable() &&
+         traits & (InstructionInfo::Reads | InstructionInfo::Writes) &&
+         (traits & InstructionInfo::Orders || mayTouch(inst, Mod::Global));
+}
+
+static bool isBarrier(Inst inst) {
+  return isCTABarrier(inst) || inst.is(Opcode::BarWarpSync);
+}
+
 /// Whether no warp, on any path to any barrier, stores to global memory or
 /// acquires what others have stored.
 static bool barriersOrderNoWrites(FuncOp function, const ControlFlow &flow) {
   if (!function.getKernel())
     return false;
-  auto isBarrier = [](Inst inst) {
-    return isCTABarrier(inst) || inst.is(Opcode::BarWarpSync);
-  };
   BitVector leadsToBarrier(flow.size());
   SmallVector<unsigned> pending;
   for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
@@ -62,15 +71,10 @@ static bool barriersOrderNoWrites(FuncOp function, const ControlFlow &flow) {
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
     bool isBeforeBarrier = leadsToBarrier[index];
     for (Inst inst : llvm::reverse(getInsts(*block))) {
-      uint16_t traits = inst.getTraits();
-      bool touches =
-          traits & (InstructionInfo::Reads | InstructionInfo::Writes);
       if (isBarrier(inst))
         isBeforeBarrier = true;
       else if (inst.is(Opcode::Call) ||
-               (isBeforeBarrier && touches && !inst.isRemovable() &&
-                (traits & InstructionInfo::Orders ||
-                 mayTouch(inst, Mod::Global))))
+               (isBeforeBarrier && mayChangeLoads(inst)))
         return false;
     }
   }
@@ -306,12 +310,19 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
   for (Inst load : loads)
     words += load->getNumResults() *
              llvm::divideCeil(getWidth(load.getResult()), 32);
+  bool mayStore = llvm::any_of(shape.blocks, [](Block *block) {
+    return llvm::any_of(getInsts(*block), [](Inst inst) {
+      return !isBarrier(inst) && mayChangeLoads(inst);
+    });
+  });
   auto findObstacle = [&](Inst load) -> StringRef {
     // Without a barrier, other warps hide most of the wait.
     if (words > (isCTABarrier(place) ? maxWords : maxWords / 4))
       return "the loop's loads would take too many registers";
     if (!load.has(Mod::Nc) && !mayCrossBarriers())
       return "a barrier may order a store before it";
+    if (!load.has(Mod::Nc) && mayStore)
+      return "the loop may store to its address";
     if (!isKnownNow(shape.getLatchBranch().getSource(0)))
       return "whether the loop goes on is not known early";
     if (!llvm::all_of(load->getOperands(),
