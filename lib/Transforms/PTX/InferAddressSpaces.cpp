@@ -35,6 +35,8 @@ private:
   void findSpaces();
   SmallVector<Value, 2> getOrigins(Value pointer);
   void createTwins();
+  void findWindowValues();
+  bool isFromHost(Value pointer) const;
   bool specialize(Inst inst);
 
   /// `Mod::None` if it is not known.
@@ -45,6 +47,8 @@ private:
   /// origin has been seen.
   llvm::MapVector<Value, std::optional<Mod>> spaces;
   DenseMap<Value, Value> twins;
+  /// What any 64-bit arithmetic makes of a pointer that is not global.
+  llvm::SetVector<Value> windowValues;
 };
 } // namespace
 
@@ -156,9 +160,27 @@ static bool canAccess(Inst inst, Mod space) {
          (inst.is(Opcode::Ld) || (isData && space == Mod::Local));
 }
 
+void SpaceInference::findWindowValues() {
+  for (auto [pointer, space] : spaces)
+    if (getDefiningInst(pointer, Opcode::Cvta) && space != Mod::Global)
+      windowValues.insert(pointer);
+  for (size_t next = 0; next < windowValues.size(); ++next)
+    for (OpOperand &use : windowValues[next].getUses()) {
+      if (Value argument = getReceivingArgument(use))
+        windowValues.insert(argument);
+      else if (Inst user(use.getOwner()); user.isPure())
+        for (Value result : user->getResults())
+          if (getWidth(result) == 64)
+            windowValues.insert(result);
+    }
+}
+
 /// Whether `pointer` is a kernel parameter plus terms that cannot be pointers
 /// themselves. The host can pass no shared or local address.
-static bool isFromHost(Value pointer) {
+bool SpaceInference::isFromHost(Value pointer) const {
+  // Rounding a pointer up may end in a product.
+  if (windowValues.contains(pointer))
+    return false;
   auto isOffset = [](Value term) {
     return getConstant(term) || getDefiningInst(term, Opcode::Mul) ||
            getDefiningInst(term, Opcode::Shl) || matchResize(term);
@@ -206,7 +228,7 @@ bool SpaceInference::specialize(Inst inst) {
 
 bool SpaceInference::run() {
   findPointers();
-
+  findWindowValues();
   findSpaces();
   createTwins();
   bool changed = !twins.empty();

@@ -45,3 +45,19 @@ ptx.func @from_the_host() attributes {kernel, parameters = array<i32: 0, 8>} {
   ptx.st.u32 [%q], %t
   ptx.exit
 }
+
+// Here the product is the pointer, rounded down, and the parameter the offset.
+// CHECK-LABEL: @rounded
+// CHECK: ptx.st.u32
+ptx.func @rounded() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %parameter = ptx.param 0
+  %n = ptx.ld.param.u64 [%parameter]
+  %t = ptx.sreg tid.x
+  %address = ptx.mul.wide.u32 %t, %t
+  %shared = ptx.cvta.shared.u64 %address
+  %units = ptx.div.u64 %shared, %n
+  %rounded = ptx.mul.lo.s64 %units, %n
+  %p = ptx.add.s64 %rounded, %n
+  ptx.st.u32 [%p], %t
+  ptx.exit
+}
