@@ -1,8 +1,9 @@
 //===- Coalesce.cpp - Which values should share registers -----------------===//
 //
-// What an instruction demands comes first, then what saves a copy, hottest
-// first. Last come the steps by which a loop updates a variable: left to
-// themselves they would scatter, and block each other's way home.
+// What the tensor core holds comes first, since it cannot be moved. Then what
+// an instruction demands, then what saves a copy, hottest first. Last come the
+// steps by which a loop updates a variable: left to themselves they would
+// scatter, and block each other's way home.
 //
 //===----------------------------------------------------------------------===//
 
@@ -17,33 +18,45 @@ public:
   Coalescer(const Liveness &liveness, ValueGroups &groups)
       : liveness(liveness), groups(groups) {}
 
+  void joinProducts(unsigned block);
   void joinConstraints(unsigned block);
   void joinArguments(unsigned block, const llvm::BitVector *only = nullptr);
   void joinCopies(unsigned block);
   void joinUpdates();
 
 private:
+  void joinConstraints(const Liveness::Point &point);
+
   const Liveness &liveness;
   ValueGroups &groups;
 };
 } // namespace
 
+void Coalescer::joinConstraints(const Liveness::Point &point) {
+  Constraints constraints(point.inst);
+  for (auto [first, size, _] : constraints.dests)
+    if (size > 1)
+      groups.joinTuple(llvm::to_vector(
+          llvm::seq(point.firstDef + first, point.firstDef + first + size)));
+  for (unsigned index = 0; index < constraints.tied.size; ++index)
+    groups.join(point.uses[constraints.tied.first + index].id,
+                point.firstDef + index);
+  for (auto [first, size, _] : constraints.sourceTuples)
+    groups.joinTuple(
+        llvm::map_to_vector(point.uses.slice(first, size),
+                            [](auto use) -> ValueId { return use.id; }));
+}
+
+void Coalescer::joinProducts(unsigned block) {
+  for (unsigned position : liveness.getPositions(block))
+    if (Liveness::Point point = liveness.getPoint(position);
+        point.inst.getInfo().pipe == Pipe::Warpgroup)
+      joinConstraints(point);
+}
+
 void Coalescer::joinConstraints(unsigned block) {
-  for (unsigned position : liveness.getPositions(block)) {
-    const Liveness::Point &point = liveness.getPoint(position);
-    Constraints constraints(point.inst);
-    for (auto [first, size, _] : constraints.dests)
-      if (size > 1)
-        groups.joinTuple(llvm::to_vector(
-            llvm::seq(point.firstDef + first, point.firstDef + first + size)));
-    for (unsigned index = 0; index < constraints.tied.size; ++index)
-      groups.join(point.uses[constraints.tied.first + index].id,
-                  point.firstDef + index);
-    for (auto [first, size, _] : constraints.sourceTuples)
-      groups.joinTuple(
-          llvm::map_to_vector(point.uses.slice(first, size),
-                              [](auto use) -> ValueId { return use.id; }));
-  }
+  for (unsigned position : liveness.getPositions(block))
+    joinConstraints(liveness.getPoint(position));
 }
 
 void Coalescer::joinArguments(unsigned block, const llvm::BitVector *only) {
@@ -109,7 +122,7 @@ void Coalescer::joinUpdates() {
 ValueGroups sass::coalesce(const Liveness &liveness,
                            std::vector<LiveRange> ranges,
                            ArrayRef<float> frequencies,
-                           const llvm::BitVector &pinned) {
+                           const llvm::BitVector &pinned, bool secludesPinned) {
   ValueGroups groups(std::move(ranges));
   Coalescer coalescer(liveness, groups);
   const ControlFlow &flow = liveness.getFlow();
@@ -118,8 +131,14 @@ ValueGroups sass::coalesce(const Liveness &liveness,
     return std::pair(flow.getLoopDepth(a), frequencies[a]) >
            std::pair(flow.getLoopDepth(b), frequencies[b]);
   });
-  for (unsigned block : blocks)
-    coalescer.joinArguments(block, &pinned);
+  if (pinned.any()) {
+    for (unsigned block : blocks)
+      coalescer.joinArguments(block, &pinned);
+    for (unsigned block : blocks)
+      coalescer.joinProducts(block);
+    if (secludesPinned)
+      groups.close(pinned);
+  }
   for (unsigned block : blocks)
     coalescer.joinConstraints(block);
   for (unsigned block : blocks) {

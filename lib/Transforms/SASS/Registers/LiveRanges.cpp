@@ -6,6 +6,13 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 void LiveRange::add(Segment segment) {
+  // Most ranges grow at their end.
+  if (empty() || segments.back().end < segment.begin)
+    return segments.push_back(segment);
+  if (Segment &last = segments.back(); last.begin <= segment.begin) {
+    last.end = std::max(last.end, segment.end);
+    return;
+  }
   auto *first = llvm::partition_point(
       segments, [&](Segment other) { return other.end < segment.begin; });
   auto *last = first;
@@ -82,8 +89,8 @@ bool ValueGroups::join(Place &a, Place b) {
       getSize(a) < getSize(b) ? std::pair(b, a) : std::pair(a, b);
   Group &host = groups[outer.group], &guest = groups[inner.group];
   unsigned width = guest.lanes.size(), offset = outer.lane - inner.lane;
-  if (outer.lane < inner.lane || offset + width > host.lanes.size() ||
-      offset % getTupleAlignment(width))
+  if (host.isClosed || guest.isClosed || outer.lane < inner.lane ||
+      offset + width > host.lanes.size() || offset % getTupleAlignment(width))
     return false;
   auto lanes = llvm::zip(llvm::drop_begin(host.lanes, offset), guest.lanes);
   for (auto [hostLane, guestLane] : lanes)
@@ -113,4 +120,9 @@ void ValueGroups::joinTuple(ArrayRef<ValueId> tuple) {
     join(place, places[id]);
     first = {place.group, unsigned(place.lane - index)};
   }
+}
+
+void ValueGroups::close(const llvm::BitVector &values) {
+  for (ValueId id : values.set_bits())
+    groups[places[id].group].isClosed = true;
 }

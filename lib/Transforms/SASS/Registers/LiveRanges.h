@@ -37,6 +37,7 @@ public:
     /// Empty once the group has joined another.
     SmallVector<LiveRange, 1> lanes;
     SmallVector<ValueId, 1> members;
+    bool isClosed = false;
   };
   struct Place {
     unsigned group, lane;
@@ -49,6 +50,8 @@ public:
   bool join(ValueId a, ValueId b) { return join(places[a], places[b]); }
   /// Lays the values side by side, as far as they allow.
   void joinTuple(ArrayRef<ValueId> tuple);
+  /// From now on, the groups of these values take no others in.
+  void close(const llvm::BitVector &values);
 
   ArrayRef<Group> getGroups() const { return groups; }
   Place getPlace(ValueId id) const { return places[id]; }

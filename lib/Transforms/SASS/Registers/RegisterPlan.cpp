@@ -164,6 +164,8 @@ static constexpr unsigned lateReadSpan = 24;
 
 /// The share of values that may go without a planned register.
 static constexpr float toleratedFailures = 0.002f;
+/// A pinned value without one cannot be compiled.
+static constexpr float pinnedFailure = 1e30f;
 
 void RegisterPlanner::reserveUnavailable() {
   unsigned numPoints = liveness.getNumPoints();
@@ -363,8 +365,8 @@ float RegisterPlanner::run(Strategy newStrategy,
         !place(group, llvm::any_of(group.members,
                                    [&](ValueId id) { return pinned[id]; })))
       for (ValueId id : group.members)
-        failures +=
-            pinned[id] ? 1e30f : frequencies[liveness.getDefBlock(id)] + 1e-6f;
+        failures += pinned[id] ? pinnedFailure
+                               : frequencies[liveness.getDefBlock(id)] + 1e-6f;
   return failures;
 }
 
@@ -372,29 +374,33 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
                            const RegisterLimits &limits,
                            ArrayRef<float> frequencies,
                            const llvm::BitVector &pinned) {
-
-  std::vector<LiveRange> ranges = computeLiveRanges(liveness);
-  extendOverDivergence(function, liveness, ranges);
-  ValueGroups groups =
-      coalesce(liveness, std::move(ranges), frequencies, pinned);
-
   float instructions = 0;
   for (auto [block, frequency] : llvm::enumerate(frequencies))
     instructions += frequency * liveness.getPositions(block).size();
   // A tighter plan has more bank conflicts and waits, so it must save copies.
   float margin = instructions * toleratedFailures;
-  using enum RegisterPlanner::Strategy;
-  RegisterPlan trial;
-  RegisterPlanner planner(trial, liveness, limits, frequencies, groups);
+
   float fewest = std::numeric_limits<float>::infinity();
-  for (auto strategy :
-       {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
-    if (float failures = planner.run(strategy, pinned);
-        failures + margin < fewest) {
-      std::swap(*this, trial);
-      fewest = failures;
+  auto tryStrategies = [&](bool secludesPinned) {
+    std::vector<LiveRange> ranges = computeLiveRanges(liveness);
+    extendOverDivergence(function, liveness, ranges);
+    ValueGroups groups = coalesce(liveness, std::move(ranges), frequencies,
+                                  pinned, secludesPinned);
+    using enum RegisterPlanner::Strategy;
+    RegisterPlan trial;
+    RegisterPlanner planner(trial, liveness, limits, frequencies, groups);
+    for (auto strategy :
+         {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
+      if (float failures = planner.run(strategy, pinned);
+          failures + margin < fewest) {
+        std::swap(*this, trial);
+        fewest = failures;
+      }
+      if (fewest <= margin)
+        break;
     }
-    if (fewest <= margin)
-      break;
-  }
+  };
+  tryStrategies(/*secludesPinned=*/false);
+  if (fewest >= pinnedFailure)
+    tryStrategies(/*secludesPinned=*/true);
 }

@@ -59,9 +59,11 @@ private:
 };
 
 /// Groups the values that tuples, ties, block arguments and copies connect.
+/// With `secludesPinned`, pinned values are grouped only with each other, which
+/// costs copies but keeps their registers busy for the shortest time.
 ValueGroups coalesce(const Liveness &liveness, std::vector<LiveRange> ranges,
-                     ArrayRef<float> frequencies,
-                     const llvm::BitVector &pinned);
+                     ArrayRef<float> frequencies, const llvm::BitVector &pinned,
+                     bool secludesPinned);
 
 } // namespace ptxopt::sass
 
