@@ -70,8 +70,14 @@ bool Paths::hasMet(const Path &path) const {
       missing |= members[path.awaited][lane];
   else
     return false;
+  // A callee may have saved the barrier, and wait at it for lanes of its own.
+  auto waitsForUs = [&](const Path &other) {
+    return path.wait == Wait::WarpSync || &other == &path ||
+           (members[path.awaited][getFirstLane(other.lanes)] & path.lanes);
+  };
   for (const Path &other : paths)
-    if (other.wait == path.wait && other.awaited == path.awaited)
+    if (other.wait == path.wait && other.awaited == path.awaited &&
+        waitsForUs(other))
       missing &= ~other.lanes;
   return !(missing & live);
 }

@@ -66,7 +66,7 @@ class Compiler:
                 code = re.sub(self.bug.pattern, self.bug.replacement, code)
                 run_tool([translate, "--emit-cubin", "-o", str(cubin)], code)
             else:
-                run_tool([*words, "-arch=sm_90", str(source), "-o", str(cubin)])
+                run_tool([*words, "-arch=sm_90a", str(source), "-o", str(cubin)])
             return cubin.read_bytes()
 
 

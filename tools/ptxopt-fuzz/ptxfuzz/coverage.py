@@ -40,7 +40,9 @@ def report_coverage(build: Path, programs: list[Program]) -> None:
     print(f"median length: {length:.0f} PTX instructions")
     print("opcodes run:", " ".join(sorted(count_opcodes(build, programs))))
     # Every other program is short of registers, as in the third build.
-    texts[::2] = [re.sub(r"\.entry .*", r"\g<0> .maxnreg 24", text) for text in texts[::2]]
+    texts[::2] = [
+        re.sub(r"\.entry (?!.*maxnreg).*", r"\g<0> .maxnreg 24", text) for text in texts[::2]
+    ]
     changed = Counter(
         name for text in texts for name in find_passes(build, text, "--mlir-print-ir-after-change")
     )

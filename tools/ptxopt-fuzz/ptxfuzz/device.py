@@ -12,7 +12,7 @@ from functools import cache
 from multiprocessing.pool import Pool
 from typing import IO
 
-from .program import BLOCKS, INPUT_BYTES, MEMORY_BYTES, Launch
+from .program import INPUT_BYTES, MEMORY_BYTES, Launch
 
 STRIDE = INPUT_BYTES + (MEMORY_BYTES + 255) // 256 * 256
 BLANK = bytes(range(256)) * ((STRIDE - INPUT_BYTES) // 256)
@@ -50,7 +50,7 @@ class Driver:
         narrow, wide = launch.scalars
         values = [c_uint64(address), memory, memory, c_uint32(narrow), c_uint64(wide)]
         pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
-        shape = (BLOCKS, 1, 1, launch.threads, 1, 1)
+        shape = (launch.blocks, 1, 1, launch.threads, 1, 1)
         self.call("cuLaunchKernel", kernel, *shape, 0, None, pointers, None)
 
     def run(self, cubin: bytes, launches: list[Launch]) -> list[bytes]:

@@ -9,6 +9,7 @@ from .program import (
     MAX_THREADS,
     SCRATCH_BYTES,
     SLICE_BYTES,
+    WARPGROUP_THREADS,
     Function,
     Launch,
     Program,
@@ -19,10 +20,10 @@ from .statements import MAX_DEPTH, Place, StatementMaker
 TYPES = {"p": "pred", "h": "b16", "r": "b32", "d": "b64", "f": "f32", "g": "f64"}
 SCRATCH_REGISTERS = f"""\
 .reg .pred %tp, %tq; .reg .b16 %th, %th2; .reg .f32 %tf; .reg .f64 %tg;
-.reg .b32 %t, %u, %tr, %tr2, %ts, %thread, %sum, %mask, %s0, %s1, %sneighbor;
+.reg .b32 %t, %u, %tr, %tr2, %ts, %thread, %sum, %mask, %s0, %s1, %sneighbor, %sbarrier;
 .reg .b32 %i<{MAX_DEPTH}>, %n<{MAX_DEPTH}>;
 .reg .b64 %td, %td2, %ta, %input, %memory, %own, %alias, %neighbor, %table;
-.reg .b64 %generic, %l0, %l1, %l2;"""
+.reg .b64 %generic, %either, %tile, %l0, %l1, %l2;"""
 
 # How a variable gets its first value from 64 bits in `%td`.
 FROM_BITS = {
@@ -77,10 +78,10 @@ def local_array(base: str) -> str:
     )
 
 
-def shared_array(base: str) -> str:
+def shared_array(base: str, threads: int) -> str:
     array = base[1:] + "_data"
     return (
-        f".shared .align 16 .b8 {array}[{SCRATCH_BYTES * MAX_THREADS}]; mov.u32 %t, %tid.x;"
+        f".shared .align 16 .b8 {array}[{SCRATCH_BYTES * threads}]; mov.u32 %t, %tid.x;"
         f" mov.u32 %u, {array}; mad.lo.u32 {base}, %t, {SCRATCH_BYTES}, %u; "
         f"mov.u32 %t, %thread; st.shared.v4.u32 [{base}], [[%t, %t, 1, 2]]; "
         + " ".join(f"st.shared.v4.u32 [{base}+{at}], [[{at}, %t, 7, %t]];" for at in (16, 32, 48))
@@ -94,11 +95,23 @@ KERNEL_SETUP = {
     "%own": f"mul.wide.u32 %ta, %thread, {SLICE_BYTES}; add.s64 %own, %memory, %ta;",
     "%alias": f"ld.param.u64 %ta, [alias]; mad.wide.s32 %alias, %thread, {SLICE_BYTES}, %ta;",
     "%neighbor": f"xor.b32 %t, %thread, {{1:63}}; mad.wide.u32 %neighbor, %t, {SLICE_BYTES}, %memory;",
-    "%s0": shared_array("%s0"),
-    "%s1": shared_array("%s1"),
-    "%sneighbor": "mov.u32 %t, %tid.x; xor.b32 %u, %t, {1:63}; sub.s32 %t, %u, %t;"
-    f" mad.lo.s32 %sneighbor, %t, {SCRATCH_BYTES}, %s0;",
 }
+
+
+def shared_setup(threads: int) -> dict[str, str]:
+    return {
+        "%s0": shared_array("%s0", threads),
+        "%s1": shared_array("%s1", threads),
+        "%sneighbor": "mov.u32 %t, %tid.x; xor.b32 %u, %t, {1:63}; sub.s32 %t, %u, %t;"
+        f" mad.lo.s32 %sneighbor, %t, {SCRATCH_BYTES}, %s0;",
+        "%either": "cvt.u64.u32 %ta, %s0; cvta.shared.u64 %ta, %ta; and.b32 %t, %thread, 4;"
+        " setp.eq.u32 %tp, %t, 0; selp.b64 %either, %ta, %own, %tp;",
+        "%sbarrier": f".shared .b64 barriers[{threads}]; mov.u32 %t, %tid.x; mov.u32 %u, barriers;"
+        " mad.lo.u32 %sbarrier, %t, 8, %u; mbarrier.init.shared.b64 [%sbarrier], 1;",
+        "%tile": idioms.TILE_SETUP,
+    }
+
+
 COMMON_SETUP = {
     **{base: local_array(base) for base in ("%l0", "%l1", "%l2")},
     **{f"%i{depth}": f"mov.b32 %i{depth}, 0;" for depth in range(MAX_DEPTH)},
@@ -108,11 +121,9 @@ GENERIC_POINTERS = (
     "cvta.global.u64 %generic, %own;",
     "cvta.local.u64 %generic, %l0;",
     "cvt.u64.u32 %ta, %s0; cvta.shared.u64 %generic, %ta;",
-    (
-        "cvt.u64.u32 %ta, %s0; cvta.shared.u64 %ta, %ta; and.b32 %t, %thread, 4;"
-        " setp.eq.u32 %tp, %t, 0; selp.b64 %generic, %ta, %own, %tp;"
-    ),
+    "mov.b64 %generic, %either;",
 )
+LIMITS = ("grid_blocks={1:2000}", "shared_slot_bytes={0:2048:256}", "dynamic_shared=0")
 
 
 class Generator:
@@ -123,11 +134,14 @@ class Generator:
             for _ in range(INPUT_BYTES // 8)
         ]
         self.collective = dice.chance(0.5)
+        sizes: tuple[int, ...] = (33, 48, MAX_THREADS)
+        if self.collective:
+            sizes = (MAX_THREADS,) * 9 + (WARPGROUP_THREADS,)
         self.program = Program(
             seed,
             Launch(
                 kernel=f"k{seed}",
-                threads=MAX_THREADS if self.collective else dice.pick((33, 48, MAX_THREADS)),
+                threads=dice.pick(sizes),
                 data=struct.pack(f"<{len(words)}Q", *words),
                 scalars=(dice.integer(32), dice.integer(64)),
             ),
@@ -159,6 +173,7 @@ class Generator:
             (idioms.ARITHMETIC, 2, 0.5),
             (templates.FLOAT, 5, 0.5),
             (templates.SLOW, 1, 0.15),
+            (templates.IDLE, 1, 0.1),
             (self.calls, 1, 1.0),
             *((region, 2, 0.25) for region in memory),
         ):
@@ -280,8 +295,10 @@ class Generator:
     def add_kernel(self) -> None:
         dice = self.dice
         scope = variables, uniforms = self.make_scope(dice.pick((2, 3, 4, 6, 10, 16)))
+        threads = max(self.program.launch.threads, MAX_THREADS)
         setup = {
             **KERNEL_SETUP,
+            **shared_setup(threads),
             **COMMON_SETUP,
             "%table": f"mov.u64 %table, {self.table};",
             "%generic": dice.pick(GENERIC_POINTERS),
@@ -293,6 +310,7 @@ class Generator:
             templates.INPUT,
             templates.CONSTANT,
             templates.ATOMIC,
+            templates.ASYNCHRONOUS,
             idioms.MEMORY,
         ]
         families = self.choose_families([*memory, *templates.REGIONS.values()])
@@ -302,14 +320,21 @@ class Generator:
             setup["%generic"] = GENERIC_POINTERS[0]
             families = [templates.COMMON, templates.INTEGER, templates.REGIONS["local"], OBSERVE]
         maker = StatementMaker(dice, variables, uniforms, families, self.collective)
+        multiplies = threads == WARPGROUP_THREADS
+        if multiplies:
+            maker.controls += [maker.products] * 6
         body = maker.body(Place(uniform=True), dice.pick((30, 60, 90, 130)))
         if not self.collective and dice.chance(0.2):
             body.insert(dice.randint(0, len(body)), Statement([maker.condition(False) + " exit;"]))
+        if dice.chance(0.2):
+            limit = dice.pick((*LIMITS, f"block_size={threads}"))
+            body.insert(0, Statement([variables.fill(f'.pragma "ptxopt.{limit}";')]))
         signature = (
             f".visible .entry {self.program.launch.kernel}(.param .u64 input, .param .u64 memory,"
             " .param .u64 alias, .param .u32 narrow, .param .u64 wide)"
-            + f" .maxntid {MAX_THREADS}"
-            * (indexes_arrays or dice.chance(0.5))
+            + f" .maxntid {threads}" * (indexes_arrays or dice.chance(0.5))
+            # A product does not fit the cap of the starved build.
+            + f" .maxnreg {dice.pick((64, 72, 128))}" * multiplies
         )
         ending = f"st.global.u32 [%own+{SCRATCH_BYTES}], %sum;\nret;"
         self.assemble(

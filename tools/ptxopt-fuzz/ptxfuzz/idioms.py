@@ -70,6 +70,15 @@ MEMORY = [
         " mad.lo.u32 %sum, %sum, 33, %tr; <|st.global.u32 [%own+4], %sum; |red.shared.add.u32 [%s0], %tr; >"
         "add.s32 %t, %t, <%u|2>; setp.lt.s32 %tp, %t, %tr2; @%tp bra Top; ]] mov.b32 {R}, <%t|%tr>;"
     ),
+    # Each iteration of a long loop may load what the one before it stored.
+    (
+        "and.b32 %u, {r}, 7; mov.b32 %t, 0; [[ Top: mad.wide.u32 %ta, %t, 4, %own;"
+        " ld.global.u32 %tr, [%ta]; "
+        + "shr.u32 %tr2, %tr, 7; xor.b32 %tr, %tr, %tr2; mad.lo.u32 %tr, %tr, 40503, %t; "
+        * 26
+        + "mad.wide.u32 %ta, %t, 4, %alias; <st.global.u32 [%ta+{0:8:4}], %tr; |>"
+        "add.u32 %sum, %sum, %tr; add.s32 %t, %t, 1; setp.le.u32 %tp, %t, %u; @%tp bra Top; ]]"
+    ),
     (
         "and.b32 %t, {r}, 63; <add.s|or.b|xor.b>32 %t, %t, <1|3|64>; mul.wide.<s|u>32 %ta, %t, 4;"
         " add.s64 %ta, %input, %ta; ld.global.u32 {R}, [%ta];"
@@ -105,3 +114,29 @@ TILED_LOOPS = [
         " add.s64 %ta, %ta, 4; add.s32 %u, %u, 1; setp.lt.u32 %tp, %u, <1|3|40>; @%tp bra Top; ]]"
     ),
 ]
+
+# For a warpgroup. `%tile` describes a matrix that nothing changes; its rows are 256 bytes apart.
+TILE_SETUP = (
+    ".shared .align 128 .b8 tile_data[2048]; mov.u32 %u, tile_data; mad.lo.u32 %ts, %thread, 16, %u;"
+    " mul.lo.u32 %t, %thread, {1:99999999}; st.shared.v4.u32 [%ts], [[%t, %thread, {0:9999}, %t]];"
+    " fence.proxy.async; bar.sync 0; bfe.u32 %u, %u, 4, 14; cvt.u64.u32 %tile, %u;"
+    f" or.b64 %tile, %tile, {256 // 16 << 32 | 128 // 16 << 16};"
+)
+SUMS, FACTORS = "[[c0, c1, c2, c3]]", "[[a0, a1, a2, a3]]"
+PRODUCTS_BEGIN = "[[ .reg .b32 c0, c1, c2, c3, a0, a1, a2, a3; " + " ".join(
+    f"mov.b32 {name}{index}, {{r#}};" for name in "ca" for index in range(4)
+)
+PRODUCT = (
+    f"wgmma.mma_async.sync.aligned.m64n8k32.s32.<s|u>8.<s|u>8 {SUMS}, <{FACTORS}|%tile>, %tile,"
+    " <1|1|1|0>; "
+)
+PRODUCTS = [
+    f"wgmma.fence.sync.aligned; {PRODUCT * count}wgmma.commit_group.sync.aligned;{wait}"
+    for count in (1, 2)
+    for wait in (
+        "",
+        " wgmma.wait_group.sync.aligned 1;",
+        " wgmma.wait_group.sync.aligned 0; <xor.b32 c1, c1, {r}|mov.b32 a2, c0|mov.b32 {R}, c3>;",
+    )
+]
+PRODUCTS_END = "wgmma.wait_group.sync.aligned 0; add.u32 {R}, c0, c2; mov.b32 {R}, <c1|c3|a1>; ]]"

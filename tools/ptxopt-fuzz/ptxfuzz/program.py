@@ -6,15 +6,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
+HEADER = ".version 8.0\n.target sm_90a\n.address_size 64\n"
 
-BLOCKS = 2
+# A launch is two blocks of at most 64 threads, or one warpgroup.
 MAX_THREADS = 64
+WARPGROUP_THREADS = 2 * MAX_THREADS
 INPUT_BYTES = 1024
 # Each thread owns a slice of the memory that a kernel writes: scratch, then results.
 SCRATCH_BYTES = 64
 SLICE_BYTES = 384
-COUNTERS_OFFSET = BLOCKS * MAX_THREADS * SLICE_BYTES
+COUNTERS_OFFSET = WARPGROUP_THREADS * SLICE_BYTES
 MEMORY_BYTES = COUNTERS_OFFSET + 64
 
 NAME = re.compile(r"%?\w+")
@@ -69,6 +70,10 @@ class Launch:
     # The contents of the input buffer, and the two scalar arguments.
     data: bytes
     scalars: tuple[int, int]
+
+    @property
+    def blocks(self) -> int:
+        return 1 if self.threads == WARPGROUP_THREADS else 2
 
 
 @dataclass

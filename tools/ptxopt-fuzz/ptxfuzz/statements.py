@@ -29,6 +29,8 @@ class Place:
     counters: tuple[str, ...] = ()
     # A register that names the lanes here.
     mask: str = ""
+    # Products of the warpgroup may be in flight.
+    multiplies: bool = False
 
     def inside(self, uniform: bool, repeats: int = 1) -> "Place":
         # Lanes may not leave on their own to where all are expected together.
@@ -39,6 +41,7 @@ class Place:
             self.repeats * repeats,
             self.exits if keeps_exits else (),
             self.counters,
+            multiplies=self.multiplies,
         )
 
 
@@ -85,6 +88,8 @@ class StatementMaker:
     def simple(self, place: Place) -> str:
         dice = self.dice
         roll = dice.random()
+        if place.multiplies and place.uniform and dice.chance(0.3):
+            return self.variables.fill(dice.pick(idioms.PRODUCTS))
         if roll < 0.15 and place.uniform:
             return self.uniforms.fill(dice.pick(UNIFORM_TEMPLATES))
         if roll < 0.22 and place.uniform and self.collective:
@@ -206,3 +211,11 @@ class StatementMaker:
         )
         body = self.body(replace(place.inside(False), mask="%mask"), size)
         return Statement([head, body, f"{end}:"], can_unwrap=False)
+
+    def products(self, place: Place, size: int) -> Statement:
+        """Any code, with products of the warpgroup in flight."""
+        if not place.uniform or place.multiplies:
+            return self.branch(place, size)
+        head, tail = map(self.variables.fill, (idioms.PRODUCTS_BEGIN, idioms.PRODUCTS_END))
+        body = self.body(replace(place.inside(True), exits=(), multiplies=True), size)
+        return Statement([head, body, tail], can_unwrap=False)

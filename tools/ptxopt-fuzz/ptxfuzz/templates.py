@@ -175,7 +175,8 @@ FLOAT = [
     "<min|max>.<f16|bf16>x2 {R}, {r}, {r};",
     f"set.{FLOAT_TESTS}.u32.f16x2 {{R}}, {{r}}, {{r}};",
     f"set.{FLOAT_TESTS}.f32.f32 {{F}}, {{f}}, {{f#}};",
-    "fma.rn.f16 {H}, {h}, {h}, {h};",
+    # If `st.u8` stores an f16 result, ptxas 13.0 converts it instead of taking its low byte.
+    "fma.rn.f16 %th, {h}, {h}, {h}; xor.b16 {H}, %th, {1:255};",
     f"setp.{FLOAT_TESTS}.f16 {{P}}, {{h}}, {{h}};",
 ]
 
@@ -278,7 +279,36 @@ ATOMIC = [
     "atom.<global.add.u64 {D}, [%own|shared.add.u64 {D}, [%s0>+{0:56:8}], {d};",
     "membar.<cta|gl>;",
     "atom.<add.u32|xor.b32> {R}, [%alias+{0:60:4}], {r};",
+    "atom.<add.u32 {R}, @|exch.b32 {R}, @|cas.b32 {R}, @, {r}>, {r};".replace(
+        "@", "[%either+{0:60:4}]"
+    ),
+    "red.shared.add.u32 [%s1+{0:60:4}], 1;",
+]
+AWAIT_PHASE = (
+    "[[ Again: mbarrier.<test|try>_wait.shared.b64 %tp, [%sbarrier], %td; @!%tp bra Again; ]]"
+)
+ASYNCHRONOUS = [
     "cp.async.ca.shared.global [%s1+{0:48:16}], [%input+{0:512:16}], <4|8|16>; cp.async.wait_all;",
+    (
+        "cp.async.cg.shared.global [%s0+{0:48:16}], [%input+{0:512:16}], 16;"
+        " cp.async.mbarrier.arrive.shared.b64 [%sbarrier];"
+        f" mbarrier.arrive.shared.b64 %td, [%sbarrier]; {AWAIT_PHASE}"
+    ),
+    (
+        "fence.proxy.async; cp.async.bulk.global.shared::cta.bulk_group [%own+{0:32:16}],"
+        " [%s1+{0:32:16}], <16|32>; cp.async.bulk.commit_group; cp.async.bulk.wait_group 0;"
+        " fence.proxy.async;"
+    ),
+    (
+        "fence.proxy.async; mbarrier.arrive.expect_tx.shared.b64 %td, [%sbarrier], 16;"
+        " cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%s0+{0:48:16}],"
+        f" [%input+{{0:512:16}}], 16, [%sbarrier]; {AWAIT_PHASE}"
+    ),
+]
+IDLE = [
+    "nanosleep.u32 {0:20};",
+    # No square leaves this remainder.
+    "mov.b32 %t, {r}; mul.lo.u32 %t, %t, %t; and.b32 %t, %t, 3; setp.eq.u32 %tp, %t, 2; @%tp trap;",
 ]
 
 # For the lanes in `%mask`, all of which run it.
@@ -289,6 +319,8 @@ MASKED = [
     "redux.sync.<add.u32|min.s32|max.u32|xor.b32> {R}, {r}, %mask;",
     "and.b32 %t, {r}, 3; match.any.sync.b32 {R}, %t, %mask;",
     "bar.warp.sync %mask;",
+    "elect.sync _|%tp, %mask; vote.sync.ballot.b32 %t, %tp, %mask; and.b32 %t, %t, %mask;"
+    " popc.b32 {R}, %t;",
 ]
 # For all threads of the block.
 CONVERGED = [
@@ -309,6 +341,11 @@ CONVERGED = [
         "bar.sync 0; ld.global<|.nc>.u32 %t, [%input+{0:64:4}]; xor.b32 %t, %t, {r};"
         " st.shared.u32 [%s0+4], %t; bar.sync 0; ld.shared.u32 {R}, [%sneighbor+4]; bar.sync 0;"
     ),
+    # Small whole numbers make the sums exact.
+    "and.b32 %t, {r}, 0x04000c00; or.b32 %t, %t, 0x40004000; and.b32 %u, {r}, 0x80008000;"
+    " or.b32 %u, %u, 0x3c004000; mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 [[%tr, %tr2]],"
+    " [[%t, %u]], [[%u]], [[%u, %t]]; and.b32 {R}, <%tr|%tr2>, 0x7fff7fff;",
+    "barrier.cluster.arrive; barrier.cluster.wait;",
     "bar.red.popc.u32 {R}, 0, {p};",
     "bar.red.<and|or>.pred {P}, 0, {p};",
     # Between two CTA barriers, a thread may read what its neighbours own.
