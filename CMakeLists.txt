@@ -17,6 +17,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 
 option(PTXOPT_WERROR "Treat warnings as errors" OFF)
+option(PTXOPT_FUZZER "Build for libFuzzer, with ASan and UBSan" OFF)
 
 find_package(MLIR REQUIRED CONFIG HINTS /usr/lib/llvm-22/lib/cmake/mlir)
 if(NOT LLVM_VERSION_MAJOR EQUAL 22)
@@ -32,6 +33,11 @@ add_compile_options(-Wall -Wextra -Wno-unused-parameter
                     -fno-exceptions -ffunction-sections -fdata-sections
                     $<$<BOOL:${PTXOPT_WERROR}>:-Werror>)
 add_link_options(-Wl,--gc-sections)
+if(PTXOPT_FUZZER)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined
+                      -fno-sanitize=vptr -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=fuzzer-no-link,address,undefined)
+endif()
 include(cmake/AddPtxOpt.cmake)
 
 add_subdirectory(include/PtxOpt)
