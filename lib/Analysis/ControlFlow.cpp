@@ -35,32 +35,35 @@ struct DepthFirstGraph {
   }
 
   std::vector<Node> nodes;
+  DenseMap<Block *, unsigned> numbers;
 };
 } // namespace
 
 DepthFirstGraph::DepthFirstGraph(Region &region) {
-  DenseMap<Block *, unsigned> numbers;
-  SmallVector<std::pair<unsigned, unsigned>> stack;
+  size_t numBlocks = region.getBlocks().size();
+  nodes.reserve(numBlocks);
+  numbers.reserve(numBlocks);
+  // Each node on the path, with the successors that it has yet to visit.
+  SmallVector<std::pair<unsigned, SuccessorRange>> stack;
   auto discover = [&](Block *block) {
     auto [entry, isNew] = numbers.try_emplace(block, nodes.size());
     if (isNew) {
-      stack.emplace_back(nodes.size(), 0);
+      stack.emplace_back(nodes.size(), block->getSuccessors());
       nodes.push_back({block});
     }
     return entry->second;
   };
   discover(&region.front());
   for (unsigned rank = none; !stack.empty();) {
-    auto [node, next] = stack.back();
-    Block *block = nodes[node].block;
-    if (next == block->getNumSuccessors()) {
+    auto [node, rest] = stack.back();
+    if (rest.empty()) {
       nodes[node].end = nodes.size();
       nodes[node].rank = --rank;
       stack.pop_back();
       continue;
     }
-    ++stack.back().second;
-    unsigned successor = discover(block->getSuccessor(next));
+    stack.back().second = rest.drop_front();
+    unsigned successor = discover(rest.front());
     nodes[node].successors.push_back(successor);
     nodes[successor].predecessors.push_back(node);
   }
@@ -109,15 +112,14 @@ void DepthFirstGraph::findLoops() {
 ControlFlow::ControlFlow(Region &region) {
   orderBlocks(region);
   predecessors.resize(size());
-  successors.resize(size());
-  for (auto [index, block] : llvm::enumerate(blocks))
-    for (Block *successor : block->getSuccessors()) {
-      unsigned target = getIndex(successor);
-      successors[index].push_back(target);
+  for (auto [index, targets] : llvm::enumerate(successors))
+    for (unsigned target : targets)
       predecessors[target].push_back(index);
-    }
   findDominators();
 }
+
+ControlFlow::ControlFlow(Operation *function)
+    : ControlFlow(function->getRegion(0)) {}
 
 void ControlFlow::orderBlocks(Region &region) {
   DepthFirstGraph graph(region);
@@ -146,10 +148,17 @@ void ControlFlow::orderBlocks(Region &region) {
     nextInside[node] = next + 1;
     next += sizes[node];
     blocks[positions[node]] = nodes[node].block;
-    indices[nodes[node].block] = positions[node];
     if (nodes[node].isHeader)
       headers.push_back(node);
   }
+
+  indices = std::move(graph.numbers);
+  for (auto &[block, index] : indices)
+    index = positions[index];
+  successors.resize(size());
+  for (auto [node, position] : llvm::zip(nodes, positions))
+    for (unsigned target : node.successors)
+      successors[position].push_back(positions[target]);
 
   llvm::sort(headers, [&](unsigned a, unsigned b) {
     return positions[a] < positions[b];

@@ -1,11 +1,13 @@
 //===- Liveness.cpp - Live values and register pressure -------------------===//
 //
-// Each value is traced from its uses back to its definition, so the cost is the
-// size of the live ranges, in blocks.
+// Values are traced from their uses back to their definitions, 64 neighbours at
+// a time. The cost is the size of the live ranges, in blocks.
 //
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Liveness.h"
+
+#include <queue>
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -101,6 +103,65 @@ void Liveness::numberValues() {
   begins.push_back(points.size());
 }
 
+namespace {
+/// Finds the blocks that up to 64 values are live into and out of, a bit each.
+class LiveMasks {
+public:
+  struct Masks {
+    uint64_t defined = 0, in = 0, out = 0;
+    bool isTouched = false, isPending = false;
+  };
+
+  explicit LiveMasks(const ControlFlow &flow)
+      : flow(flow), blocks(flow.size()) {}
+
+  /// Definitions must be added before uses.
+  void addDefinition(unsigned block, uint64_t bit) {
+    touch(block).defined |= bit;
+  }
+  void addUse(unsigned block, uint64_t bits) {
+    Masks &masks = touch(block);
+    bits &= ~(masks.defined | masks.in);
+    masks.in |= bits;
+    if (bits && !std::exchange(masks.isPending, true))
+      pending.emplace(block < current ? sweep : sweep - 1, block);
+  }
+
+  /// Visits each block that has any bit, and starts afresh.
+  void finish(function_ref<void(unsigned, const Masks &)> visit) {
+    while (!pending.empty()) {
+      std::tie(sweep, current) = pending.top();
+      pending.pop();
+      blocks[current].isPending = false;
+      for (unsigned from : flow.getPredecessors(current)) {
+        touch(from).out |= blocks[current].in;
+        addUse(from, blocks[current].in);
+      }
+    }
+    for (unsigned block : touched)
+      visit(block, std::exchange(blocks[block], {}));
+    touched.clear();
+    current = ~0u;
+  }
+
+private:
+  Masks &touch(unsigned block) {
+    if (!std::exchange(blocks[block].isTouched, true))
+      touched.push_back(block);
+    return blocks[block];
+  }
+
+  const ControlFlow &flow;
+  std::vector<Masks> blocks;
+  SmallVector<unsigned> touched;
+  /// Sweeps go from the last block to the first. What a back edge brings waits
+  /// for the next, so that the values travel together.
+  std::priority_queue<std::pair<int, unsigned>> pending;
+  int sweep = 0;
+  unsigned current = ~0u;
+};
+} // namespace
+
 void Liveness::findLiveSets() {
   SmallVector<std::pair<ValueId, unsigned>> exposed;
   for (unsigned block = 0; block < flow.size(); ++block)
@@ -110,23 +171,30 @@ void Liveness::findLiveSets() {
           exposed.emplace_back(ValueId(use.id), block);
   llvm::sort(exposed);
 
-  // Values come in order, so a set holds one exactly if it ends with it.
-  auto insert = [](SmallVectorImpl<ValueId> &set, ValueId id) {
-    if (!set.empty() && set.back() == id)
-      return false;
-    set.push_back(id);
-    return true;
-  };
-  SmallVector<unsigned> pending;
-  for (auto [id, user] : exposed)
-    for (pending.push_back(user); !pending.empty();) {
-      unsigned block = pending.pop_back_val();
-      if (block == getDefBlock(id) || !insert(liveIn[block], id))
-        continue;
-      for (unsigned from : flow.getPredecessors(block))
-        if (insert(liveOut[from], id))
-          pending.push_back(from);
+  LiveMasks masks(flow);
+  for (ArrayRef rest = exposed; !rest.empty();) {
+    SmallVector<ValueId, 64> batch;
+    for (; !rest.empty(); rest = rest.drop_front()) {
+      auto [id, user] = rest.front();
+      if (batch.empty() || batch.back() != id) {
+        if (batch.size() == 64)
+          break;
+        masks.addDefinition(getDefBlock(id), uint64_t(1) << batch.size());
+        batch.push_back(id);
+      }
+      masks.addUse(user, uint64_t(1) << (batch.size() - 1));
     }
+    auto append = [&](SmallVectorImpl<ValueId> &set, uint64_t bits) {
+      set.resize_for_overwrite(set.size() + std::popcount(bits));
+      for (ValueId *next = set.end() - std::popcount(bits); bits;
+           bits &= bits - 1)
+        *next++ = batch[std::countr_zero(bits)];
+    };
+    masks.finish([&](unsigned block, const LiveMasks::Masks &found) {
+      append(liveIn[block], found.in);
+      append(liveOut[block], found.out);
+    });
+  }
 }
 
 void Liveness::markKills() {
@@ -206,10 +274,11 @@ void Liveness::forEachDemand(
 }
 
 Pressure Liveness::getMaxDemand(unsigned block) const {
-  Pressure most;
-  forEachDemand(
-      block, [&](unsigned, const Pressure &demand) { most.raiseTo(demand); });
-  return most;
+  for (unsigned next = maxDemands.size(); next <= block; ++next)
+    forEachDemand(
+        next, [&most = maxDemands.emplace_back()](
+                  unsigned, const Pressure &demand) { most.raiseTo(demand); });
+  return maxDemands[block];
 }
 
 Pressure Liveness::getMaxDemand() const {

@@ -104,10 +104,6 @@ void PipelineBuilder::allocateRegisters() {
   add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2),
                                 .trim = isEnabled("sass-rematerialize")}));
   addOptional(sass::createRematerialize());
-  // A repeated addition or select brings its predicate along.
-  if (isEnabled("sass-rematerialize"))
-    add(sass::createSpill({.predicates = true}));
-
   add(sass::createSpill());
   add(sass::createAssignSpillSlots(
       {.shared = isEnabled("shared-spills") && !options.relocatable}));

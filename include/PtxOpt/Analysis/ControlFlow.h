@@ -32,6 +32,8 @@ struct Loop {
 class ControlFlow {
 public:
   explicit ControlFlow(Region &region);
+  /// For `getAnalysis`.
+  explicit ControlFlow(Operation *function);
   ControlFlow(const ControlFlow &) = delete;
 
   unsigned size() const { return blocks.size(); }

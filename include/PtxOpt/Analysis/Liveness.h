@@ -11,6 +11,7 @@
 
 #include "PtxOpt/Analysis/ControlFlow.h"
 #include "PtxOpt/Dialect/SASS/Inst.h"
+#include "mlir/Pass/AnalysisManager.h"
 
 namespace ptxopt::sass {
 
@@ -73,6 +74,9 @@ public:
   };
 
   explicit Liveness(const ControlFlow &flow);
+  /// For `getAnalysis`. A pass that preserves it must preserve `ControlFlow`.
+  Liveness(Operation *, AnalysisManager &analyses)
+      : Liveness(analyses.getAnalysis<ControlFlow>()) {}
 
   const ControlFlow &getFlow() const { return flow; }
   unsigned getNumValues() const { return values.size(); }
@@ -135,6 +139,8 @@ private:
   std::vector<Use> uses;
   SmallVector<unsigned> begins;
   std::vector<SmallVector<ValueId, 0>> liveIn, liveOut;
+  /// By block, as far as they have been asked for.
+  mutable std::vector<Pressure> maxDemands;
 };
 
 } // namespace ptxopt::sass

@@ -40,7 +40,7 @@ static void selectThreadCopy(Selector &s, ptx::Inst inst) {
   if (Value limit = inst.getSource(3)) {
     Source word = s.getWord(limit);
     reads =
-        ptx::getWidth(limit) == 1 ? !word : matchAllOrNothing(s, limit, size);
+        ptx::getWidth(limit) == 1 ? ~word : matchAllOrNothing(s, limit, size);
     if (reads.operand.isNone()) {
       // With `.zfill`, the address's low bits count the zeros at the end.
       reads = s.compare(Mod::NE, word, imm(0), /*isSigned=*/false);

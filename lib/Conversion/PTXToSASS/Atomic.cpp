@@ -210,7 +210,7 @@ Words AtomicSelector::emitHalfWord() {
 
 Words AtomicSelector::emitGeneric() {
   Inst attempt = s.emit(getNative().addDest(1));
-  return s.emitIf(!Source(attempt.getDest(1)[0]), getOld(attempt), [&] {
+  return s.emitIf(~Source(attempt.getDest(1)[0]), getOld(attempt), [&] {
     return emitLoop(address, data.size(),
                     [&](ArrayRef<Source> old) { return combine(old); });
   });

@@ -64,7 +64,7 @@ static Words selectClusterBarrier(Selector &s, ptx::Inst inst) {
   Source hasCluster = s.compare(Mod::EQ, isClusterLaunch, imm(1), false);
   s.emitIf(hasCluster, {}, inCluster);
   if (isWait)
-    s.emitIf(!hasCluster, {}, [&] {
+    s.emitIf(~hasCluster, {}, [&] {
       emitMeeting(s, inst);
       Source zero = Operand::immediate(0);
       s.emit({Opcode::BAR, Mod::SYNC, {zero, zero}});

@@ -66,7 +66,7 @@ static Source selectClassTest(Selector &s, ptx::Inst inst) {
   // PTX counts zeros as normal.
   return inst.has(ptx::Mod::Subnormal)
              ? isSubnormal
-             : math.compare(Mod::LT, size, infinity, !isSubnormal);
+             : math.compare(Mod::LT, size, infinity, ~isSubnormal);
 }
 
 static Words selectComparison(Selector &s, ptx::Inst inst) {

@@ -165,7 +165,7 @@ Real FloatBuilder::keepIf(const Source &isRight, const Real &quick,
   Words words = getBits(quick);
   Block *head = s.getBlock();
   words = s.emitIf(
-      !isRight, words, [&] { return general().words; }, /*isUnlikely=*/true);
+      ~isRight, words, [&] { return general().words; }, /*isUnlikely=*/true);
   getTerminator(head).getInstruction().set(Field::Mode, Mod::U_ANY);
   return {words};
 }

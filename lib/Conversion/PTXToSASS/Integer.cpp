@@ -258,12 +258,12 @@ Words IntegerSelector::selectCarryStep() {
   Value last = inst->getOperands().back();
   Source carry = ptx::getWidth(last) == 1 ? s.getWord(last) : truth(false);
   if (subtracts)
-    carry = !carry;
+    carry = ~carry;
   Words a = multiplies ? multiply(Words(bits / 32, imm(0))) : get(0);
   Words b = get(multiplies ? 2 : 1);
   Words results =
       subtracts ? s.subWords(a, b, &carry) : s.addWords(a, b, &carry);
-  results.push_back(subtracts ? !carry : carry);
+  results.push_back(subtracts ? ~carry : carry);
   return results;
 }
 
@@ -313,7 +313,7 @@ Words sass::finishComparison(Selector &s, ptx::Inst inst, const Source &holds) {
   };
   if (inst.is(ptx::Opcode::Setp))
     return inst->getNumResults() == 1 ? Words{combine(holds)}
-                                      : Words{combine(holds), combine(!holds)};
+                                      : Words{combine(holds), combine(~holds)};
   ptx::Mod type = inst.getType();
   uint32_t whenTrue = type == ptx::Mod::F32    ? 0x3f800000
                       : type == ptx::Mod::F16  ? 0x3c00

@@ -148,7 +148,7 @@ Words TextureSelector::read(InstSpec spec, unsigned channels) {
     if (channels >> channel & 1)
       words[channel] = *result++;
   if (result != access->result_end())
-    words.push_back(!Source(*result));
+    words.push_back(~Source(*result));
   return words;
 }
 

@@ -97,8 +97,8 @@ static Source selectVote(Selector &s, ptx::Inst inst, const Source &mask) {
         ->getResult(0);
   }
   if (inst.has(ptx::Mod::Any))
-    return !isEmpty(s, ballot(vote));
-  Source against = ballot(!vote);
+    return ~isEmpty(s, ballot(vote));
+  Source against = ballot(~vote);
   if (inst.has(ptx::Mod::All))
     return isEmpty(s, against);
   // The vote is uniform if this lane is against only together with the others.

@@ -116,7 +116,7 @@ static void selectRegisterCount(Selector &s, ptx::Inst inst) {
   }
   s.emitLoop({}, [&](Words &) {
     Inst attempt = s.emit({Opcode::USETMAXREG, Mod::TRY_ALLOC, count});
-    return !Source(s.toRegister(attempt->getResult(0)));
+    return ~Source(s.toRegister(attempt->getResult(0)));
   });
 }
 

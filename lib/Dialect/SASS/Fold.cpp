@@ -114,7 +114,7 @@ static bool prepareSwap(InstSpec &spec, unsigned first, unsigned second) {
   case Opcode::SEL:
   case Opcode::FSEL:
     if (areFirstTwo)
-      spec.sources[2] = !spec.sources[2];
+      spec.sources[2] = ~spec.sources[2];
     return areFirstTwo;
   case Opcode::PRMT: {
     Operand &selector = spec.sources[1].operand;
@@ -286,7 +286,7 @@ static Source foldPredicateLogic(InstSpec &spec) {
   if (count == 0)
     return truth(table);
   if (count == 1)
-    return table == lutA ? spec.sources[0] : !spec.sources[0];
+    return table == lutA ? spec.sources[0] : ~spec.sources[0];
   return {};
 }
 

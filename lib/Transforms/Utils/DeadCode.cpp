@@ -33,9 +33,17 @@ void LiveSet::insert(Operation *op) {
 }
 
 LiveSet::LiveSet(Region &region, function_ref<bool(Operation *)> isRemovable) {
-  for (Operation &op : region.getOps())
-    if (!isRemovable(&op))
-      insert(&op);
+  size_t numOps = 0;
+  SmallVector<Operation *> roots;
+  for (Block &block : region)
+    for (Operation &op : block) {
+      ++numOps;
+      if (!isRemovable(&op))
+        roots.push_back(&op);
+    }
+  ops.reserve(numOps);
+  for (Operation *root : roots)
+    insert(root);
   while (!pending.empty()) {
     Value value = pending.pop_back_val();
     if (Operation *definition = value.getDefiningOp())

@@ -47,8 +47,10 @@ struct Source {
   }
 
   Source operator-() const { return toggled(Operand::Negate); }
+  /// Inverts data or a predicate.
   Source operator~() const { return toggled(Operand::Not); }
-  Source operator!() const { return toggled(Operand::Not); }
+  /// It could be read as `~`, or as a test for an empty slot.
+  void operator!() const = delete;
   Source abs() const;
   Source swizzled(Swizzle swizzle) const;
   bool operator==(const Source &) const = default;

@@ -75,7 +75,7 @@ static bool absorbCarry(Combiner &combiner, const Source &term, Words rest) {
       uint64_t(choice->ifTrue) + choice->ifFalse != 1)
     return false;
   rest.resize(3, imm(0));
-  rest.push_back(choice->ifTrue ? choice->condition : !choice->condition);
+  rest.push_back(choice->ifTrue ? choice->condition : ~choice->condition);
   return combiner.replaceWith(InstSpec(Opcode::IADD3, Mod::X, rest));
 }
 
@@ -177,7 +177,7 @@ bool sass::combineReduction(Combiner &combiner) {
     if (terms.size() != 2 || !llvm::is_contained(terms, x))
       continue;
     const Source &term = terms[terms[0] == x];
-    if (saysWrapped(slot ? !condition : condition, sum, x, term))
+    if (saysWrapped(slot ? ~condition : condition, sum, x, term))
       return combiner.replaceWith(
           InstSpec(Opcode::VIADDMNMX, Mod::U32, {x, term, x, truth(true)}));
   }

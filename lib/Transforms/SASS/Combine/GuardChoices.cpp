@@ -51,7 +51,7 @@ static void guard(Inst choice) {
         !canTakeGuard(fresh) || !diesAt(old, choice, fresh))
       continue;
     fresh->moveBefore(choice);
-    fresh.setGuard(slot ? !condition : condition, old);
+    fresh.setGuard(slot ? ~condition : condition, old);
     choice->replaceAllUsesWith(fresh);
     return choice.erase();
   }

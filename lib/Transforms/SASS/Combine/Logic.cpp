@@ -113,7 +113,7 @@ static bool compareChoice(Combiner &combiner) {
   return ifTrue && ifFalse &&
          combiner.replaceWith(ifTrue == ifFalse ? truth(*ifTrue)
                               : *ifTrue         ? choice->condition
-                                                : !choice->condition);
+                                                : ~choice->condition);
 }
 
 /// LOP3 can say whether its result is zero.
@@ -132,7 +132,7 @@ static bool compareBits(Combiner &combiner) {
     spec.sources[1] = imm(*mask << shift->amount);
   }
   Source isSet = combiner.emit(spec.dropDest(0).addDest(1))->getResult(0);
-  return combiner.replaceWith(root.has(Mod::NE) ? isSet : !isSet);
+  return combiner.replaceWith(root.has(Mod::NE) ? isSet : ~isSet);
 }
 
 bool sass::combineComparison(Combiner &combiner) {
@@ -152,7 +152,7 @@ static bool invert(InstSpec &spec) {
       {Mod::NUM, Mod::NaN}};
   Instruction &instruction = spec.instruction;
   if (instruction.has(Mod::EX))
-    spec.sources[3] = !spec.sources[3];
+    spec.sources[3] = ~spec.sources[3];
   Mod test = instruction.get(Field::Compare);
   for (auto [one, other] : instruction.opcode == Opcode::ISETP
                                ? ArrayRef(integerOpposites)
@@ -179,7 +179,7 @@ static bool chain(Combiner &combiner, Inst comparison, uint8_t table,
         continue;
       InstSpec spec = comparison.getSpec();
       spec.instruction.set(Field::Combine, operation);
-      spec.sources[2] = second == lutB ? other : !other;
+      spec.sources[2] = second == lutB ? other : ~other;
       return (first == lutA || invert(spec)) &&
              combiner.replaceWith(std::move(spec));
     }

@@ -13,7 +13,7 @@ bool sass::isPlainBranch(Inst inst) {
 }
 
 void sass::invertBranch(InstSpec &branch) {
-  branch.guard = !branch.guard;
+  branch.guard = ~branch.guard;
   branch.unlikely = false;
   std::swap(branch.successors[0], branch.successors[1]);
 }

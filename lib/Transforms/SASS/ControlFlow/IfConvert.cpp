@@ -149,7 +149,7 @@ Conversion::Conversion(Inst branch, bool diverges, bool isInLoop)
       builder(getBuilderBefore(branch)) {
   InstSpec spec = branch.getSpec();
   for (auto [index, side] : llvm::enumerate(sides)) {
-    side.guard = index ? !spec.guard : spec.guard;
+    side.guard = index ? ~spec.guard : spec.guard;
     side.edge = spec.successors[index];
   }
 }
@@ -168,7 +168,7 @@ Source Conversion::conjoin(const Source &outer, const Source &inner,
     return builder.predicateLogic(lutA & lutB, outer, inner);
   bool isNegated = inner.operand.has(Operand::Not);
   compare.getInstruction().set(Field::Combine, isNegated ? Mod::OR : Mod::AND);
-  compare.setSource(2, isNegated ? !outer : outer);
+  compare.setSource(2, isNegated ? ~outer : outer);
   return inner;
 }
 

@@ -53,7 +53,7 @@ static void guardTinyArms(Inst branch, const ControlFlow &flow) {
     return;
   for (unsigned side : {0, 1}) {
     Block *arm = branch->getSuccessor(side);
-    Source guard = side ? !branch.getGuard() : branch.getGuard();
+    Source guard = side ? ~branch.getGuard() : branch.getGuard();
     if ((side == 0 && branch.getProperties().unlikely) ||
         flow.getLoopDepth(flow.getIndex(arm)) <
             flow.getLoopDepth(flow.getIndex(branch->getBlock())) ||

@@ -53,7 +53,7 @@ private:
   }
   void savePredicate(Value &word, Value predicate) {
     assign(word,
-           InstSpec(Opcode::SEL, {}, {imm(0), imm(1), !Source(predicate)}));
+           InstSpec(Opcode::SEL, {}, {imm(0), imm(1), ~Source(predicate)}));
   }
   void loadPredicate(Value &predicate, Value word) {
     assign(predicate, InstSpec(Opcode::ISETP, {Mod::NE}, {word, imm(0)}));

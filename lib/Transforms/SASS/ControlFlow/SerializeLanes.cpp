@@ -77,7 +77,7 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
     uint32_t table = *getImmediate(inst.getSource(3)) ^ (isNegated ? 0xff : 0);
     for (auto [slot, input] : llvm::enumerate(std::array{lutA, lutB, lutC}))
       if ((!(table & ~input) && holds(inst.getSource(slot))) ||
-          (!(table & input) && holds(!inst.getSource(slot))))
+          (!(table & input) && holds(~inst.getSource(slot))))
         return true;
     return false;
   }
@@ -92,7 +92,7 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
     return (namesLane && inst.has(isNegated ? Mod::NE : Mod::EQ) &&
             !inst.has(Mod::XOR) && (isNegated || !inst.has(Mod::OR)) &&
             inst.getSource(1).values.empty()) ||
-           holds(isNegated ? !other : other);
+           holds(isNegated ? ~other : other);
   }
   default:
     return false;
@@ -113,7 +113,7 @@ static BitVector findOneLaneBlocks(FuncOp function, const ControlFlow &flow) {
       continue;
     bool isTaken = flow.getSuccessors(dominator)[0] == block;
     oneLane[block] = holdsInOneLane(
-        isTaken ? branch.getGuard() : !branch.getGuard(), isTidUnique);
+        isTaken ? branch.getGuard() : ~branch.getGuard(), isTidUnique);
   }
   return oneLane;
 }

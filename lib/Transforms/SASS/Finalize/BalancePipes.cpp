@@ -123,7 +123,7 @@ static void moveSelects(Block &block, int lean) {
       InstSpec move(Opcode::IMAD, {Mod::U32},
                     {imm(0), imm(0), inst.getSource(1 - kept)});
       if (!old || old.getType() != inst->getResult(0).getType() ||
-          !move.setGuard(kept ? condition : !condition, old).isEncodable())
+          !move.setGuard(kept ? condition : ~condition, old).isEncodable())
         continue;
       inst->replaceAllUsesWith(
           MoveBuilder(inst).emit(move, inst->getResultTypes()));

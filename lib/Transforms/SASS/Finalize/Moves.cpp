@@ -37,7 +37,7 @@ InstSpec MoveBuilder::getMove(const Source &source, RegisterFile file) {
 
   // In a general register, a predicate is zero or not.
   if (file == General && from == Predicate)
-    return {Opcode::SEL, {}, {imm(0), imm(1), !source}};
+    return {Opcode::SEL, {}, {imm(0), imm(1), ~source}};
   if (file == Predicate && from == General && !bits)
     return {Opcode::ISETP, {Mod::NE}, {source, imm(0)}};
   if (file == General)

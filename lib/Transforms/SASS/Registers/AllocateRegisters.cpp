@@ -459,8 +459,7 @@ struct AllocateRegistersPass
     FuncOp function = getOperation();
     if (function.isExternal())
       return;
-    ControlFlow flow(function.getBody());
-    Liveness liveness(flow);
+    const auto &liveness = getAnalysis<Liveness>();
     if (failed(verifyReadyForAllocation(function, liveness)) ||
         failed(Allocator(function, liveness).run()))
       signalPassFailure();

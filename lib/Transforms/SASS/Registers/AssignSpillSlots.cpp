@@ -161,11 +161,11 @@ struct AssignSpillSlotsPass
     if (llvm::none_of(function.getBody().getOps<Inst>(),
                       [](Inst inst) { return inst.is(Opcode::SPILL); }))
       return markAllAnalysesPreserved();
-    ControlFlow flow(function.getBody());
+    const auto &flow = getAnalysis<ControlFlow>();
+    markAnalysesPreserved<ControlFlow>();
     if (failed(verifyEdgesAreSplit(function, flow)))
       return signalPassFailure();
-    Liveness liveness(flow);
-    SlotColoring coloring(liveness);
+    SlotColoring coloring(getAnalysis<Liveness>());
 
     SmallVector<Inst> accesses;
     llvm::SmallPtrSet<Operation *, 8> redundant;

@@ -67,9 +67,9 @@ namespace {
 /// The steps of one function, and what each would cost.
 class Steps {
 public:
-  Steps(FuncOp function, const LaunchLimits &launch, const ControlFlow &flow,
+  Steps(FuncOp function, const LaunchLimits &launch, const Liveness &liveness,
         const RegisterLimits &limits)
-      : function(function), launch(launch), liveness(flow),
+      : function(function), launch(launch), liveness(liveness),
         reserved(SM::hiddenRegisters + limits.needsStackPointer),
         demand(liveness.getMaxDemand()[RegisterFile::General]),
         floor(getTensorFloor(liveness)) {}
@@ -95,7 +95,7 @@ private:
 
   FuncOp function;
   const LaunchLimits &launch;
-  Liveness liveness;
+  const Liveness &liveness;
   int reserved, demand;
   unsigned floor;
   SmallVector<float> frequencies = estimateBlockFrequencies(liveness.getFlow());
@@ -227,9 +227,10 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     if (function.isExternal() || function.getRegisterBudget())
       return;
     LaunchLimits launch(function);
-    ControlFlow flow(function.getBody());
-    RegisterLimits limits(function, flow);
-    Steps steps(function, launch, flow, limits);
+    const auto &liveness = getAnalysis<Liveness>();
+    markAnalysesPreserved<ControlFlow, Liveness>();
+    RegisterLimits limits(function, liveness.getFlow());
+    Steps steps(function, launch, liveness, limits);
     Choice choice = choose(launch, limits, steps);
     function.setRegisterBudget(choice.registers);
 

@@ -36,27 +36,45 @@ static unsigned getAccessSize(Inst inst) {
   }
 }
 
-bool sass::mayOverlap(Inst a, Inst b) {
-  Space first = a.getInfo().space, second = b.getInfo().space;
-  if (first != second)
-    return first == Space::Generic || second == Space::Generic;
-  uint16_t objects[] = {a.getProperties().object, b.getProperties().object};
-  if (objects[0] && objects[1] && objects[0] != objects[1])
-    return false;
+namespace {
+/// The bytes that an access touches, in a form that is quick to compare.
+struct Footprint {
+  explicit Footprint(Inst inst)
+      : space(inst.getInfo().space), object(inst.getProperties().object),
+        size(getAccessSize(inst)) {
+    if (!size)
+      return;
+    const auto &sources = inst.getInstruction().sources;
+    base = {inst.get(Field::Stride), {sources[0], sources[1]}};
+    offset = int32_t(sources[offsetSlot].value);
+    llvm::copy(inst->getOperands().take_front(sources[0].getNumRegisters() +
+                                              sources[1].getNumRegisters()),
+               base.values.begin());
+  }
 
-  int64_t sizes[] = {getAccessSize(a), getAccessSize(b)};
-  if (!sizes[0] || !sizes[1] || a.get(Field::Stride) != b.get(Field::Stride))
-    return true;
-  for (unsigned slot = 0; slot < offsetSlot; ++slot)
-    if (a.getInstruction().sources[slot] != b.getInstruction().sources[slot] ||
-        !llvm::equal(
-            a.getSourceOperands(slot), b.getSourceOperands(slot),
-            [](OpOperand &x, OpOperand &y) { return x.get() == y.get(); }))
-      return true;
-  int64_t distance =
-      int64_t(int32_t(b.getInstruction().sources[offsetSlot].value)) -
-      int32_t(a.getInstruction().sources[offsetSlot].value);
-  return -sizes[1] < distance && distance < sizes[0];
+  bool mayOverlap(const Footprint &other) const {
+    if (space != other.space)
+      return space == Space::Generic || other.space == Space::Generic;
+    if (object && other.object && object != other.object)
+      return false;
+    return !size || !other.size || base != other.base ||
+           (offset < other.offset + other.size && other.offset < offset + size);
+  }
+
+  Space space;
+  uint16_t object;
+  int64_t size, offset = 0;
+  struct Base {
+    Mod stride;
+    std::array<Operand, offsetSlot> slots;
+    std::array<Value, 2 * offsetSlot> values;
+    bool operator==(const Base &) const = default;
+  } base = {};
+};
+} // namespace
+
+bool sass::mayOverlap(Inst a, Inst b) {
+  return Footprint(a).mayOverlap(Footprint(b));
 }
 
 /// Whether the active lanes or the register count change there, or it reads a
@@ -157,32 +175,38 @@ void DependenceGraph::addDataEdges(unsigned node) {
 void DependenceGraph::addEffectEdges() {
   // Past this many, the oldest accesses are ordered without a look.
   constexpr unsigned maxPending = 64;
+  struct Access {
+    unsigned node;
+    Footprint footprint;
+  };
   struct Accesses {
-    SmallVector<unsigned, 16> loads, stores;
+    SmallVector<Access, 0> loads, stores;
   };
   // Thread-private accesses are kept apart: only fences order them.
   Accesses shared, local;
   SmallVector<unsigned> sinceOrdered;
   unsigned lastFence = none, lastOrdered = none, lastImpassable = none;
 
+  auto getPending = [&](ArrayRef<Access> list) {
+    return list.take_back(maxPending);
+  };
   auto orderAgainst = [&](Accesses &earlier, unsigned node, bool stores) {
-    Inst inst = nodes[node].getInst();
-    for (ArrayRef<unsigned> list :
-         {ArrayRef(earlier.stores),
-          stores ? ArrayRef(earlier.loads) : ArrayRef<unsigned>()})
+    Footprint footprint(nodes[node].getInst());
+    for (ArrayRef<Access> list :
+         {getPending(earlier.stores),
+          stores ? getPending(earlier.loads) : ArrayRef<Access>()})
       for (auto [index, other] : llvm::enumerate(list))
         if ((index == 0 && list.size() == maxPending) ||
-            mayOverlap(nodes[other].getInst(), inst))
-          addEdge(other, node);
+            other.footprint.mayOverlap(footprint))
+          addEdge(other.node, node);
   };
   auto remember = [&](Accesses &accesses, unsigned node, bool stores) {
     auto &list = stores ? accesses.stores : accesses.loads;
     // The oldest of a full list stands for all those forgotten before it.
-    if (list.size() == maxPending) {
-      addEdge(list[0], list[1]);
-      list.erase(list.begin());
-    }
-    list.push_back(node);
+    if (ArrayRef<Access> pending = getPending(list);
+        pending.size() == maxPending)
+      addEdge(pending[0].node, pending[1].node);
+    list.push_back({node, Footprint(nodes[node].getInst())});
   };
 
   for (unsigned node = 0; node + 1 < size(); ++node) {
@@ -274,6 +298,7 @@ void DependenceGraph::build(unsigned newBlock) {
   ids.clear();
   values.clear();
   nodes.clear();
+  nodes.reserve(liveness.getPositions(block).size());
   for (unsigned position : liveness.getPositions(block))
     nodes.push_back({&liveness.getPoint(position)});
   for (unsigned node = 0; node < size(); ++node)
@@ -312,8 +337,11 @@ void DependenceGraph::assumeCacheHits() {
   }
 }
 
-void DependenceGraph::reorder(ArrayRef<unsigned> order) const {
+bool DependenceGraph::reorder(ArrayRef<unsigned> order) const {
+  if (llvm::is_sorted(order))
+    return false;
   Operation *terminator = nodes.back().getInst();
   for (unsigned node : order.drop_back())
     nodes[node].getInst()->moveBefore(terminator);
+  return true;
 }

@@ -57,8 +57,8 @@ public:
   /// The registers in use after the block's arguments are defined.
   const Pressure &getEntryPressure() const { return entryPressure; }
 
-  /// Puts the block's instructions in this order.
-  void reorder(ArrayRef<unsigned> order) const;
+  /// Puts the block's instructions in this order. Returns whether any moved.
+  bool reorder(ArrayRef<unsigned> order) const;
 
 private:
   static constexpr unsigned none = ~0u;

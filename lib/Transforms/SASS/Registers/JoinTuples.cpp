@@ -256,13 +256,13 @@ struct JoinTuplesPass : sass::impl::JoinTuplesBase<JoinTuplesPass> {
     splitCriticalEdges(function.getBody(), createBranch);
     isolateCountChanges(function);
     sinkUndefinedValues(function);
-    ControlFlow flow(function.getBody());
-    Liveness liveness(flow);
+    const auto &liveness = getAnalysis<Liveness>();
     TupleJoiner(liveness).run();
     for (ValueId id : llvm::seq(liveness.getNumValues()))
       if (Value value = liveness.getValue(id);
           !liveness.isDead(id) && value.use_empty() && isFreeToRecompute(value))
         value.getDefiningOp()->erase();
+    markAnalysesPreserved<ControlFlow>();
   }
 };
 } // namespace

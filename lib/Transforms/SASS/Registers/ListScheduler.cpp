@@ -218,7 +218,8 @@ int ListScheduler::getUsefulCycle(unsigned node) const {
 }
 
 unsigned ListScheduler::choose() {
-  // Lower is better.
+  // Lower is better. The cycle is a lower bound, which most nodes already lose
+  // by.
   auto getRank = [&](unsigned node) {
     const State &state = states[node];
     int numLeft = graph.size() - schedule.order.size();
@@ -230,14 +231,21 @@ unsigned ListScheduler::choose() {
     else if (state.height > numLeft)
       // Its chain is longer than all other work, so the block waits for it.
       std::tie(tier, order) = std::pair(2, -state.height);
-    return std::tuple(std::max(getIssueCycle(node), getUsefulCycle(node)), tier,
-                      order, node);
+    return std::tuple(std::max(cycle, state.readyCycle), tier, order, node);
   };
   auto best = getRank(oldest);
+  std::get<0>(best) = getIssueCycle(oldest);
   for (auto [list, window] : llvm::zip(ready, windows))
-    for (unsigned node : llvm::reverse(ArrayRef(list).take_back(window)))
-      if (auto rank = getRank(node); rank < best && fits(node))
+    for (unsigned node : llvm::reverse(ArrayRef(list).take_back(window))) {
+      auto rank = getRank(node);
+      auto stillWinsAt = [&](int start) {
+        std::get<0>(rank) = std::max(std::get<0>(rank), start);
+        return rank < best;
+      };
+      if (rank < best && stillWinsAt(getIssueCycle(node)) &&
+          stillWinsAt(getUsefulCycle(node)) && fits(node))
         best = rank;
+    }
   return std::get<3>(best);
 }
 

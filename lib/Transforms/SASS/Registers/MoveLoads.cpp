@@ -126,16 +126,17 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
   void runOnOperation() override {
     FuncOp function = getOperation();
     if (function.getBody().getBlocks().size() < 2)
-      return;
-    ControlFlow flow(function.getBody());
+      return markAllAnalysesPreserved();
+    const auto &flow = getAnalysis<ControlFlow>();
     SmallVector<Inst> loads;
     for (unsigned block = 1; block < flow.size(); ++block)
       if (flow.getPredecessors(block).size() > 1 && !flow.isLoopHeader(block))
         collectLoads(flow, block, loads);
     if (loads.empty())
-      return;
+      return markAllAnalysesPreserved();
 
-    Liveness liveness(flow);
+    markAnalysesPreserved<ControlFlow>();
+    const auto &liveness = getAnalysis<Liveness>();
     RegisterLimits limits(function, flow);
     Profile excess =
         getExcessProfile(liveness, RegisterFile::General, [&](unsigned block) {

@@ -175,9 +175,10 @@ struct OrderForPressurePass
     if (getOperation().isExternal() ||
         getSetting(getOperation(), setting::keepOrder) == 1)
       return;
-    ControlFlow flow(getOperation().getBody());
-    Liveness liveness(flow);
+    const auto &liveness = getAnalysis<Liveness>();
+    const ControlFlow &flow = liveness.getFlow();
     DependenceGraph graph(liveness);
+    bool isChanged = false;
     for (unsigned block = 0; block < flow.size(); ++block) {
       if (liveness.getPositions(block).size() < 3)
         continue;
@@ -198,8 +199,11 @@ struct OrderForPressurePass
         for (int mostAdded : {-1, 0})
           consider(hoistLastUses(graph, sunk, mostAdded), 3);
       }
-      graph.reorder(best);
+      isChanged |= graph.reorder(best);
     }
+    markAnalysesPreserved<ControlFlow>();
+    if (!isChanged)
+      markAllAnalysesPreserved();
   }
 
   /// Every budget has room for this many and more.

@@ -27,10 +27,12 @@ static constexpr unsigned loadGuardWeight = 2;
 namespace {
 class Planner {
 public:
-  Planner(const Liveness &liveness, RegisterFile file, unsigned sharedLeafUsers,
-          ArrayRef<float> frequencies, Profile excess,
-          const llvm::BitVector &isCrowded);
-  RematerializationPlan run();
+  Planner(const Liveness &liveness, RegisterFile file,
+          ArrayRef<float> frequencies, const Profile &excess,
+          ArrayRef<unsigned> loadGuards);
+  /// A leaf that `newSharedLeafUsers` cheap instructions read may be kept
+  /// alive.
+  RematerializationPlan run(unsigned newSharedLeafUsers);
 
 private:
   struct Candidate {
@@ -50,6 +52,7 @@ private:
 
   int getStepCost(unsigned position) const;
   void findUses();
+  void reset();
   std::optional<Candidate> describe(unsigned position);
   int getExcess(const Candidate &candidate) const;
   bool isLiveAt(ValueId id, unsigned position) const;
@@ -65,20 +68,28 @@ private:
 
   const Liveness &liveness;
   RegisterFile file;
-  unsigned sharedLeafUsers;
   ArrayRef<float> frequencies;
-  Profile excess;
-  /// By block: whether it has more guarded loads than predicates.
-  const llvm::BitVector &isCrowded;
-  std::vector<LiveRange> ranges;
+  const Profile &initialExcess;
+  /// By block: the guards of its loads, if they outnumber the predicates.
+  ArrayRef<unsigned> loadGuards;
   /// By value: the positions that use it, and how many of those are cheap.
   std::vector<SmallVector<unsigned, 2>> users;
   SmallVector<unsigned> blockOf, numCheapUsers;
-  /// By value. A leaf must keep its register; a tied value loses its contents.
-  llvm::BitVector isLeaf, isTied;
+  /// By value: whether it loses its contents.
+  llvm::BitVector isTied;
+  SmallVector<Candidate, 0> candidates;
+
+  // What a run changes.
+  unsigned sharedLeafUsers = 0;
+  Profile excess;
+  std::vector<LiveRange> ranges;
+  /// The ranges as they were before each extension.
+  SmallVector<std::pair<ValueId, LiveRange>> unextended;
+  /// By value: whether it must keep its register.
+  llvm::BitVector isLeaf;
   /// By position.
   llvm::BitVector isChosen;
-  int spareUniformRegisters;
+  int spareUniformRegisters = 0;
 };
 } // namespace
 
@@ -90,15 +101,20 @@ static bool isArithmetic(Inst inst) {
 }
 
 Planner::Planner(const Liveness &liveness, RegisterFile file,
-                 unsigned sharedLeafUsers, ArrayRef<float> frequencies,
-                 Profile excess, const llvm::BitVector &isCrowded)
-    : liveness(liveness), file(file), sharedLeafUsers(sharedLeafUsers),
-      frequencies(frequencies), excess(std::move(excess)), isCrowded(isCrowded),
-      ranges(computeLiveRanges(liveness)), users(liveness.getNumValues()),
-      numCheapUsers(liveness.getNumValues()), isLeaf(liveness.getNumValues()),
-      isTied(liveness.getNumValues()), isChosen(liveness.getNumPoints()),
-      spareUniformRegisters(maxUniformRegisters -
-                            liveness.getMaxDemand()[RegisterFile::Uniform]) {}
+                 ArrayRef<float> frequencies, const Profile &excess,
+                 ArrayRef<unsigned> loadGuards)
+    : liveness(liveness), file(file), frequencies(frequencies),
+      initialExcess(excess), loadGuards(loadGuards),
+      users(liveness.getNumValues()), numCheapUsers(liveness.getNumValues()),
+      isTied(liveness.getNumValues()), excess(excess),
+      ranges(computeLiveRanges(liveness)), isLeaf(liveness.getNumValues()),
+      isChosen(liveness.getNumPoints()) {
+  findUses();
+  for (unsigned position : llvm::seq(liveness.getNumPoints()))
+    if (getStepCost(position) <= maxCost)
+      if (std::optional<Candidate> candidate = describe(position))
+        candidates.push_back(std::move(*candidate));
+}
 
 /// More than `maxCost` if the instruction may not be repeated.
 int Planner::getStepCost(unsigned position) const {
@@ -176,7 +192,7 @@ std::optional<Planner::Candidate> Planner::describe(unsigned position) {
       continue;
     }
     if (blockOf[use] == blockOf[run.end] && guardsLoad(run.end) &&
-        isCrowded[blockOf[use]])
+        loadGuards[blockOf[use]])
       candidate.relief.append(loadGuardWeight, {liveness.getBegin(blockOf[use]),
                                                 liveness.getEnd(blockOf[use])});
     runs.push_back({use, use});
@@ -294,6 +310,7 @@ void Planner::extend(ValueId id, const Candidate &candidate) {
       excess.add(segment.begin + 1, segment.end,
                  liveness.getFile(id) == file ? amount : 0);
   };
+  unextended.emplace_back(id, ranges[id]);
   count(-1);
   ranges[id].add(ranges[liveness.getPoint(candidate.position).firstDef]);
   count(1);
@@ -312,13 +329,19 @@ static void assess(RematerializationPlan &plan, const Liveness &liveness,
   }
 }
 
-RematerializationPlan Planner::run() {
-  findUses();
-  SmallVector<Candidate, 0> candidates;
-  for (unsigned position : llvm::seq(liveness.getNumPoints()))
-    if (getStepCost(position) <= maxCost)
-      if (std::optional<Candidate> candidate = describe(position))
-        candidates.push_back(std::move(*candidate));
+void Planner::reset() {
+  excess = initialExcess;
+  for (; !unextended.empty(); unextended.pop_back())
+    ranges[unextended.back().first] = std::move(unextended.back().second);
+  isLeaf.reset();
+  isChosen.reset();
+  spareUniformRegisters =
+      maxUniformRegisters - liveness.getMaxDemand()[RegisterFile::Uniform];
+}
+
+RematerializationPlan Planner::run(unsigned newSharedLeafUsers) {
+  reset();
+  sharedLeafUsers = newSharedLeafUsers;
   // By the instructions added for each place relieved.
   SmallVector<std::pair<float, unsigned>> order;
   for (auto [index, candidate] : llvm::enumerate(candidates)) {
@@ -359,48 +382,49 @@ RematerializationPlan Planner::run() {
 
 bool sass::endsReach(Inst inst) { return inst.isGuarded() && isSlowLoad(inst); }
 
-/// Counts the guards of a block's loads as if all the loads were in flight.
-static llvm::BitVector addLoadGuards(const Liveness &liveness,
-                                     Profile &excess) {
-  llvm::BitVector isCrowded(liveness.getFlow().size());
-  for (unsigned block = 0; block < isCrowded.size(); ++block) {
-    llvm::SmallDenseSet<ValueId> guards;
-    for (unsigned position : liveness.getPositions(block))
-      if (const Liveness::Point &point = liveness.getPoint(position);
-          endsReach(point.inst))
-        for (Liveness::Use use : point.uses)
-          if (!use.kills && liveness.getFile(use.id) == RegisterFile::Predicate)
-            guards.insert(use.id);
-    if (guards.size() <= maxLoadGuards)
-      continue;
-    isCrowded.set(block);
-    excess.add(liveness.getBegin(block), liveness.getEnd(block),
-               loadGuardWeight * guards.size());
-  }
-  return isCrowded;
+/// The guards that outlive the loads of `block`, if they are too many for all
+/// those loads to be in flight.
+static unsigned countLoadGuards(const Liveness &liveness, unsigned block) {
+  llvm::SmallDenseSet<ValueId> guards;
+  for (unsigned position : liveness.getPositions(block))
+    if (const Liveness::Point &point = liveness.getPoint(position);
+        endsReach(point.inst))
+      for (Liveness::Use use : point.uses)
+        if (!use.kills && liveness.getFile(use.id) == RegisterFile::Predicate)
+          guards.insert(use.id);
+  return guards.size() > maxLoadGuards ? guards.size() : 0;
 }
 
 RematerializationPlan sass::planRematerialization(
     const Liveness &liveness, RegisterFile file, ArrayRef<float> frequencies,
     function_ref<int(unsigned block)> getCapacity, float spillCost) {
-  Profile excess = getExcessProfile(liveness, file, getCapacity);
-  llvm::BitVector isCrowded;
-  if (file == RegisterFile::Predicate)
-    isCrowded = addLoadGuards(liveness, excess);
+  SmallVector<unsigned> loadGuards;
+  SmallVector<int> allowed;
+  bool fits = true;
+  for (unsigned block : llvm::seq(liveness.getFlow().size())) {
+    loadGuards.push_back(
+        file == RegisterFile::Predicate ? countLoadGuards(liveness, block) : 0);
+    allowed.push_back(getCapacity(block) - loadGuardWeight * loadGuards[block]);
+    fits &= liveness.getMaxDemand(block)[file] <= allowed[block];
+  }
+  if (fits)
+    return {};
+
+  Profile excess = getExcessProfile(
+      liveness, file, [&](unsigned block) { return allowed[block]; });
   RematerializationPlan best;
   assess(best, liveness, frequencies, excess);
   auto getTotal = [&](const RematerializationPlan &plan) {
     return plan.cost + spillCost * plan.spillAccesses;
   };
+  Planner planner(liveness, file, frequencies, excess, loadGuards);
   // Keeping a shared leaf alive is a bet that enough of its users follow.
   for (unsigned sharedLeafUsers : {~0u, 3u, 2u}) {
-    if (best.excess <= 0)
-      break;
-    RematerializationPlan plan =
-        Planner(liveness, file, sharedLeafUsers, frequencies, excess, isCrowded)
-            .run();
+    RematerializationPlan plan = planner.run(sharedLeafUsers);
     if (getTotal(plan) < getTotal(best))
       best = std::move(plan);
+    if (best.excess <= 0)
+      break;
   }
   return best;
 }

@@ -109,12 +109,12 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     FuncOp function = getOperation();
     if (function.isExternal())
       return;
-    ControlFlow flow(function.getBody());
-    Liveness liveness(flow);
+    const auto &liveness = getAnalysis<Liveness>();
+    const ControlFlow &flow = liveness.getFlow();
     RegisterLimits limits(function, flow);
     // A uniform register may not be kept alive across a call.
     if (limits.calls)
-      return;
+      return markAllAnalysesPreserved();
     RegisterFile file =
         predicates ? RegisterFile::Predicate : RegisterFile::General;
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
@@ -132,9 +132,12 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     Attribute fallback =
         predicates ? nullptr : function->removeAttr(untrimmedBudgetName);
 
-    if (!plan.chosen.empty())
+    markAnalysesPreserved<ControlFlow>();
+    if (plan.chosen.empty())
+      markAnalysesPreserved<Liveness>();
+    else
       apply(plan, liveness);
-    else if (plan.excess > 0)
+    if (plan.chosen.empty() && plan.excess > 0)
       remark::missed(function.getLoc(),
                      getRemarkOptions("recomputed", *this, function))
           << remark::metric("registers short", plan.excess)

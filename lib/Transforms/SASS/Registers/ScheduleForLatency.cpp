@@ -25,8 +25,9 @@ struct ScheduleForLatencyPass
     FuncOp function = getOperation();
     if (function.isExternal())
       return;
-    ControlFlow flow(function.getBody());
-    Liveness liveness(flow);
+    const auto &liveness = getAnalysis<Liveness>();
+    const ControlFlow &flow = liveness.getFlow();
+    markAnalysesPreserved<ControlFlow>();
     RegisterLimits limits(function, flow);
     DependenceGraph graph(liveness);
     unsigned distance =

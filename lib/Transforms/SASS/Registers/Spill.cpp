@@ -182,8 +182,10 @@ void SpillRewriter::run() {
 }
 
 /// A slot that is passed round a loop is overwritten at the back edge, so what
-/// it held must not be wanted for another argument there.
-static void copyRotatedArguments(const ControlFlow &flow, RegisterFile file) {
+/// it held must not be wanted for another argument there. Returns whether
+/// it made a copy.
+static bool copyRotatedArguments(const ControlFlow &flow, RegisterFile file) {
+  bool copied = false;
   for (Block *block : flow.getBlocks()) {
     if (block->getNumSuccessors() != 1)
       continue;
@@ -196,8 +198,10 @@ static void copyRotatedArguments(const ControlFlow &flow, RegisterFile file) {
         continue;
       OpBuilder builder(branch);
       operand.set(duplicateValue(builder, branch.getLoc(), argument));
+      copied = true;
     }
   }
+  return copied;
 }
 
 /// The registers to keep clear once a function spills anyway: a few for the
@@ -222,28 +226,41 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
     FuncOp function = getOperation();
     if (function.isExternal())
       return;
-    ControlFlow flow(function.getBody());
+    const auto &flow = getAnalysis<ControlFlow>();
     if (failed(verifyEdgesAreSplit(function, flow)))
       return signalPassFailure();
     RegisterLimits limits(function, flow);
-    std::optional<Liveness> liveness;
+    markAnalysesPreserved<ControlFlow>();
+    bool isChanged = false;
+    auto noteChange = [&] {
+      AnalysisManager::PreservedAnalyses preserved;
+      preserved.preserve<ControlFlow>();
+      getAnalysisManager().invalidate(preserved);
+      isChanged = true;
+    };
     // Rematerialization may have made more predicates live since their own run.
     for (RegisterFile file : {RegisterFile::Predicate, RegisterFile::General}) {
       if (predicates && file == RegisterFile::General)
         break;
-      if (!liveness)
-        liveness.emplace(flow);
-      bool fits = llvm::all_of(llvm::seq(flow.size()), [&](unsigned block) {
-        return liveness->getMaxDemand(block)[file] <=
-               limits.getCapacity(block, file);
-      });
-      if (fits && !limits.calls)
+      if (!limits.calls && fits(getAnalysis<Liveness>(), limits, file))
         continue;
-      copyRotatedArguments(flow, file);
-      if (failed(spill(liveness.emplace(flow), limits, file)))
+      if (copyRotatedArguments(flow, file))
+        noteChange();
+      if (failed(spill(getAnalysis<Liveness>(), limits, file)))
         return signalPassFailure();
-      liveness.reset();
+      noteChange();
     }
+    if (!isChanged)
+      markAllAnalysesPreserved();
+  }
+
+  static bool fits(const Liveness &liveness, const RegisterLimits &limits,
+                   RegisterFile file) {
+    return llvm::all_of(llvm::seq(liveness.getFlow().size()),
+                        [&](unsigned block) {
+                          return liveness.getMaxDemand(block)[file] <=
+                                 limits.getCapacity(block, file);
+                        });
   }
 
   LogicalResult spill(const Liveness &liveness, const RegisterLimits &limits,

@@ -68,6 +68,8 @@ private:
   ArrayRef<float> frequencies;
   NextUses nextUses;
   llvm::BitVector pinned, isFree, isResident, isStored;
+  /// What some edge brings to the present block in a register.
+  llvm::BitVector mayArrive;
   /// Pairs of a loop's header and a value.
   DenseSet<std::pair<unsigned, ValueId>> barred;
 
@@ -144,7 +146,7 @@ SpillPlanner::SpillPlanner(const Liveness &liveness, RegisterFile file,
     : liveness(liveness), flow(liveness.getFlow()), file(file),
       capacities(capacities), frequencies(frequencies), nextUses(liveness),
       pinned(findPinnedValues(liveness)), isFree(liveness.getNumValues()),
-      isResident(liveness.getNumValues()) {
+      isResident(liveness.getNumValues()), mayArrive(liveness.getNumValues()) {
   for (ValueId id : llvm::seq(liveness.getNumValues()))
     isFree[id] = isOurs(id) && isFreeToRecompute(liveness.getValue(id));
 }
@@ -204,6 +206,8 @@ LogicalResult SpillPlanner::makeRoom(int count) {
 
 /// How often `id` arrives at the present block in a register, loops aside.
 float SpillPlanner::getResidentShare(ValueId id) {
+  if (liveness.getDefBlock(id) != block && !mayArrive[id])
+    return 0;
   float resident = 0, all = 0;
   for (unsigned from : flow.getPredecessors(block)) {
     if (from >= block)
@@ -239,8 +243,15 @@ void SpillPlanner::enterBlock() {
     else
       spillsArgument |= isArgument;
   };
+  auto markArrivals = [&](bool mark) {
+    for (unsigned from : flow.getPredecessors(block))
+      for (ValueId id : plan.atExit[from])
+        mayArrive[id] = mark;
+  };
+  markArrivals(true);
   llvm::for_each(liveness.getLiveIn(block), consider);
   llvm::for_each(liveness.getArguments(block), consider);
+  markArrivals(false);
 
   // An argument that is passed from slot to slot goes through a register.
   int room = capacities[block] - residents.size();
@@ -294,8 +305,9 @@ LogicalResult SpillPlanner::visit(const Liveness::Point &point) {
 void SpillPlanner::noteEdgeEvictions() {
   for (unsigned from = 0; from < flow.size(); ++from)
     for (unsigned to : flow.getSuccessors(from))
-      for (ValueId id : liveness.getLiveIn(to))
-        if (plan.isResidentAtExit(from, id) && !plan.isResidentAtEntry(to, id))
+      for (ValueId id : plan.atExit[from])
+        if (!plan.isResidentAtEntry(to, id) &&
+            llvm::binary_search(liveness.getLiveIn(to), id))
           plan.evictions.push_back({id, from});
 }
 
