@@ -165,7 +165,8 @@ static void addResources(const cubin::Function &function, sass::FuncOp op,
   kernel.isDynamicSharedKnown = dynamicBytes || !op.getDynamicShared();
   kernel.occupancy = Occupancy(block);
   kernel.sharedBytes = function.sharedBytes;
-  kernel.localBytes = function.stackBytes;
+  // In an object, the linker is yet to add up the stack.
+  kernel.localBytes = std::max(function.stackBytes, function.frameBytes);
 
   Budget &budget = kernel.budget;
   if (unsigned last = op.getRegisterBudget().value_or(0);

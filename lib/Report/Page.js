@@ -30,6 +30,10 @@ function describePlace(place) {
   const [file, line] = place.split(":");
   return `${baseName(data.files[file])}:${line}`;
 }
+function describeFile(index) {
+  const isFound = data.source.some(([file, , text]) => file === index && text);
+  return isFound ? baseName(data.files[index]) : `${data.files[index]} was not found`;
+}
 
 let kernel;
 /** The most registers that each place needs. */
@@ -122,7 +126,7 @@ function showListings() {
   for (const [file, line, text] of data.source.filter(([file]) => files.has(file))) {
     const place = `${file}:${line}`;
     if (file !== previous[0] || line !== previous[1] + 1)
-      sourceRows.push({ text: file === previous[0] ? "…" : baseName(data.files[file]) });
+      sourceRows.push({ text: file === previous[0] ? "…" : describeFile(file) });
     sourceRows.push({ label: line, text, place, ptxLines: linesAt.get(place) });
     previous = [file, line];
   }
@@ -178,7 +182,8 @@ function drawPressure(cursor) {
 function drawBudgets() {
   const chart = byId("budgets"), { estimates, chosen } = kernel.budget;
   chart.parentNode.hidden = !estimates.length;
-  const top = 18, bottom = chart.clientHeight - 34, step = chart.clientWidth / estimates.length;
+  const top = 18, bottom = chart.clientHeight - 34;
+  const step = Math.min(chart.clientWidth / estimates.length, 100);
   const slowest = Math.max(...estimates.map(estimate => estimate.time));
   const x = index => (index + 0.5) * step;
   const y = share => bottom - (bottom - top) * share;

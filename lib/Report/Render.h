@@ -25,8 +25,6 @@ std::string describePeak(const Kernel &kernel);
 std::string describeBudget(const Kernel &kernel);
 std::string describe(const Budget &budget, const Budget::Estimate &estimate);
 std::string describe(const LocalArray &array);
-/// Such as "37.5%".
-std::string formatShare(double share);
 
 } // namespace ptxopt::report
 

@@ -5,6 +5,8 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cmath>
+
 using namespace ptxopt;
 using namespace ptxopt::report;
 using llvm::formatv;
@@ -16,8 +18,9 @@ static std::string count(unsigned number, StringRef noun) {
   return formatv("{0:N} {1}{2}", number, noun, number == 1 ? "" : "s");
 }
 
-std::string report::formatShare(double share) {
-  std::string digits = formatv("{0:F1}", 100 * share);
+/// Such as "37.5%".
+static std::string formatShare(double share) {
+  std::string digits = formatv("{0:F1}", std::round(1000 * share) / 10);
   StringRef text = digits;
   text.consume_back(".0");
   return text.str() + "%";

@@ -6,8 +6,7 @@ def ApplyLimits : Pass<"ptx-apply-limits", "::mlir::ModuleOp"> {
   let summary = "Settle each kernel's limits from directives and options";
   let description = [{
     Leaves the outcome in the attributes `maxnreg`, `maxntid` and
-    `minnctapersm`, and in `ptxopt.register_cap`, `ptxopt.grid_blocks`,
-    `ptxopt.dynamic_shared` and `ptxopt.shared_slot_bytes`.
+    `minnctapersm`, and in the `ptxopt.` attributes of `Support/Setting.h`.
   }];
   let options = [
     Option<"maxRegisters", "maxrregcount", "unsigned", "0",
@@ -23,8 +22,7 @@ def ApplyLimits : Pass<"ptx-apply-limits", "::mlir::ModuleOp"> {
            "Lift .maxnreg and .minnctapersm">,
     ListOption<"limits", "limits", "std::string",
                "Each is NAME=NUMBER or NAME=KERNEL=NUMBER, where NAME is "
-               "register_cap, block_size, grid_blocks, dynamic_shared or "
-               "shared_slot_bytes">];
+               "a setting such as register_cap or block_size">];
 }
 
 def SetCacheOperators : Pass<"ptx-set-cache-operators", "::ptxopt::ptx::FuncOp"> {
