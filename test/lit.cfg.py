@@ -18,6 +18,8 @@ config.environment["PATH"] = os.pathsep.join(
 )
 config.substitutions += [
     ("%python", sys.executable),
+    ("%extract-cubin", f"{sys.executable} %root/scripts/extract_cubin.py"),
+    ("%llvm", str(Path(config.llvm_tools).parent)),
     ("%bindir", str(build / "bin")),
     ("%libdir", str(build / "lib")),
     ("%root", str(Path(__file__).parent.parent)),
@@ -26,3 +28,10 @@ config.substitutions += [
 config.available_features |= {
     t for t in ("ptxas", "nvdisasm", "cuobjdump", "nvlink", "nvcc") if shutil.which(t)
 }
+if (build / "lib/PtxOptPlugin.so").exists():
+    config.available_features.add("plugin")
+if nvcc := shutil.which("nvcc"):
+    toolkit = Path(nvcc).resolve().parent.parent
+    if (toolkit / "nvvm/libdevice/libdevice.10.bc").exists():
+        config.available_features.add("libdevice")
+        config.substitutions.append(("%toolkit", str(toolkit)))

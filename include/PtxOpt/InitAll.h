@@ -9,9 +9,11 @@ class DialectRegistry;
 
 namespace ptxopt {
 
+/// Registers `ptx`, `sass` and `#ptxopt.target`, with the upstream dialects that
+/// are lowered to them and the interfaces that this takes.
 void registerAllDialects(mlir::DialectRegistry &registry);
 
-/// Registers every pass, and `--ptxopt-pipeline`.
+/// Registers PtxOpt's passes and its two pipelines, for use by name.
 void registerAllPasses();
 
 } // namespace ptxopt

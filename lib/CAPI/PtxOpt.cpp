@@ -16,13 +16,10 @@ struct OwningResult : PtxOptResult {
 
 static FailureOr<Compilation>
 compile(StringRef ptx, ArrayRef<const char *> options, Log &log) {
-  FailureOr<CommandLine> line = CommandLine::parse(options, log);
-  if (failed(line))
+  FailureOr<CompileOptions> parsed = CommandLine::parseOptions(options, log);
+  if (failed(parsed))
     return failure();
-  if (line->action != CommandLine::Action::Compile || line->input ||
-      line->options.checkOnly || line->options.timePasses)
-    return log.fatal("These options ask for something other than a cubin");
-  return Compiler(line->options, log).compile(ptx, unnamedInput);
+  return Compiler(*parsed, log).compile(ptx, unnamedInput);
 }
 
 const PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,

@@ -336,6 +336,17 @@ FailureOr<CommandLine> CommandLine::parse(ArrayRef<const char *> arguments,
   return CommandLine(std::move(parser));
 }
 
+FailureOr<CompileOptions>
+CommandLine::parseOptions(ArrayRef<const char *> arguments, Log &log) {
+  FailureOr<CommandLine> line = parse(arguments, log);
+  if (failed(line))
+    return failure();
+  if (line->action != Action::Compile || line->input ||
+      line->options.checkOnly || line->options.timePasses)
+    return log.fatal("These options ask for something other than a cubin");
+  return std::move(line->options);
+}
+
 void CommandLine::printHelp(raw_ostream &os) {
   static constexpr StringLiteral headings[] = {
       "PtxOpt's own options", "Options of ptxas that are honored",

@@ -1,5 +1,5 @@
 ptxopt_library(PtxOptPipeline
-  InitAll.cpp
+  Extensions.cpp
   Pipeline.cpp
   Registration.cpp
   LINK
@@ -13,3 +13,6 @@ ptxopt_library(PtxOptPipeline
   PtxOptRegisters
   PtxOptSASSDialect
 )
+
+# Apart, so that ptxopt-as stays free of upstream's dialects and of NVPTX.
+ptxopt_library(PtxOptInitAll InitAll.cpp LINK PtxOptGPUTarget)

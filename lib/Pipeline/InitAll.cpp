@@ -5,6 +5,7 @@
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
+#include "PtxOpt/Target/GPU/Registration.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
@@ -13,6 +14,7 @@
 
 void ptxopt::registerAllDialects(DialectRegistry &registry) {
   registry.insert<ptx::PTXDialect, sass::SASSDialect>();
+  registerGPUTarget(registry);
 }
 
 void ptxopt::registerAllPasses() {
@@ -33,4 +35,5 @@ void ptxopt::registerAllPasses() {
   sass::registerFinalizePasses();
 
   registerPipeline();
+  registerGPUPipeline();
 }

@@ -1,5 +1,6 @@
 //===- Registration.cpp - The pipeline as a flag of opt tools -------------===//
 
+#include "PtxOpt/Pipeline/Extensions.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
 #include "mlir/Pass/PassRegistry.h"
 
@@ -7,7 +8,7 @@ using namespace ptxopt;
 namespace cl = llvm::cl;
 
 namespace {
-struct Flags : PassPipelineOptions<Flags> {
+struct Flags : ExtensionFlags<Flags> {
   Option<unsigned> optLevel{*this, "opt-level", cl::desc("From 0 to 3"),
                             cl::init(3)};
   Option<bool> fmad{*this, "fmad", cl::desc("Fuse products and sums"),
@@ -24,7 +25,8 @@ struct Flags : PassPipelineOptions<Flags> {
             .fmad = fmad,
             .relocatable = relocatable,
             .checkAllocation = checkAllocation,
-            .disabledPasses = {disable.begin(), disable.end()}};
+            .disabledPasses = {disable.begin(), disable.end()},
+ .extend = Extensions{ptxPasses, sassPasses, allocatedPasses}};
   }
 };
 } // namespace

@@ -30,3 +30,8 @@ bool GlobalMemory::release(uint64_t address) {
   allocations[index] = {};
   return true;
 }
+
+bool GlobalMemory::unshare(const void *start) {
+  return std::erase_if(shared,
+                       [&](auto bytes) { return bytes.data() == start; });
+}

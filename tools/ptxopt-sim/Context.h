@@ -5,10 +5,13 @@
 
 #include "PtxOpt/Runtime/DriverAPI.h"
 #include "PtxOpt/Simulator/Simulator.h"
+#include "llvm/ADT/DenseSet.h"
 
 // NOLINTNEXTLINE(readability-identifier-naming): the name is CUDA's.
 struct CUctx_st {
   ptxopt::sim::GlobalMemory memory;
+  /// What `cuMemAllocManaged` gave.
+  llvm::DenseSet<void *> managed;
   std::vector<ptxopt::sim::Texture> textures;
   CUresult status = CUDA_SUCCESS;
 };

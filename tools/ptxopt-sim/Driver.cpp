@@ -184,27 +184,6 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
   return CUDA_SUCCESS;
 }
 
-CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size) {
-  if (size == 0)
-    return CUDA_ERROR_INVALID_VALUE;
-  *address = getContext().memory.allocate(size);
-  return *address ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY;
-}
-
-CUresult cuMemFree_v2(CUdeviceptr address) {
-  return check(getContext().memory.release(address));
-}
-
-CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void *source, size_t size) {
-  uint8_t *memory = getContext().memory.find(target, size);
-  return check(size == 0 || (memory && std::memcpy(memory, source, size)));
-}
-
-CUresult cuMemcpyDtoH_v2(void *target, CUdeviceptr source, size_t size) {
-  uint8_t *memory = getContext().memory.find(source, size);
-  return check(size == 0 || (memory && std::memcpy(target, memory, size)));
-}
-
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,

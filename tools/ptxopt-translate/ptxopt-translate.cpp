@@ -1,6 +1,7 @@
 //===- ptxopt-translate.cpp - Between IR and other formats ----------------===//
 
-#include "PtxOpt/InitAll.h"
+#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
 #include "PtxOpt/Target/Cubin/Import.h"
 #include "PtxOpt/Target/PTX/Import.h"
@@ -48,6 +49,6 @@ int main(int argc, char **argv) {
                                         importCubin);
   TranslateFromMLIRRegistration emit("emit-cubin",
                                      "Encode allocated sass as a cubin",
-                                     emitCubin, ptxopt::registerAllDialects);
+                                     emitCubin, [](DialectRegistry &registry) { registry.insert<ptxopt::sass::SASSDialect, ptxopt::ptx::PTXDialect>(); });
   return failed(mlirTranslateMain(argc, argv, "The PtxOpt translator\n"));
 }

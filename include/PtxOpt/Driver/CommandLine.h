@@ -20,6 +20,9 @@ struct CommandLine {
   /// Reports what is wrong to `log`, and sets how it treats warnings.
   static FailureOr<CommandLine> parse(ArrayRef<const char *> arguments,
                                       Log &log);
+  /// For libraries: refuses whatever asks for more or less than a cubin.
+  static FailureOr<CompileOptions> parseOptions(ArrayRef<const char *> arguments,
+                                                Log &log);
   static void printHelp(raw_ostream &os);
 
   Action action = Action::Compile;

@@ -117,7 +117,13 @@ CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset,
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
                             int value);
 CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size);
+CUresult cuMemAllocManaged(CUdeviceptr *address, size_t size, unsigned flags);
 CUresult cuMemFree_v2(CUdeviceptr address);
+CUresult cuMemHostRegister_v2(void *start, size_t size, unsigned flags);
+CUresult cuMemHostUnregister(void *start);
+CUresult cuMemsetD16_v2(CUdeviceptr target, uint16_t value, size_t count);
+CUresult cuMemsetD32_v2(CUdeviceptr target, uint32_t value, size_t count);
+CUresult cuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size);
 CUresult cuMemcpyHtoD_v2(CUdeviceptr target, const void *source, size_t size);
 CUresult cuMemcpyDtoH_v2(void *target, CUdeviceptr source, size_t size);
 CUresult cuArray3DCreate_v2(CUarray *array,

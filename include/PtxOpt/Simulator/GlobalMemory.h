@@ -25,16 +25,21 @@ public:
   /// False if no allocation starts at `address`.
   bool release(uint64_t address);
 
+  /// Lets kernels use the host's `bytes`, at the host's address.
+  void share(llvm::MutableArrayRef<uint8_t> bytes) { shared.push_back(bytes); }
+  /// False if no shared range starts at `start`.
+  bool unshare(const void *start);
+
   /// Null unless the range lies within one allocation.
   uint8_t *find(uint64_t address, uint64_t size) {
+    for (llvm::MutableArrayRef<uint8_t> bytes : shared)
+      if (uint8_t *found = find(bytes, address - uintptr_t(bytes.data()), size))
+        return found;
     uint64_t index = getIndex(address);
     if (index >= allocations.size())
       return nullptr;
     Allocation &allocation = allocations[index];
-    uint64_t offset = address - allocation.address;
-    uint64_t limit = allocation.bytes.size();
-    return offset < limit && size <= limit - offset ? &allocation.bytes[offset]
-                                                    : nullptr;
+    return find(allocation.bytes, address - allocation.address, size);
   }
 
 private:
@@ -43,12 +48,20 @@ private:
     std::vector<uint8_t> bytes;
   };
 
+  static uint8_t *find(llvm::MutableArrayRef<uint8_t> bytes, uint64_t offset,
+                       uint64_t size) {
+    return offset < bytes.size() && size <= bytes.size() - offset
+               ? bytes.data() + offset
+               : nullptr;
+  }
+
   static constexpr uint64_t firstHighWord = 0x7f00;
   static uint64_t getIndex(uint64_t address) {
     return ((address + maxAllocationBytes) >> 32) - firstHighWord;
   }
 
   std::vector<Allocation> allocations;
+  std::vector<llvm::MutableArrayRef<uint8_t>> shared;
 };
 
 } // namespace ptxopt::sim

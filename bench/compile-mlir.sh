@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# A compiler for the corpus runner: takes ptxas's command line, but compiles the NAME.mlir that lies
+# beside NAME.ptx, through --gpu-lower-to-ptxopt-pipeline. With PLUGIN=1, stock mlir-opt does it.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/.." && pwd)
+build=${PTXOPT_BUILD:-$root/build}
+options=()
+while (($#)); do
+  case $1 in
+    -o) output=$2 && shift ;;
+    *.ptx) input=${1%.ptx}.mlir ;;
+    *) options+=("$1") ;;
+  esac
+  shift
+done
+
+opt=("$build/bin/ptxopt-opt")
+[[ ${PLUGIN:-} ]] && opt=(mlir-opt --load-dialect-plugin="$build/lib/PtxOptPlugin.so")
+"${opt[@]}" "$input" --pass-pipeline="builtin.module(gpu-lower-to-ptxopt-pipeline{
+  kernel-bare-ptr-calling-convention=1 ptxas-cmd-options='${options[*]}'})" |
+  python3 "$root/scripts/extract_cubin.py" >"$output"

@@ -1,0 +1,5 @@
+ptxopt_tablegen(mlir-tblgen Target.td Dialect.h.inc -gen-dialect-decls -dialect=ptxopt)
+ptxopt_tablegen(mlir-tblgen Target.td Dialect.cpp.inc -gen-dialect-defs -dialect=ptxopt)
+ptxopt_tablegen(mlir-tblgen Target.td Target.h.inc -gen-attrdef-decls)
+ptxopt_tablegen(mlir-tblgen Target.td Target.cpp.inc -gen-attrdef-defs)
+ptxopt_tablegen(mlir-tblgen Passes.td Passes.h.inc -gen-pass-decls -name GPUTarget)

@@ -1,0 +1,102 @@
+//===- Link.cpp - What PTX does not carry from a gpu.module ---------------===//
+
+#include "Compile.h"
+#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "mlir/IR/Verifier.h"
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+using namespace ptxopt;
+using namespace ptxopt::ptx;
+
+static bool isDeclaration(Operation *symbol) {
+  auto function = dyn_cast<FuncOp>(symbol);
+  return function ? function.isExternal() : cast<GlobalOp>(symbol).isExternal();
+}
+
+static bool haveSameType(Operation *a, Operation *b) {
+  if (a->getName() != b->getName())
+    return false;
+  if (auto function = dyn_cast<FuncOp>(a))
+    return function.getFunctionType() == cast<FuncOp>(b).getFunctionType();
+  return cast<GlobalOp>(a).getSpace() == cast<GlobalOp>(b).getSpace();
+}
+
+static LogicalResult checkTarget(ModuleOp written, ModuleOp module) {
+  if (module->getAttrOfType<StringAttr>("ptxopt.target") == "sm_90a")
+    return success();
+  WalkResult result = written.walk([](Inst inst) -> WalkResult {
+    if (inst.is(InstructionInfo::NeedsSm90a))
+      return inst.emitOpError("needs the chip sm_90a");
+    return success();
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// Copies a symbol that the front end wrote in the ptx dialect.
+static LogicalResult linkSymbol(SymbolTable &symbols, Operation &symbol) {
+  if (!isa<FuncOp, GlobalOp>(symbol))
+    return emitError(symbol.getLoc(), "a module within a gpu.module may hold "
+                                      "only ptx.func and ptx.global");
+  StringAttr name = SymbolTable::getSymbolName(&symbol);
+  if (Operation *other = symbols.lookup(name)) {
+    if (!isDeclaration(&symbol) && !isDeclaration(other))
+      return emitError(symbol.getLoc()) << name << " is defined twice";
+    if (!haveSameType(&symbol, other))
+      return emitError(symbol.getLoc())
+             << name << " is declared with another type";
+    if (isDeclaration(&symbol))
+      return success();
+    symbols.erase(other);
+  }
+  symbols.insert(symbol.clone());
+  return success();
+}
+
+static LogicalResult copyKernelFacts(FunctionOpInterface from, FuncOp kernel) {
+  size_t numParameters = kernel.getParameters().value_or(ArrayRef<int32_t>()).size() / 2;
+  if (from.isExternal() && from.getNumArguments() != numParameters)
+    return emitError(kernel.getLoc(), "the kernel is declared with ")
+           << from.getNumArguments() << " parameters, not " << numParameters;
+
+  if (auto grid = from->getAttrOfType<DenseI32ArrayAttr>("gpu.known_grid_size")) {
+    double blocks = llvm::product_of(grid.asArrayRef(), 1.0);
+    kernel->setAttr("ptxopt.grid_blocks",
+                    Builder(kernel).getI32IntegerAttr(
+                        std::clamp<double>(blocks, 1, INT32_MAX)));
+  }
+  for (NamedAttribute attribute : from->getDiscardableAttrs())
+    if (attribute.getName().strref().starts_with("ptxopt."))
+      kernel->setAttr(attribute.getName(), attribute.getValue());
+  return success();
+}
+
+LogicalResult ptxopt::linkSource(ModuleOp module, Operation *source) {
+  SymbolTable symbols(module);
+  Region &body = source->getRegion(0);
+  for (ModuleOp written : body.getOps<ModuleOp>()) {
+    if (failed(checkTarget(written, module)))
+      return failure();
+    for (Operation &symbol : written.getOps())
+      if (failed(linkSymbol(symbols, symbol)))
+        return failure();
+  }
+
+  for (auto from : body.getOps<FunctionOpInterface>()) {
+    auto function = symbols.lookup<FuncOp>(from.getName());
+    bool isKernel = from->hasAttr("gpu.kernel") || from->hasAttr("nvvm.kernel");
+    if (isKernel && (!function || !function.getKernel()))
+      return emitError(from.getLoc(), "no kernel defines ") << from.getNameAttr();
+    if (!function)
+      continue;
+    if (function.isExternal() && from.getName().starts_with("__nv_"))
+      return emitError(from.getLoc())
+             << from.getNameAttr()
+             << " needs libdevice: set CUDA_ROOT to a CUDA toolkit, or name "
+                "libdevice.10.bc in the target's link";
+    if (!from.isExternal())
+      function->setLoc(from.getLoc());
+    if (isKernel && failed(copyKernelFacts(from, function)))
+      return failure();
+  }
+  return verify(module);
+}

@@ -1,0 +1,146 @@
+//===- Runtime.cpp - What lowered gpu ops call on the host ----------------===//
+//
+// `gpu-to-llvm` turns launches, allocations and copies into calls of these
+// functions. All work goes to the default stream, whose order satisfies every
+// dependency, so streams and events need no state. The callers take no status,
+// so a failure ends the program.
+//
+//===----------------------------------------------------------------------===//
+
+#include "PtxOpt/Runtime/DriverAPI.h"
+
+#include <cstdio>
+#include <cstdlib>
+
+static void check(CUresult result, const char *call) {
+  if (result == CUDA_SUCCESS)
+    return;
+  const char *name = nullptr;
+  cuGetErrorName(result, &name);
+  std::fprintf(stderr, "ptxopt-mgpu: error: %s failed with %s\n", call,
+               name ? name : "an unknown code");
+  // `exit` would unload the modules, and so come back here.
+  std::fflush(nullptr);
+  std::_Exit(EXIT_FAILURE);
+}
+
+#define CHECK(function, ...) check(function(__VA_ARGS__), #function)
+
+static void enterContext() {
+  static CUcontext context = [] {
+    CUdevice device;
+    CUcontext primary;
+    CHECK(cuInit, 0);
+    CHECK(cuDeviceGet, &device, 0);
+    CHECK(cuDevicePrimaryCtxRetain, &primary, device);
+    return primary;
+  }();
+  CHECK(cuCtxSetCurrent, context);
+}
+
+/// Calls the driver in the first device's context.
+#define CALL(...) (enterContext(), CHECK(__VA_ARGS__))
+
+namespace {
+/// A ranked memref: its sizes follow, and then its strides.
+struct MemRef {
+  char *allocated, *aligned;
+  int64_t offset;
+
+  char *getStart(int64_t elementBytes) const {
+    return aligned + offset * elementBytes;
+  }
+  /// From the first element to the last.
+  int64_t getExtent(int64_t rank) const {
+    const auto *sizes = reinterpret_cast<const int64_t *>(this + 1);
+    int64_t extent = 1;
+    for (int64_t i = 0; i < rank; ++i) {
+      if (sizes[i] == 0)
+        return 0;
+      extent += (sizes[i] - 1) * sizes[rank + i];
+    }
+    return extent;
+  }
+};
+} // namespace
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+CUmodule mgpuModuleLoad(const void *image, size_t size) {
+  CUmodule module;
+  CALL(cuModuleLoadData, &module, image);
+  return module;
+}
+
+/// It runs at exit, when the driver may have shut down, so errors are ignored.
+void mgpuModuleUnload(CUmodule module) { cuModuleUnload(module); }
+
+CUfunction mgpuModuleGetFunction(CUmodule module, const char *name) {
+  CUfunction function;
+  CALL(cuModuleGetFunction, &function, module, name);
+  return function;
+}
+
+void mgpuLaunchKernel(CUfunction function, intptr_t gridX, intptr_t gridY,
+                      intptr_t gridZ, intptr_t blockX, intptr_t blockY,
+                      intptr_t blockZ, int32_t sharedBytes, CUstream stream,
+                      void **parameters, void **extra, size_t numParameters) {
+  if (sharedBytes)
+    CALL(cuFuncSetAttribute, function,
+         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, sharedBytes);
+  CALL(cuLaunchKernel, function, gridX, gridY, gridZ, blockX, blockY, blockZ,
+       sharedBytes, stream, parameters, extra);
+}
+
+CUstream mgpuStreamCreate() { return nullptr; }
+void mgpuStreamDestroy(CUstream) {}
+void mgpuStreamSynchronize(CUstream) { CALL(cuCtxSynchronize); }
+void mgpuStreamWaitEvent(CUstream, void *event) {}
+
+void *mgpuEventCreate() { return nullptr; }
+void mgpuEventDestroy(void *event) {}
+void mgpuEventRecord(void *event, CUstream) {}
+void mgpuEventSynchronize(void *event) { CALL(cuCtxSynchronize); }
+
+CUdeviceptr mgpuMemAlloc(uint64_t size, CUstream, bool isHostShared) {
+  constexpr unsigned attachToAnyStream = 1;
+  CUdeviceptr address = 0;
+  if (size && isHostShared)
+    CALL(cuMemAllocManaged, &address, size, attachToAnyStream);
+  else if (size)
+    CALL(cuMemAlloc_v2, &address, size);
+  return address;
+}
+
+void mgpuMemFree(CUdeviceptr address, CUstream) {
+  if (address)
+    CALL(cuMemFree_v2, address);
+}
+
+void mgpuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size, CUstream) {
+  CALL(cuMemcpy, target, source, size);
+}
+
+void mgpuMemset16(CUdeviceptr target, uint16_t value, size_t count, CUstream) {
+  CALL(cuMemsetD16_v2, target, value, count);
+}
+
+void mgpuMemset32(CUdeviceptr target, uint32_t value, size_t count, CUstream) {
+  CALL(cuMemsetD32_v2, target, value, count);
+}
+
+void mgpuMemHostRegisterMemRef(int64_t rank, const MemRef *memref,
+                               int64_t elementBytes) {
+  if (int64_t extent = memref->getExtent(rank))
+    CALL(cuMemHostRegister_v2, memref->getStart(elementBytes),
+         extent * elementBytes, 0);
+}
+
+void mgpuMemHostUnregisterMemRef(int64_t rank, const MemRef *memref,
+                                 int64_t elementBytes) {
+  if (memref->getExtent(rank))
+    CALL(cuMemHostUnregister, memref->getStart(elementBytes));
+}
+}
+#pragma GCC visibility pop
