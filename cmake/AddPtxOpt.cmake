@@ -51,24 +51,30 @@ function(ptxopt_library name)
   ptxopt_configure_target(${name} ${ARGN})
 endfunction()
 
-# The archives behind the given MLIR and LLVM targets, without libLLVM.so.
-function(ptxopt_static_archives result)
-  set(pending ${ARGN} LLVMSupport LLVMDemangle)
-  set(seen "")
-  set(archives "")
+# The static libraries among the given targets and what they link, as far as
+# their names match `pattern`.
+function(ptxopt_static_libraries result pattern)
+  set(pending ${ARGN})
+  set(found "")
   while(NOT pending STREQUAL "")
     list(POP_FRONT pending library)
-    if(NOT library MATCHES "^(MLIR|LLVM)." OR library IN_LIST seen)
+    if(NOT library MATCHES ${pattern} OR library IN_LIST found)
       continue()
     endif()
-    list(APPEND seen ${library})
     get_target_property(type ${library} TYPE)
     if(type STREQUAL STATIC_LIBRARY)
-      list(APPEND archives $<TARGET_FILE:${library}>)
+      list(APPEND found ${library})
       get_target_property(needs ${library} INTERFACE_LINK_LIBRARIES)
       list(APPEND pending ${needs})
     endif()
   endwhile()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# The archives behind the given MLIR and LLVM targets, without libLLVM.so.
+function(ptxopt_static_archives result)
+  ptxopt_static_libraries(archives "^(MLIR|LLVM)." ${ARGN} LLVMSupport LLVMDemangle)
+  list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>")
   set(${result} -Wl,--start-group ${archives} -Wl,--end-group
       -l:libz.a -l:libzstd.a Threads::Threads ${CMAKE_DL_LIBS} PARENT_SCOPE)
 endfunction()

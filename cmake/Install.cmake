@@ -1,11 +1,43 @@
-# What `cmake --install` and `cpack` give: the tools, the C API and the simulator.
+# What `cmake --install` and `cpack` give.
 
-install(TARGETS ptxopt ptxopt-as EXPORT PtxOpt)
+# Our libraries are not part of the interface, so front ends get them as one.
+# Like them, it links no MLIR target: the front end chooses static or shared.
+ptxopt_static_libraries(objects "^PtxOpt" PtxOptInitAll)
+list(TRANSFORM objects REPLACE ".+" "$<TARGET_OBJECTS:\\0>")
+add_library(PtxOptBackend STATIC ${objects})
+set_target_properties(PtxOptBackend PROPERTIES EXPORT_NAME backend
+                      ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+target_compile_features(PtxOptBackend INTERFACE cxx_std_20)
+
+install(TARGETS ptxopt PtxOptBackend ptxopt-as EXPORT PtxOpt
+        INCLUDES DESTINATION include)
+install(TARGETS ptxopt-opt ptxopt-translate ptxopt-run ptxopt-tune
+                ptxopt-sim ptxopt-mgpu)
+if(TARGET PtxOptPlugin)
+  install(TARGETS PtxOptPlugin LIBRARY DESTINATION lib)
+endif()
+install(PROGRAMS tools/ptxopt-shadow/ptxopt-shadow TYPE BIN)
+
+# The headers of the C++ interface, and those that they include.
+install(DIRECTORY include/PtxOpt-c TYPE INCLUDE)
+foreach(root ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+  foreach(folder Analysis Dialect Pipeline Support Target Transforms/Options
+                 Transforms/SASS/Registers)
+    install(DIRECTORY ${root}/include/PtxOpt/${folder}/ OPTIONAL
+            DESTINATION include/PtxOpt/${folder}
+            FILES_MATCHING REGEX "\\.(h|h\\.inc|def)$"
+            REGEX "/(CMakeFiles|Instructions)$" EXCLUDE)
+  endforeach()
+endforeach()
+install(FILES include/PtxOpt/InitAll.h DESTINATION include/PtxOpt)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(PtxOptConfigVersion.cmake
+                                 COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/PtxOptConfigVersion.cmake
+        DESTINATION lib/cmake/PtxOpt)
 install(EXPORT PtxOpt NAMESPACE PtxOpt:: FILE PtxOptConfig.cmake
         DESTINATION lib/cmake/PtxOpt)
-install(TARGETS ptxopt-opt ptxopt-translate ptxopt-run ptxopt-tune ptxopt-sim)
-install(PROGRAMS tools/ptxopt-shadow/ptxopt-shadow TYPE BIN)
-install(DIRECTORY include/PtxOpt-c TYPE INCLUDE)
 
 set(CPACK_GENERATOR TGZ)
 set(CPACK_STRIP_FILES ON)

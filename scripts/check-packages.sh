@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Makes the archive and the wheel, and compiles a kernel with each outside the checkout.
+# Makes the archive and the wheel, and compiles a kernel with each outside the checkout. The
+# front-end guide, with its example project, runs against the archive.
 source "$(dirname "$0")/build.sh"
 
 build_targets
@@ -18,6 +19,19 @@ cmake -S "$root/examples/library" -B client -G Ninja --log-level=WARNING \
   -DCMAKE_C_COMPILER=clang -DCMAKE_PREFIX_PATH="$scratch/archive" >/dev/null
 ninja --quiet -C client
 client/compile "$(<saxpy.ptx)" | cmp - expected.cubin
+
+for program in archive/bin/ptxopt-{opt,translate,run,tune} archive/lib/libptxopt*.so; do
+  if readelf -d "$program" | grep -E 'NEEDED.*lib(MLIR|LLVM)'; then
+    echo "$program would not run on a machine without MLIR" >&2
+    exit 1
+  fi
+done
+(cd archive/include && find . -name '*.h' -printf '#include "%P"\n') |
+  clang++ -std=c++20 -w -fsyntax-only -Iarchive/include -I"$llvm/include" -xc++ -
+cp -r "$root"/{examples,scripts} .
+PTXOPT=$scratch/archive LLVM=$llvm PATH=$scratch/archive/bin:$PATH CC=clang CXX=clang++ \
+  python3 "$root/test/Examples/Inputs/run_guide.py" "$root/docs/front-ends.md"
+"$build/bin/ptxopt-test-threads" 1000 saxpy.ptx "$root/test/Driver/Inputs/mixed.ptx"
 
 python3 -m venv python
 PTXOPT_BUILD=$build python/bin/pip wheel -q "$root"

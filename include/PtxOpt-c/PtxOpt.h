@@ -35,6 +35,8 @@ struct PtxOptResult {
   const char *log;
   const struct PtxOptFunction *functions;
   size_t numFunctions;
+  /// What `--report` asks for; empty without it.
+  const char *report;
 };
 
 /// `options` are those of ptxopt-as, without an input. Never returns null.

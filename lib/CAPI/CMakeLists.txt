@@ -6,4 +6,3 @@ target_link_libraries(ptxopt PRIVATE PtxOptDriver ${archives})
 set_target_properties(ptxopt PROPERTIES DEFINE_SYMBOL "")
 # The host program may have an LLVM of its own.
 target_link_options(ptxopt PRIVATE -Wl,--exclude-libs,ALL -Wl,--no-undefined)
-target_include_directories(ptxopt INTERFACE $<INSTALL_INTERFACE:include>)

@@ -30,6 +30,7 @@ const PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,
   Log log(stream);
   auto compilation = compile({ptx, ptxSize}, {options, numOptions}, log);
   result->log = result->messages.c_str();
+  result->report = "";
   if (failed(compilation))
     return result;
 
@@ -42,6 +43,7 @@ const PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,
   result->cubinSize = result->compilation.cubin.size();
   result->functions = result->entries.data();
   result->numFunctions = result->entries.size();
+  result->report = result->compilation.report.c_str();
   return result;
 }
 

@@ -342,7 +342,8 @@ CommandLine::parseOptions(ArrayRef<const char *> arguments, Log &log) {
   if (failed(line))
     return failure();
   if (line->action != Action::Compile || line->input ||
-      line->options.checkOnly || line->options.timePasses)
+      line->options.checkOnly || line->options.timePasses ||
+      line->reportFile != "-")
     return log.fatal("These options ask for something other than a cubin");
   return std::move(line->options);
 }

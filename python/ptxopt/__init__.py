@@ -32,9 +32,10 @@ class Function:
 
 
 class Cubin(bytes):
-    """The bytes that the CUDA driver loads, with the compiler's report."""
+    """The bytes that the CUDA driver loads, with what the compiler said of them."""
 
     log: str
+    report: str  # what "--report=FORMAT" asks for
     functions: dict[str, Function]
 
 
@@ -49,6 +50,7 @@ class _Result(ctypes.Structure):
         ("log", ctypes.c_char_p),
         ("functions", ctypes.POINTER(_Function)),
         ("num_functions", ctypes.c_size_t),
+        ("report", ctypes.c_char_p),
     ]
 
 
@@ -74,6 +76,7 @@ def compile(ptx: str | bytes, *options: str) -> Cubin:
             raise CompileError(log)
         cubin = Cubin(ctypes.string_at(result.cubin, result.cubin_size))
         cubin.log = log
+        cubin.report = result.report.decode(errors="replace")
         cubin.functions = {
             f.name.decode(): Function(bool(f.is_kernel), *(getattr(f, n) for n in _COUNTS))
             for f in result.functions[: result.num_functions]

@@ -21,3 +21,7 @@ ptxopt_configure_target(ptxopt-scripted-driver ScriptedDriver.cpp NO_MLIR
 ptxopt_static_archives(archives)
 target_link_libraries(ptxopt-scripted-driver PRIVATE ptxopt-sim ${archives})
 target_link_options(ptxopt-scripted-driver PRIVATE -Wl,--exclude-libs,ALL)
+
+add_executable(ptxopt-test-threads ptxopt-test-threads.cpp)
+target_compile_options(ptxopt-test-threads PRIVATE -O1)
+target_link_libraries(ptxopt-test-threads PRIVATE ptxopt Threads::Threads)

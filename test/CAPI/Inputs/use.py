@@ -1,4 +1,3 @@
-import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,6 +10,7 @@ assert cubin == expected
 kernel = cubin.functions["mixed"]
 print("mixed:", kernel.is_kernel, kernel.barriers, kernel.static_shared)
 print("logged:", f"Used {kernel.registers} registers" in cubin.log)
+print("reported:", repr(cubin.report), "mixed" in ptxopt.compile(text, "--report=json").report)
 
 for arguments in ((".version 8.0\noops",), (text, "--help")):
     try:
@@ -18,7 +18,6 @@ for arguments in ((".version 8.0\noops",), (text, "--help")):
     except ptxopt.CompileError as error:
         print("error:", str(error).splitlines()[0])
 
-count = int(os.environ.get("MODULES", "16"))
-modules = [text.replace("%x, 15", f"%x, {i % 16}").replace("11}", f"{i}}}") for i in range(count)]
+modules = [text.replace("%x, 15", f"%x, {i}").replace("11}", f"{i}}}") for i in range(16)]
 with ThreadPoolExecutor(8) as pool:
     assert list(pool.map(ptxopt.compile, modules)) == list(map(ptxopt.compile, modules))

@@ -29,7 +29,7 @@ gpu.module @kernels {
 
   // CHECK-LABEL: ptx.func @read_only()
   // CHECK: ptx.ld.global.nc
-  // LINES: name: "größe.py"
+  // LINES: name: "gr\303\266\303\237e.py"
   // LINES: {{0x[0-9a-f]+ +70000 +9 }}
   gpu.func @read_only(%in: memref<f32> {llvm.noalias, llvm.readonly}, %out: memref<f32>) kernel {
     %x = memref.load %in[] : memref<f32> loc("x"("größe.py":70000:9))

@@ -1,0 +1,12 @@
+// RUN: example-opt %s --stream-stores | FileCheck %s
+
+sass.func @stores attributes {kernel, parameters = array<i32: 0, 8>} {
+  %t = sass.s2r<sr_tid_x>
+  %four = sass.mov 4
+  %at:2 = sass.imad.wide %t, %four, c[0][0x210]
+  // CHECK: sass.stg<ef>
+  sass.stg [{%at#0, %at#1}], %t
+  // CHECK: sass.stg<el>
+  sass.stg<el> [{%at#0, %at#1}], %t
+  sass.exit
+}
