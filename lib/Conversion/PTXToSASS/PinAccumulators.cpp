@@ -7,7 +7,8 @@
 //
 // A forward analysis counts, for each tuple in flight, the groups closed since
 // its product; a tuple that is passed along an edge flies on as the block's
-// arguments. If the program might touch a tuple in flight, every product is
+// arguments. If the program might touch a tuple in flight, or two would need
+// the same registers, every product is
 // made to wait for itself instead. Each sweep is linear in the instructions
 // plus blocks times tuples, and loops need a few sweeps.
 //
@@ -19,6 +20,7 @@
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "Warpgroup.h"
+#include "llvm/ADT/IntEqClasses.h"
 #include <deque>
 
 namespace ptxopt::sass {
@@ -85,11 +87,16 @@ private:
   FailureOr<unsigned> getOrAdd(ArrayRef<Value> words);
   bool isUsable(Value word, State &state) const;
   LogicalResult launch(ValueRange words, State &state);
+  /// Gives an instruction at which two tuples in flight need the same
+  /// registers.
+  Inst findCollision();
 
   const ControlFlow &flow;
   std::vector<State> entries;
   std::deque<SmallVector<Value, 4>> tuples;
   DenseMap<Value, unsigned> tupleOfWord;
+  /// The tuples that chains and edges put in the same registers.
+  llvm::IntEqClasses places;
 };
 
 /// Adds the `pin`s and `unpin`s that `Flights` calls for.
@@ -160,6 +167,7 @@ FailureOr<unsigned> Flights::getOrAdd(ArrayRef<Value> words) {
     return *tuple;
   unsigned tuple = tuples.size();
   tuples.emplace_back(words);
+  places.grow(tuples.size());
   for (Value word : words)
     if (!tupleOfWord.try_emplace(word, tuple).second)
       return failure();
@@ -210,7 +218,8 @@ LogicalResult Flights::step(Inst inst, State &state,
   if (!isWarpgroupProduct(inst))
     return success(llvm::all_of(inst.getReadOperands(), isUsable));
 
-  if (std::optional<unsigned> chained = findChained(inst, state))
+  std::optional<unsigned> chained = findChained(inst, state);
+  if (chained)
     state[*chained] = {Flight::landed, /*isReplaced=*/true};
   else if (!llvm::all_of(inst.getSourceOperands(SumSlot), isUsable))
     return failure();
@@ -219,6 +228,8 @@ LogicalResult Flights::step(Inst inst, State &state,
       return failure();
   if (inst->getNumResults() && failed(launch(inst->getResults(), state)))
     return failure();
+  if (chained && inst->getNumResults())
+    places.join(*chained, *find(inst->getResult(0)));
   if (inst.has(Mod::GSB0))
     for (Flight &flight : state.all())
       flight.age += flight.age <= maxGroupsInFlight;
@@ -249,6 +260,7 @@ LogicalResult Flights::follow(Inst terminator, unsigned edge, State &state) {
     FailureOr<unsigned> received = getOrAdd(arguments);
     if (failed(received))
       return failure();
+    places.join(tuple, *received);
     arrivals.emplace_back(*received, state[tuple].age);
     state[tuple] = {Flight::landed, /*isReplaced=*/true};
   }
@@ -279,6 +291,27 @@ Inst Flights::analyze() {
       if (getEntry(target).merge(arriving))
         isPending.set(flow.getIndex(target));
     }
+  }
+  return findCollision();
+}
+
+Inst Flights::findCollision() {
+  auto collides = [&](State &state) {
+    llvm::SmallDenseSet<unsigned> taken;
+    for (auto [tuple, flight] : llvm::enumerate(state.all()))
+      if (flight.isFlying() && !taken.insert(places.findLeader(tuple)).second)
+        return true;
+    return false;
+  };
+  for (auto [block, entry] : llvm::zip(flow.getBlocks(), entries)) {
+    State state = entry;
+    if (collides(state))
+      return Inst(&block->front());
+    SmallVector<unsigned> landings;
+    for (Inst inst : getInsts(*block))
+      if (failed(step(inst, state, landings)) ||
+          (isWarpgroupProduct(inst) && collides(state)))
+        return inst;
   }
   return {};
 }
@@ -388,6 +421,7 @@ void Pinner::pinInBlock(Block *block) {
       Value first = flights.getWords(tuple)[0];
       bool holdsData = !flight.isReplaced &&
                        !getDefiningInst(first, Opcode::PIN) &&
+                       first.getParentBlock() != target &&
                        flow.dominates(flow.getIndex(first.getParentBlock()),
                                       flow.getIndex(target));
       edgePins.push_back({terminator, unsigned(tuple), holdsData});
