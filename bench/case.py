@@ -90,7 +90,6 @@ class Case:
 
 
 def add_case_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="+", type=Path, help=".ptx files, or folders of them")
     parser.add_argument("--bin", type=Path, default=Path(__file__).parents[1] / "build/bin")
     parser.add_argument("--driver", default="libcuda.so.1")
     parser.add_argument("--launch", default="bench")

@@ -96,6 +96,7 @@ def main() -> int:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("mode", choices=["occupancy", "budgets", "tuning"])
+    parser.add_argument("paths", nargs="+", type=Path, help=".ptx files, or folders of them")
     add_case_options(parser)
     parser.add_argument("--time-limit", type=float, default=10, help="seconds of tuning a case")
     options = parser.parse_args()

@@ -319,8 +319,10 @@ MASKED = [
     "redux.sync.<add.u32|min.s32|max.u32|xor.b32> {R}, {r}, %mask;",
     "and.b32 %t, {r}, 3; match.any.sync.b32 {R}, %t, %mask;",
     "bar.warp.sync %mask;",
-    "elect.sync _|%tp, %mask; vote.sync.ballot.b32 %t, %tp, %mask; and.b32 %t, %t, %mask;"
-    " popc.b32 {R}, %t;",
+    (
+        "elect.sync _|%tp, %mask; vote.sync.ballot.b32 %t, %tp, %mask; and.b32 %t, %t, %mask;"
+        " popc.b32 {R}, %t;"
+    ),
 ]
 # For all threads of the block.
 CONVERGED = [
@@ -342,9 +344,11 @@ CONVERGED = [
         " st.shared.u32 [%s0+4], %t; bar.sync 0; ld.shared.u32 {R}, [%sneighbor+4]; bar.sync 0;"
     ),
     # Small whole numbers make the sums exact.
-    "and.b32 %t, {r}, 0x04000c00; or.b32 %t, %t, 0x40004000; and.b32 %u, {r}, 0x80008000;"
-    " or.b32 %u, %u, 0x3c004000; mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 [[%tr, %tr2]],"
-    " [[%t, %u]], [[%u]], [[%u, %t]]; and.b32 {R}, <%tr|%tr2>, 0x7fff7fff;",
+    (
+        "and.b32 %t, {r}, 0x04000c00; or.b32 %t, %t, 0x40004000; and.b32 %u, {r}, 0x80008000;"
+        " or.b32 %u, %u, 0x3c004000; mma.sync.aligned.m16n8k8.row.col.f16.f16.f16.f16 [[%tr, %tr2]],"
+        " [[%t, %u]], [[%u]], [[%u, %t]]; and.b32 {R}, <%tr|%tr2>, 0x7fff7fff;"
+    ),
     "barrier.cluster.arrive; barrier.cluster.wait;",
     "bar.red.popc.u32 {R}, 0, {p};",
     "bar.red.<and|or>.pred {P}, 0, {p};",
