@@ -72,7 +72,7 @@ public:
                    const Signature &signature)
       : parent(parent), lexer(parent.lexer), function(function),
         signature(signature), builder(function),
-        carry(builder.addRegisters(1, 1)) {}
+        carry(builder.addRegisters(2, 1)) {}
 
   /// Parses from `{` to `}`.
   ParseResult run();
@@ -161,6 +161,9 @@ private:
   FuncOp function;
   const Signature &signature;
   SSABuilder builder;
+  /// Two registers: the flag as a carry, and its complement as a borrow. The
+  /// manual has one for both, but chains that mix them count on what ptxas
+  /// does.
   unsigned carry;
   /// Of each open scope, with those that it uses but has not defined.
   SmallVector<Labels> labels;

@@ -333,12 +333,13 @@ ParseResult FunctionImporter::buildFromTable(const Spelling &spelling) {
   if (readSources(written, spec))
     return failure();
 
+  bool borrows = spec.opcode == Opcode::SubCc || spec.opcode == Opcode::Subc;
   ArrayRef<Value> selectors = implicit;
   for (auto [slot, source] : llvm::zip(info.sources, spec.sources)) {
     if (!slot.is(SlotInfo::Implicit))
       continue;
     if (slot.width == Width::Predicate)
-      source = builder.read(carry);
+      source = builder.read(carry + borrows);
     else if (slot.is(SlotInfo::Constant))
       source = selectors.consume_front();
     else
@@ -357,10 +358,13 @@ ParseResult FunctionImporter::buildFromTable(const Spelling &spelling) {
   if (needsVerifying(info) && failed(inst->getName().verifyInvariants(inst)))
     return failure();
   for (auto [dest, result] : llvm::zip(dests, inst->getResults())) {
-    if (!dest.first)
-      assign(carry, result);
-    else if (write(*dest.first, dest.second, result))
+    if (!dest.first) {
+      assign(carry + borrows, result);
+      assign(carry + !borrows,
+             builder.value(Opcode::Not, {Mod::Pred}, {result}));
+    } else if (write(*dest.first, dest.second, result)) {
       return failure();
+    }
   }
   return success();
 }
