@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-HEADER = ".version 8.0\n.target sm_90a\n.address_size 64\n"
+HEADER = ".version 8.4\n.target sm_90a\n.address_size 64\n"
 
 # A launch is two blocks of at most 64 threads, or one warpgroup.
 MAX_THREADS = 64
