@@ -133,7 +133,7 @@ def build_ccache(session: Session) -> str:
         session.call("ccache", compiler, *options, "-o", "program.o", CCACHE_DIR=cache)
         objects.append((session.folder / "program.o").read_bytes())
     counters = session.call("ccache", "--print-stats", CCACHE_DIR=cache)
-    if not re.search(r"^(direct|preprocessed)_cache_hit\t1$", counters, re.M):
+    if not re.search(r"^(direct|preprocessed)_cache_hit\t1$", counters, re.MULTILINE):
         raise Failure("the second build missed the cache")
     if objects[0] != objects[1]:
         raise Failure("the second build gave other bytes")
