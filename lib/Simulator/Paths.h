@@ -35,8 +35,9 @@ struct Path {
   bool isSynchronized = false;
   /// Between WARPSYNC.COLLECTIVE and ENDCOLLECTIVE.
   bool isCollective = false;
-  /// Whether it has left its operand for partners on other paths.
-  bool hasOffered = false;
+  /// Once it has left its operand for partners on other paths: all the lanes
+  /// of the exchange. Some may exit before this path runs again.
+  LaneMask exchanging = 0;
   /// After WARPSYNC.EXCLUSIVE, lanes with different masks stay apart.
   bool isExclusive = false;
 };

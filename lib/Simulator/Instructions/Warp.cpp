@@ -99,8 +99,8 @@ static DoubleWords readOwnOffer(Execution &e) {
 
 bool sim::waitsForPartners(Execution &e) {
   Path &path = e.warp.paths.getCurrent();
-  if (!path.isCollective || path.hasOffered ||
-      !(path.awaited & e.warp.paths.getLiveLanes() & ~path.lanes) ||
+  LaneMask members = path.awaited & e.warp.paths.getLiveLanes();
+  if (!path.isCollective || path.exchanging || !(members & ~path.lanes) ||
       !llvm::is_contained({Opcode::SHFL, Opcode::VOTE, Opcode::VOTEU,
                            Opcode::MATCH, Opcode::REDUX},
                           e.instruction.opcode))
@@ -108,7 +108,7 @@ bool sim::waitsForPartners(Execution &e) {
   DoubleWords values = readOwnOffer(e);
   for (unsigned lane : EachLane{e.lanes})
     e.warp.offers[lane] = values[lane];
-  path.hasOffered = true;
+  path.exchanging = members;
   e.warp.paths.split(path.lanes).wait = Path::Wait::WarpSync;
   return true;
 }
@@ -116,8 +116,8 @@ bool sim::waitsForPartners(Execution &e) {
 /// The lanes that take part in an exchange, and the first source of each.
 static std::pair<LaneMask, DoubleWords> getOffers(Execution &e) {
   Path &path = e.warp.paths.getCurrent();
-  if (std::exchange(path.hasOffered, false))
-    return {path.awaited & e.warp.paths.getLiveLanes(), e.warp.offers};
+  if (LaneMask members = std::exchange(path.exchanging, 0))
+    return {members, e.warp.offers};
   return {e.lanes, readOwnOffer(e)};
 }
 
