@@ -293,7 +293,8 @@ std::optional<Facts> ValueFacts::evaluate(Inst inst) const {
         return getAligned(width, global.getAlignment());
     return std::nullopt;
   case Opcode::Ld:
-    if (getBitWidth(inst.getType()) != 8)
+    // Where a guard is false, the result can be anything.
+    if (getBitWidth(inst.getType()) != 8 || inst.getGuard())
       return std::nullopt;
     return resize(Facts(8), width, isSigned(inst.getType()));
   case Opcode::Selp:

@@ -19,13 +19,14 @@ static uint32_t getBitsUpTo(uint64_t bound, unsigned zeros = 0) {
          llvm::maskTrailingZeros<uint64_t>(zeros);
 }
 
-/// The instruction whose first result `source` is, wherever that is defined.
+/// The instruction whose first result `source` is. Where a guard is false the
+/// result can be anything, and a mask must still cut it down.
 static Inst getWriter(const Source &source) {
   auto result = dyn_cast_if_present<OpResult>(source.getPlainValue());
   if (!result || result.getResultNumber() != 0)
     return {};
   Inst inst(result.getOwner());
-  return inst.getTiedOperands().empty() && !inst.has(Mod::X) ? inst : Inst();
+  return inst.isGuarded() || inst.has(Mod::X) ? Inst() : inst;
 }
 
 /// The limits of a launch, from the CUDA programming guide.

@@ -123,3 +123,14 @@ ptx.func @narrow_counter(%p: i64) {
 ^done:
   ptx.ret
 }
+
+// Where the guard is false, only the mask keeps the index in range.
+// CHECK-LABEL: @mask_of_guarded_load
+// CHECK: ptx.and.b16
+ptx.func @mask_of_guarded_load(%p: i64, %q: i1) {
+  %limit = ptx.const 255 : i16
+  %byte = ptx.ld.global.u8 [%p] if %q
+  %index = ptx.and.b16 %byte, %limit
+  ptx.st.global.u16 [%p], %index
+  ptx.ret
+}

@@ -68,3 +68,16 @@ sass.func @narrow_stores {
   sass.sts<u16> [%a], %x
   sass.exit
 }
+
+// Where the guard is false, only the mask keeps the index in range.
+// CHECK-LABEL: @mask_of_guarded_load
+// CHECK:      %[[BYTE:.*]] = sass.lds<u8>
+// CHECK-NEXT: sass.lop3 %[[BYTE]]
+sass.func @mask_of_guarded_load {
+^entry(%a: !sass.r):
+  %p = sass.isetp<lt> %a, 64
+  %limit = sass.mov 0xff
+  %byte = sass.lds<u8> [%a] if %p
+  %index = sass.lop3 %byte, %limit, RZ, 0xc0
+  sass.return %index
+}
