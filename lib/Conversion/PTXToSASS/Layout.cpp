@@ -53,6 +53,8 @@ void Layout::collectUses(ptx::FuncOp function) {
       else if (auto variable = dyn_cast_if_present<ptx::GlobalOp>(named);
                variable && variable.getStateSpace() == ptx::Mod::Shared)
         found.shared.push_back(variable);
+      else if (needsGeneralExchange(inst))
+        generalExchanges.insert(inst.getOpcode());
     }
   }
   sortInModuleOrder(found.shared);

@@ -32,6 +32,10 @@ struct Place {
   bool isLinked = false;
 };
 
+/// Whether `inst` is a `vote`, `match` or `elect` that one machine instruction
+/// could serve, were its mask a literal or its elected lane unused.
+bool needsGeneralExchange(ptx::Inst inst);
+
 class Layout {
 public:
   Layout(ModuleOp module, bool isRelocatable)
@@ -55,6 +59,10 @@ public:
   }
   /// Declares one of the driver's functions, unless the module has.
   FlatSymbolRefAttr getDriverFunction(StringRef name);
+  /// Whether some `opcode` of the module `needsGeneralExchange`.
+  bool hasGeneralExchange(ptx::Opcode opcode) const {
+    return generalExchanges.contains(opcode);
+  }
 
 private:
   /// What one function names.
@@ -85,6 +93,7 @@ private:
   SmallVector<ptx::GlobalOp> dynamicShared;
   uint64_t dynamicAlignment = 16;
   uint64_t constantBytes = 0;
+  DenseSet<ptx::Opcode> generalExchanges;
   unsigned numCommonObjects = 0, numObjects = 0;
 
   /// Offsets in the table, by symbol or by bits.

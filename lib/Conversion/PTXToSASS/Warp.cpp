@@ -41,6 +41,23 @@ static bool isWholeWarp(const Source &mask) {
   return getImmediate(mask) == ~0u;
 }
 
+bool sass::needsGeneralExchange(ptx::Inst inst) {
+  if (inst.is(ptx::Opcode::Elect))
+    return !inst.getResult(0).use_empty();
+  return (inst.is(ptx::Opcode::Vote) || inst.is(ptx::Opcode::Match)) &&
+         (inst.has(ptx::Mod::All) || inst.has(ptx::Mod::Uni)) &&
+         !ptx::getConstant(inst.getSource(1));
+}
+
+/// Partners may be at a like instruction elsewhere, and all must run the same
+/// sequence. So if one such instruction needs the general one, the others do.
+static bool mayTakeShortcut(Selector &s, ptx::Inst inst) {
+  bool allLanesComeHere = s.getFunction().getKernel() && !inst.getGuard() &&
+                          inst->getBlock()->isEntryBlock();
+  return allLanesComeHere ||
+         !s.getLayout().hasGeneralExchange(inst.getOpcode());
+}
+
 /// Has the lanes in `mask` meet at the next convergent instruction.
 static void emitRendezvous(Selector &s, const Source &mask) {
   s.emit(
@@ -89,7 +106,8 @@ static Source selectVote(Selector &s, ptx::Inst inst, const Source &mask) {
   emitRendezvous(s, mask);
   if (inst.has(ptx::Mod::Ballot))
     return ballot(vote);
-  if (isWholeWarp(mask)) {
+  if (isWholeWarp(mask) &&
+      (inst.has(ptx::Mod::Any) || mayTakeShortcut(s, inst))) {
     Mod mode = inst.has(ptx::Mod::Uni)
                    ? Mod::EQ
                    : translate(*inst.getModifiers().begin());
@@ -107,7 +125,8 @@ static Source selectVote(Selector &s, ptx::Inst inst, const Source &mask) {
 }
 
 static Words selectMatch(Selector &s, ptx::Inst inst, const Source &mask) {
-  bool isDirect = inst.has(ptx::Mod::All) && isWholeWarp(mask);
+  bool isDirect =
+      inst.has(ptx::Mod::All) && isWholeWarp(mask) && mayTakeShortcut(s, inst);
   InstSpec spec(Opcode::MATCH,
                 {isDirect ? Mod::ALL : Mod::ANY, translate(inst.getType())},
                 s.tuple(s.get(inst.getSource(0))));
@@ -131,7 +150,7 @@ static Words selectMatch(Selector &s, ptx::Inst inst, const Source &mask) {
 static Words selectElection(Selector &s, ptx::Inst inst, const Source &mask) {
   emitRendezvous(s, mask);
   Source isElected = s.emit(Opcode::ELECT)->getResult(0);
-  if (inst.getResult(0).use_empty())
+  if (inst.getResult(0).use_empty() && mayTakeShortcut(s, inst))
     return {imm(0), isElected};
   emitRendezvous(s, mask);
   return {s.compute(Opcode::FLO, Mod::U32,
