@@ -174,7 +174,9 @@ bool Uniformity::isLaneInvariant(Inst inst) const {
   if (!inst.is(Opcode::ISETP))
     return !getVaryingBits(inst->getResult(0));
   std::optional<uint32_t> bound = getImmediate(inst.getSource(1));
-  if (!bound || getVaryingBits(inst.getSource(0)) > laneBits)
+  // With `.ex`, the low words decide for the one lane that equals the bound.
+  if (!bound || inst.has(Mod::EX) ||
+      getVaryingBits(inst.getSource(0)) > laneBits)
     return false;
   if (inst.has(Mod::LT) || inst.has(Mod::GE))
     return (*bound & laneBits) == 0;

@@ -37,6 +37,9 @@ sass.func @known_shape attributes {kernel, reqntid = array<i32: 64, 2, 1>} {
   %p = sass.isetp<lt> %t, 32
   // CHECK-NEXT: {{.*}}isetp{{[^{]*}}
   %q = sass.isetp<le> %t, 32
+  // The high words of 64-bit numbers, whose low words are in order.
+  // CHECK-NEXT: {{.*}}isetp{{[^{]*}}
+  %r = sass.isetp<lt, ex> %t, 32, PT, PT
   sass.exit
 }
 

@@ -62,6 +62,14 @@ Block *sass::mergeWithSuccessor(Block *block) {
   return next;
 }
 
+Source sass::getMovedConstant(Value value) {
+  Inst move = getDefiningInst(value, Opcode::MOV);
+  if (!move || move.isGuarded() || move->getNumOperands() ||
+      move.getSource(0).operand.kind == Operand::Kind::StackPointer)
+    return {};
+  return move.getSource(0);
+}
+
 bool sass::hasCall(Block &block) {
   return llvm::any_of(getInsts(block),
                       [](Inst inst) { return inst.is(Opcode::INVOKE); });

@@ -32,6 +32,9 @@ bool takesGuard(Inst inst, const Source &guard);
 /// best merged from its end.
 Block *mergeWithSuccessor(Block *block);
 
+/// The immediate or constant that an unguarded `mov` puts in `value`, if any.
+Source getMovedConstant(Value value);
+
 bool hasCall(Block &block);
 
 /// Erases the instructions and block arguments that no effect depends on.

@@ -58,17 +58,13 @@ static bool canLeaveArm(Inst inst, const Source &guard) {
 
 /// The immediate or constant that `value` was moved from, else `value`.
 static Source lookThroughMove(Value value) {
-  Inst inst = value.getDefiningOp<Inst>();
-  if (!inst || inst->getNumOperands())
-    return value;
-  if (inst.is(Opcode::MOV) && !inst.isGuarded() &&
-      inst.getSource(0).operand.kind != Operand::Kind::StackPointer)
-    return inst.getSource(0);
-  InstSpec spec = inst.getSpec();
-  Source folded = inst.is(Opcode::PLOP3) ? fold(spec) : Source();
-  if (folded)
-    return folded;
-  return value;
+  Source constant = getMovedConstant(value);
+  if (Inst logic = getDefiningInst(value, Opcode::PLOP3);
+      logic && !logic->getNumOperands()) {
+    InstSpec spec = logic.getSpec();
+    constant = fold(spec);
+  }
+  return constant ? constant : Source(value);
 }
 
 static unsigned getIssueCost(Inst inst) {
@@ -345,7 +341,7 @@ bool Conversion::convertExitingArm(Side &side, Side &other) {
   Inst end = getTerminator(arm);
   bool exits =
       end.is(Opcode::EXIT) || (isJump(end) && isBareExit(end->getSuccessor(0)));
-  if (!diverges || isInLoop || !exits || isBareExit(arm) ||
+  if (!diverges || isInLoop || !exits || llvm::hasSingleElement(*arm) ||
       isBareExit(other.edge.block) ||
       !isWorthMerging(arm, side.guard, /*diverges=*/false))
     return false;

@@ -56,6 +56,15 @@ static bool mayNeedLoop(Inst inst) {
   return false;
 }
 
+/// Under masks that differ, each group of lanes elects one of its own.
+static bool electsOneLane(Inst elect) {
+  Inst sync(elect->getPrevNode());
+  if (!sync || !sync.is(Opcode::WARPSYNC) || elect.getSource(0))
+    return false;
+  Value mask = sync.getSource(0).getValue();
+  return !mask || getMovedConstant(mask);
+}
+
 /// Whether `predicate` holds in one lane of a warp at most.
 static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
                            unsigned depth = 0) {
@@ -72,7 +81,7 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
 
   switch (inst.getOpcode()) {
   case Opcode::ELECT:
-    return !isNegated && inst.getSource(0).operand.isNone();
+    return !isNegated && electsOneLane(inst);
   case Opcode::PLOP3: {
     uint32_t table = *getImmediate(inst.getSource(3)) ^ (isNegated ? 0xff : 0);
     for (auto [slot, input] : llvm::enumerate(std::array{lutA, lutB, lutC}))
@@ -86,7 +95,7 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
     if (inst.has(Mod::EX) ||
         (!inst.has(isNegated ? Mod::OR : Mod::AND) && getTruth(other) != true))
       return false;
-    Inst read = getDefiningInst(inst.getSource(0).getPlainValue(), Opcode::S2R);
+    Inst read = getProducer(inst.getSource(0), Opcode::S2R);
     bool namesLane = read && (read.has(Mod::SR_LANEID) ||
                               (isTidUnique && read.has(Mod::SR_TID_X)));
     return (namesLane && inst.has(isNegated ? Mod::NE : Mod::EQ) &&

@@ -185,7 +185,7 @@ bool AddressSplitter::match(Sum &sum) const {
   if (sum.addend.size() != 1)
     return false;
 
-  // Two words, with one carry between them.
+  // Two words, with one carry between them that is added as it is.
   Inst high = sum.values.back().getDefiningOp<Inst>();
   auto isPredicate = [](Value value) { return isCarry(value); };
   return sum.values.size() == 2 && low->getNumResults() == 2 &&
@@ -193,7 +193,7 @@ bool AddressSplitter::match(Sum &sum) const {
          high->getNumResults() == 1 && high->getBlock() == low->getBlock() &&
          isCarry(low->getResult(1)) && low.getDest(1).size() == 1 &&
          low->getResult(1).hasOneUse() &&
-         llvm::is_contained(high->getOperands(), low->getResult(1)) &&
+         llvm::is_contained(high.getSpec().sources, low->getResult(1)) &&
          llvm::count_if(high->getOperands(), isPredicate) == 1 &&
          matchStep(sum, high) && sum.addend.size() == 2 && high.has(Mod::X) &&
          !high.is(Opcode::IMAD_WIDE);
@@ -425,7 +425,6 @@ void AddressSplitter::split(Sum &sum) {
     for (Value value : sum.values)
       sum.own.push_back(getPassed(entry, value).get());
     sum.shared = shareInduction(sum);
-
   } else {
     builder.setInsertionPoint(sum.steps.back().inst);
     Sum *addend = findAddend(sum);

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "UniformChoice.h"
+#include "Branches.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformPressure.h"
 
@@ -29,14 +30,6 @@ Source UniformConstants::load(sass::Builder &builder, Operand constant,
   loads.push_back(builder.emit(
       {Opcode::ULDC, width > 1 ? Mod::B64 : Mod::B32, Source(constant)}));
   return Source(loads.back().getDest(0));
-}
-
-Source sass::getMovedConstant(Value value) {
-  Inst move = getDefiningInst(value, Opcode::MOV);
-  if (!move || move->getNumOperands() ||
-      move.getSource(0).operand.kind == Operand::Kind::StackPointer)
-    return {};
-  return move.getSource(0);
 }
 
 bool sass::hasFreeBase(Instruction instruction, unsigned slot) {

@@ -39,9 +39,6 @@ private:
   SmallVector<Inst, 3> loads;
 };
 
-/// The immediate or constant that an unguarded `mov` puts in `value`, if any.
-Source getMovedConstant(Value value);
-
 /// Whether a uniform register can be added to the address in source `slot`.
 bool hasFreeBase(Instruction instruction, unsigned slot);
 

@@ -10,7 +10,6 @@
 
 #include "Branches.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
-
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
 
@@ -41,7 +40,6 @@ private:
   }
   Value getCopy(Value value);
   void createCopy(const UniformValue &uniform);
-
   void createTwin(Inst inst);
   void passCopies(BlockArgument argument);
   void readCopies(Inst inst);
@@ -60,12 +58,11 @@ Value Rewriter::getCopy(Value value) {
 }
 
 void Rewriter::createTwin(Inst inst) {
+  insertBefore(inst);
   if (inst.is(Opcode::MOV)) {
-    insertBefore(inst);
     copies[inst->getResult(0)] = getCopy(inst->getOperand(0));
     return;
   }
-  insertBefore(inst);
   InstSpec spec = inst.getSpec();
   if (inst.is(Opcode::IMAD_HI)) {
     spec.instruction.opcode = Opcode::UIMAD_WIDE;
@@ -105,7 +102,6 @@ void Rewriter::createCopy(const UniformValue &uniform) {
   if (uniform.origin == UniformValue::Origin::Transferred) {
     insertBefore(argument ? &argument.getOwner()->front()
                           : value.getDefiningOp()->getNextNode());
-
     copies[value] = builder.toRegister(value, RegisterFile::Uniform);
     transferred.insert(value);
   } else if (argument) {

@@ -38,9 +38,8 @@ static Inst findOperation(Inst sync) {
 }
 
 static bool isFullMask(const Source &mask) {
-  Inst move = getDefiningInst(mask.getValue(), Opcode::MOV);
   return mask.operand.isNone() ||
-         (move && !move.isGuarded() && getImmediate(move.getSource(0)) == ~0u);
+         getImmediate(getMovedConstant(mask.getValue())) == ~0u;
 }
 
 /// Whether lanes with another mask would change the result.
@@ -55,10 +54,9 @@ static void setForm(Inst sync, Mod mode, const Source &mask) {
   sync.setSource(1, mode == Mod::COLLECTIVE ? Operand::label(0) : Operand());
 }
 
-/// Erases `inst`, and the constant that only it used.
-static void eraseWithMask(Inst inst) {
-  Inst move = getDefiningInst(inst.getSource(0).getValue(), Opcode::MOV);
-  inst.erase();
+/// Erases the `mov` that made `mask`, once nothing reads that.
+static void eraseUnusedMove(const Source &mask) {
+  Inst move = getDefiningInst(mask.getValue(), Opcode::MOV);
   if (move && move->use_empty())
     move.erase();
 }
@@ -90,13 +88,13 @@ void WarpSyncs::addSite(Inst sync) {
     site.operation = findOperation(sync);
   site.kind = getKind(site.operation);
   Source mask = sync.getSource(0);
-  if (!isFullMask(mask))
-    site.mask = mask;
-  bool isExclusive = site.mask && needsExactLanes(site.operation);
-  setForm(sync, isExclusive ? Mod::EXCLUSIVE : Mod::None, site.mask);
-  if (Operation *move = mask ? mask.getValue().getDefiningOp() : nullptr;
-      move && move->use_empty())
-    move->erase();
+  if (isFullMask(mask)) {
+    setForm(sync, Mod::None, {});
+    eraseUnusedMove(mask);
+  } else {
+    setForm(sync, needsExactLanes(site.operation) ? Mod::EXCLUSIVE : Mod::None,
+            mask);
+  }
   siteOfSync[sync] = sites.size();
   sites.push_back(site);
 }
@@ -150,7 +148,7 @@ bool WarpSyncs::plan(const ControlFlow &flow, const Uniformity &uniformity) {
   for (auto [site, node] : apartSites)
     if (!kindsInStretch.insert({stretches[node], site->kind}).second ||
         stretches[node] == stretches[elsewhere] ||
-        !uniformity.isUniform(site->mask))
+        !uniformity.isUniform(site->getMask()))
       isShared.set(site->kind);
 
   bool holds = true;
@@ -241,8 +239,8 @@ ArrayRef<WarpSyncs::Site> WarpSyncs::takeRun(ArrayRef<Site> &rest) const {
   // Bounds the code that is copied for the sake of one test.
   constexpr unsigned maxGap = 24;
   auto continues = [&](const Site &last, const Site &next) {
-    if (next.need != Need::Rendezvous || next.mask != last.mask ||
-        (next.mask &&
+    if (next.need != Need::Rendezvous || next.getMask() != last.getMask() ||
+        (next.getMask() &&
          needsExactLanes(next.operation) != needsExactLanes(last.operation)) ||
         (next.operation && Inst(next.operation).is(Opcode::ELECT)))
       return false;
@@ -279,8 +277,8 @@ void WarpSyncs::lowerRun(ArrayRef<Site> run, LabelSupply &labels,
       }
 
   sass::Builder builder = getBuilderBefore(&head->back());
-  InstSpec test =
-      createAbsenceTest(builder, first.mask, needsExactLanes(first.operation));
+  InstSpec test = createAbsenceTest(builder, first.getMask(),
+                                    needsExactLanes(first.operation));
   Block *slow = builder.createBlock(tail);
   test.unlikely = true;
   test.successors = {{slow, {}}, {fast, {}}};
@@ -296,11 +294,11 @@ void WarpSyncs::lowerRun(ArrayRef<Site> run, LabelSupply &labels,
       operation =
           cast<Inst>(copies.lookup(Inst(site.operation).getOperation()));
     builder.setInsertionPoint(operation ? operation : sync);
-    createCollective(builder, operation, site.mask);
+    createCollective(builder, operation, site.getMask());
     sync.erase();
   }
   // Lanes with different masks take their turns, and should go on together.
-  if (first.mask) {
+  if (first.getMask()) {
     Operand barrier = Operand::immediate(spareBarrier), label = labels.take();
     builder.setInsertionPointToStart(slow);
     builder.emit(InstSpec(Opcode::BSSY, {}, {barrier, label}));
@@ -318,13 +316,14 @@ void WarpSyncs::lower(LabelSupply &labels, unsigned spareBarrier) {
     if (site.need == Need::Nothing) {
       dropped.push_back(&rest.consume_front());
     } else if (site.need == Need::Wait) {
-      setForm(site.sync, Mod::None, site.mask);
+      setForm(site.sync, Mod::None, site.getMask());
       rest.consume_front();
     } else if (site.operation && site.operation.is(Opcode::ELECT)) {
       // Its result depends on the mask alone, not on the partners' operands.
       sass::Builder builder = getBuilderBefore(site.sync);
+      Source mask = site.getMask();
       setForm(site.sync, Mod::EXCLUSIVE,
-              builder.toRegister(site.mask ? site.mask : imm(~0u)));
+              builder.toRegister(mask ? mask : imm(~0u)));
       rest.consume_front();
     } else {
       runs.push_back(takeRun(rest));
@@ -338,7 +337,9 @@ void WarpSyncs::lower(LabelSupply &labels, unsigned spareBarrier) {
     // Accesses to memory must still not move across a `bar.warp.sync`.
     if (!site->operation && !site->isAligned)
       getBuilderBefore(site->sync).emit(InstSpec(Opcode::NOP));
-    eraseWithMask(site->sync);
+    Source mask = site->getMask();
+    site->sync->erase();
+    eraseUnusedMove(mask);
     if (site->isIdle) {
       site->operation->getResult(0).replaceAllUsesWith(
           site->operation->getOperand(0));

@@ -49,14 +49,15 @@ private:
     Inst sync;
     /// Null for `bar.warp.sync` and for `.aligned` instructions.
     Inst operation;
-    /// Empty for the whole warp.
-    Source mask;
     bool isAligned = false;
     /// Sites of one kind can be each other's partners.
     unsigned kind = 0;
     Need need = Need::Nothing;
     /// It shuffles a value that every lane has already.
     bool isIdle = false;
+
+    /// Empty for the whole warp. Lowering another site can replace its value.
+    Source getMask() const { return Inst(sync).getSource(0); }
   };
 
   void addSite(Inst sync);

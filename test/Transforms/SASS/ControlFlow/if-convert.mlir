@@ -141,3 +141,36 @@ sass.func @uniform_branch_skips_work attributes {kernel} {
   sass.sts [%t], %y
   sass.exit
 }
+
+// The way out is as long as can be seen through, so the emptied arm is no bare
+// exit. It must not be taken again and again.
+// CHECK-LABEL: @distant_exit
+// CHECK: sass.sts {{.*}} if
+sass.func @distant_exit attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^arm, ^others
+^arm:
+  sass.sts [%t], %t
+  sass.bra ^e0
+^others:
+  sass.brx {%t, %t} ^e0, ^e1, ^e2, ^e3, ^e4, ^e5, ^e6, ^e7, ^e8
+^e0:
+  sass.bra ^e1
+^e1:
+  sass.bra ^e2
+^e2:
+  sass.bra ^e3
+^e3:
+  sass.bra ^e4
+^e4:
+  sass.bra ^e5
+^e5:
+  sass.bra ^e6
+^e6:
+  sass.bra ^e7
+^e7:
+  sass.bra ^e8
+^e8:
+  sass.exit
+}

@@ -263,3 +263,19 @@ sass.func @lanes_wake_apart attributes {kernel} {
   sass.bar<sync> 0
   sass.exit
 }
+
+// The mask comes from a block that is listed later, and gets a slow copy first.
+// CHECK-LABEL: @mask_from_a_later_block
+// CHECK-COUNT-2: sass.collective
+sass.func @mask_from_a_later_block {
+^entry(%x: !sass.r):
+  sass.bra ^first
+^second:
+  sass.warpsync<collective> %mask, label 0
+  %y = sass.shfl<bfly> %x, 1, 31
+  sass.return %y
+^first:
+  sass.warpsync<collective> %x, label 0
+  %mask = sass.match<any> %x
+  sass.bra ^second
+}

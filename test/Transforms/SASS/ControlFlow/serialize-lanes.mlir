@@ -38,8 +38,45 @@ sass.func @once_per_thread attributes {kernel} {
 // CHECK-NOT: sass.bra<u_any>
 sass.func @one_lane attributes {kernel} {
   %x = sass.umov 16
+  sass.warpsync<collective> _, label 0
   %elected = sass.elect _
   sass.bra if not %elected ^done, ^copy
+^copy:
+  sass.ublkcp<s, g> {%x, %x}, {%x, %x}, %x
+  sass.bra ^done
+^done:
+  sass.exit
+}
+
+// CHECK-LABEL: @one_lane_of_each_tile
+// CHECK: sass.bra<u_any>
+sass.func @one_lane_of_each_tile attributes {kernel} {
+  %x = sass.umov 16
+  %t = sass.s2r<sr_tid_x>
+  %half = sass.lop3 %t, 16, RZ, 0xc0
+  %low = sass.mov 0xffff
+  %mask = sass.shf<l, u32> %low, %half
+  sass.warpsync<collective> %mask, label 0
+  %elected = sass.elect _
+  sass.warpsync _
+  sass.bra if %elected ^copy, ^done
+^copy:
+  sass.ublkcp<s, g> {%x, %x}, {%x, %x}, %x
+  sass.bra ^done
+^done:
+  sass.exit
+}
+
+// CHECK-LABEL: @lane_number_in_some_lanes
+// CHECK: sass.bra<u_any>
+sass.func @lane_number_in_some_lanes attributes {kernel} {
+  %x = sass.umov 16
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  %zero = sass.mov 0
+  %lane = sass.s2r<sr_laneid> if %p else %zero
+  %first = sass.isetp<eq> %lane, RZ
+  sass.bra if %first ^copy, ^done
 ^copy:
   sass.ublkcp<s, g> {%x, %x}, {%x, %x}, %x
   sass.bra ^done

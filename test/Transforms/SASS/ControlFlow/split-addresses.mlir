@@ -66,3 +66,15 @@ sass.func @step_differs_by_lane attributes {kernel} {
 ^done:
   sass.exit
 }
+
+// CHECK-LABEL: @carry_is_complemented
+// CHECK: %[[SUM:.*]]:2 = sass.iadd3
+// CHECK: %[[HIGH:.*]] = sass.iadd3<x> {{.*}}, not %[[SUM]]#1
+// CHECK: sass.stg [{%[[SUM]]#0, %[[HIGH]]}]
+sass.func @carry_is_complemented attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %low, %carry = sass.iadd3 %t, c[0][0x210] -> r, p
+  %high = sass.iadd3<x> RZ, c[0][0x214], RZ, not %carry
+  sass.stg [{%low, %high}], %t
+  sass.exit
+}
