@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
+#include "PtxOpt/Support/Verify.h"
 #include "Selector.h"
 
 namespace ptxopt::sass {
@@ -38,6 +39,9 @@ static LogicalResult convert(ModuleOp module, bool isRelocatable) {
     return failure();
   auto sources = llvm::to_vector(module.getOps<ptx::FuncOp>());
   for (ptx::FuncOp source : sources) {
+    FunctionType type = source.getFunctionType();
+    if (!canBePassed(type.getInputs()) || !canBePassed(type.getResults()))
+      return source.emitOpError("may take and return only i32 and i64");
     FuncOp function = declare(source);
     if (source.isExternal())
       continue;

@@ -157,7 +157,8 @@ LogicalResult Layout::enterFunction(ptx::FuncOp source, FuncOp function) {
       places[variable] = start;
   }
   auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
-  uint64_t limit = target == "sm_90a" ? maxSharedBytes : portableSharedBytes;
+  uint64_t limit =
+      target && target == "sm_90a" ? maxSharedBytes : portableSharedBytes;
   if (sharedBytes > limit)
     return source.emitError("'")
            << source.getName() << "' uses too much shared data (" << sharedBytes

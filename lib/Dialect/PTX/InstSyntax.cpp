@@ -322,6 +322,8 @@ ParseResult Parser::parseResultTypes() {
   if (succeeded(info.sources.empty() ? parser.parseOptionalColon()
                                      : parser.parseOptionalArrow()))
     return parser.parseTypeList(spec.resultTypes);
+  if (parser.getNumResults() > UINT16_MAX)
+    return parser.emitError(parser.getNameLoc(), "has too many results");
   spec.resultTypes = getDefaultResultTypes(
       parser.getContext(), info, spec.modifiers,
       parser.getNumResults() ? std::optional(parser.getNumResults())

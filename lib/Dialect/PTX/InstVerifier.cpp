@@ -1,6 +1,7 @@
 //===- InstVerifier.cpp - Holds an instruction to its record --------------===//
 
 #include "InstImpl.h"
+#include "PtxOpt/Support/Verify.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -109,6 +110,18 @@ static LogicalResult verifySlots(Inst inst) {
   return success();
 }
 
+static bool readsSpecialRegister(Inst inst) {
+  constexpr unsigned numSpecialRegisters = 0
+#define PTX_SPECIAL_REGISTER(...) +1
+#include "PtxOpt/Dialect/PTX/SpecialRegisters.def"
+      ;
+  if (inst.getImmediate() >= numSpecialRegisters)
+    return false;
+  const SpecialRegisterInfo &info = getInfo(inst.getSpecialRegister());
+  return info.changes == inst.is(Opcode::Sample) &&
+         info.width == getWidth(inst.getResult());
+}
+
 /// The rules that the table does not express. Gives the one that is broken.
 static StringRef findBrokenRule(Inst inst) {
   auto unless = [](bool holds, StringRef rule) { return holds ? "" : rule; };
@@ -131,14 +144,24 @@ static StringRef findBrokenRule(Inst inst) {
                   "belongs in the entry block, aligned to a power of 2");
   case Opcode::Sreg:
   case Opcode::Sample:
-    return unless(getInfo(inst.getSpecialRegister()).changes ==
-                      inst.is(Opcode::Sample),
+    return unless(readsSpecialRegister(inst),
                   "cannot read this special register");
+  case Opcode::Ld:
+  case Opcode::St:
+  case Opcode::Atom:
+  case Opcode::Red:
+    return unless(
+        getWidth(inst.getSource(0)) == 64 ||
+            (inst.getSpace() != Mod::Global && inst.getSpace() != Mod::None),
+        "needs an i64 as a global or generic address");
   case Opcode::Cvt:
     return unless(bool(inst.getSource(1)) ==
                       (isPacked(inst.getType()) && !isPacked(inst.getType(1))),
                   "takes two sources exactly when it packs them");
   case Opcode::Call:
+    if (!canBePassed(inst->getOperandTypes()) ||
+        !canBePassed(inst->getResultTypes()))
+      return "passes and returns only i32 and i64";
     return unless(bool(inst.getSymbol()) != bool(inst.getSource(0)),
                   "needs either a symbol or a target");
   case Opcode::Bra:

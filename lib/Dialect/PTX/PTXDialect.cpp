@@ -1,6 +1,7 @@
 //===- PTXDialect.cpp - The ptx dialect, functions and variables ----------===//
 
 #include "InstImpl.h"
+#include "PtxOpt/Support/Verify.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -10,8 +11,40 @@ using namespace ptxopt::ptx;
 #define GET_OP_CLASSES
 #include "PtxOpt/Dialect/PTX/PTXOps.cpp.inc"
 
+static LogicalResult verifySymbolUse(Inst inst, Operation *symbol) {
+  if (!isa_and_present<FuncOp, GlobalOp>(symbol))
+    return inst.emitOpError("names no ptx.func or ptx.global: ")
+           << inst.getSymbol();
+  if (!inst.is(Opcode::Call))
+    return success();
+  auto callee = dyn_cast<FuncOp>(symbol);
+  if (!callee || callee.getKernel())
+    return inst.emitOpError("needs a device function");
+  FunctionType type = callee.getFunctionType();
+  if (inst.getSources(1).getTypes() != type.getInputs() ||
+      inst->getResultTypes() != type.getResults())
+    return inst.emitOpError("does not fit its callee's type ") << type;
+  return success();
+}
+
+namespace {
+/// A function answers for its instructions, which have no traits of their own.
+struct SymbolUses : SymbolUserOpInterface::ExternalModel<SymbolUses, FuncOp> {
+  LogicalResult verifySymbolUses(Operation *function,
+                                 SymbolTableCollection &symbols) const {
+    for (Inst inst : cast<FuncOp>(function).getOps<Inst>())
+      if (FlatSymbolRefAttr name = inst.getSymbol())
+        if (failed(verifySymbolUse(
+                inst, symbols.lookupSymbolIn(function->getParentOp(), name))))
+          return failure();
+    return success();
+  }
+};
+} // namespace
+
 void PTXDialect::initialize() {
   addOperations<FuncOp, GlobalOp>();
+  FuncOp::attachInterface<SymbolUses>(*getContext());
   registerInstructions(*this);
 }
 
@@ -81,8 +114,9 @@ void FuncOp::print(OpAsmPrinter &printer) {
 
 LogicalResult FuncOp::verify() {
   FunctionType type = getFunctionType();
-  if (getParameters() && getParameters()->size() % 2)
-    return emitOpError("needs an offset and a size for each parameter");
+  if (failed(verifyDirectives(*this)) ||
+      failed(verifySettings(*this, /*mayHaveNotes=*/false)))
+    return failure();
   if (getKernel() && (type.getNumInputs() || type.getNumResults()))
     return emitOpError("is a kernel, so it has no arguments or results");
   if (!isExternal() && getBody().getArgumentTypes() != type.getInputs())
@@ -103,6 +137,9 @@ LogicalResult GlobalOp::verify() {
     return emitOpError("must be in global, const or shared space");
   if (!llvm::isPowerOf2_32(getAlignment()))
     return emitOpError("must be aligned to a power of 2");
+  if (auto linkage = getLinkage(); linkage && linkage != "visible" &&
+                                   linkage != "weak" && linkage != "extern")
+    return emitOpError("must have visible, weak or extern linkage, or none");
   if (getData() && getData()->size() > getSize())
     return emitOpError("has more data than room");
   return success();

@@ -1,6 +1,7 @@
 //===- SASSDialect.cpp - The sass dialect, its type and its ops -----------===//
 
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Support/Verify.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 
@@ -133,16 +134,20 @@ void SASSDialect::printType(Type type, DialectAsmPrinter &printer) const {
 //===----------------------------------------------------------------------===//
 
 LogicalResult FuncOp::verify() {
-  if (getParameters() && getParameters()->size() % 2)
-    return emitOpError("needs an offset and a size for each parameter");
+  if (failed(verifyDirectives(*this)) ||
+      failed(verifySettings(*this, /*mayHaveNotes=*/true)))
+    return failure();
   if (getKernel() && getBody().getNumArguments())
     return emitOpError("is a kernel, so its body takes no arguments");
   for (Block &block : getBody()) {
     if (!llvm::all_of(block.getArgumentTypes(), llvm::IsaPred<RegisterType>))
       return emitOpError("has a block argument that is no register");
-    for (Operation &op : block)
+    for (Operation &op : block) {
       if (!isa<Inst>(op))
         return op.emitOpError("is not a sass instruction");
+      if (getKernel() && Inst(&op).is(Opcode::RETURN))
+        return op.emitOpError("has no caller in a kernel");
+    }
   }
   return success();
 }

@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Support/SettingAttr.h"
+#include "PtxOpt/Support/Verify.h"
 #include "PtxOpt/Transforms/Options/Passes.h"
 #include "llvm/Demangle/Demangle.h"
 
@@ -123,24 +124,6 @@ void ApplyLimits::applyFileOptions(FuncOp kernel) {
     kernel.setMinnctapersm(minBlocks);
 }
 
-static LogicalResult checkOwnLimits(FuncOp kernel) {
-  for (NamedAttribute attribute : kernel->getDiscardableAttrs()) {
-    StringRef name = attribute.getName();
-    if (!name.consume_front(Setting::prefix))
-      continue;
-    const Setting *kind = setting::find(name);
-    auto value = dyn_cast<IntegerAttr>(attribute.getValue());
-    if (!kind)
-      return emitError(kernel.getLoc(), "Unknown limit '")
-             << Setting::prefix << name << "'";
-    if (!value || !kind->allows(value.getInt()))
-      return emitError(kernel.getLoc(), "For entry ")
-             << kernel.getSymName() << ", " << name << " must be from "
-             << kind->least << " to " << kind->most;
-  }
-  return success();
-}
-
 LogicalResult ApplyLimits::applyOwnLimits(FuncOp kernel,
                                           MutableArrayRef<Limit> parsed) {
   auto set = [&](const Limit &limit) {
@@ -163,7 +146,7 @@ LogicalResult ApplyLimits::applyOwnLimits(FuncOp kernel,
     if (limit.kernel.empty() && !kernel->hasAttr(limit.attribute) &&
         (limit.attribute != setting::blockSize.attribute || !hasBlockSize))
       set(limit);
-  if (failed(checkOwnLimits(kernel)))
+  if (failed(verifySettings(kernel, /*mayHaveNotes=*/false)))
     return failure();
 
   auto threads = cast_or_null<IntegerAttr>(

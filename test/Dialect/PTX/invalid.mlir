@@ -84,3 +84,91 @@ ptx.func @f() -> i32 {
 
 // expected-error @+1 {{must be in global, const or shared space}}
 ptx.global @g {space = "local", size = 4, alignment = 4 : i32}
+
+// -----
+
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{names no ptx.func or ptx.global: @missing}}
+  ptx.call @missing(%x:i32)
+  ptx.ret
+}
+
+// -----
+
+ptx.global @g {space = "global", size = 4, alignment = 4 : i32}
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{needs a device function}}
+  ptx.call @g(%x:i32)
+  ptx.ret
+}
+
+// -----
+
+ptx.func @g(i64)
+ptx.func @f(%x: i32) {
+  // expected-error @+1 {{does not fit its callee's type}}
+  ptx.call @g(%x:i32)
+  ptx.ret
+}
+
+// -----
+
+// expected-error @+1 {{needs one to three positive dimensions}}
+ptx.func @f() attributes {kernel, maxntid = array<i32: 0>}
+
+// -----
+
+// expected-error @+1 {{needs an offset and a size}}
+ptx.func @f() attributes {kernel, parameters = array<i32: 0, -4>}
+
+// -----
+
+// expected-error @+1 {{must have visible or weak linkage}}
+ptx.func @f() attributes {linkage = "common"}
+
+// -----
+
+// expected-error @+1 {{must have visible, weak or extern linkage}}
+ptx.global @g {space = "global", size = 4, alignment = 4 : i32, linkage = "common"}
+
+// -----
+
+// expected-error @+1 {{needs an i32 as "ptxopt.register_cap"}}
+ptx.func @f() attributes {kernel, ptxopt.register_cap = 32 : ui32}
+
+// -----
+
+// expected-error @+1 {{unroll_factor must be from 1 to 8}}
+ptx.func @f() attributes {kernel, ptxopt.unroll_factor = 0 : i32}
+
+// -----
+
+ptx.func @f(%x: i32, %a: i64, %p: i1) {
+  // expected-error @+1 {{needs an i64 as a global or generic address}}
+  ptx.st.global.u32 [%x:i32], %x
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32, %a: i64, %p: i1) {
+  // expected-error @+1 {{passes and returns only i32 and i64}}
+  ptx.call %a:i64 (%p:i1)
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32, %a: i64, %p: i1) {
+  // expected-error @+1 {{has too many results}}
+  %y:4000000000 = ptx.ld.u32 [%a]
+  ptx.ret
+}
+
+// -----
+
+ptx.func @f(%x: i32, %a: i64, %p: i1) {
+  // expected-error @+1 {{cannot read this special register}}
+  %y = "ptx.sreg"() <{modifiers = [], numbers = array<i64: 255, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0>}> : () -> i32
+  ptx.ret
+}

@@ -76,3 +76,10 @@ sass.func @kernel_with_argument attributes {kernel} {
 ^bb0(%a: !sass.r):
   sass.exit
 }
+
+// -----
+
+sass.func @k attributes {kernel} {
+  // expected-error @+1 {{has no caller in a kernel}}
+  sass.return _
+}

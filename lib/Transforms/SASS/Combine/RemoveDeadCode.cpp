@@ -24,6 +24,7 @@ using namespace ptxopt::sass;
 /// `inst` without the results that are unused and that it can do without.
 static std::optional<InstSpec> narrow(Inst inst, SmallVectorImpl<Value> &kept) {
   if (inst->getNumResults() < 2 || !inst.getTiedOperands().empty() ||
+      inst.isAllocated() ||
       llvm::none_of(inst->getResults(), std::mem_fn(&Value::use_empty)))
     return std::nullopt;
   InstSpec spec = inst.getSpec();

@@ -226,3 +226,14 @@ int HazardTracker::issueAsExpected(const Step &step, int cycle) {
   issue(step, cycle);
   return cycle;
 }
+
+LogicalResult sass::verifyAllocated(Region &body) {
+  auto isAssigned = [](Value value) {
+    return getRegisterType(value).isAssigned();
+  };
+  for (Inst inst : body.getOps<Inst>())
+    if (!llvm::all_of(inst->getOperands(), isAssigned) ||
+        !llvm::all_of(inst->getResults(), isAssigned))
+      return inst.emitOpError("has a value without a register");
+  return success();
+}

@@ -80,6 +80,9 @@ private:
   SmallVector<unsigned> starts;
 };
 
+/// Reports the first instruction with a value that has no register.
+LogicalResult verifyAllocated(Region &body);
+
 /// When the steps issued so far allow another one to issue.
 class HazardTracker {
 public:

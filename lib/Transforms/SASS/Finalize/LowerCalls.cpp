@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CallingConvention.h"
+#include "Hazards.h"
 #include "Moves.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
@@ -61,6 +62,8 @@ private:
 struct LowerCalls : sass::impl::LowerCallsBase<LowerCalls> {
   using Base::Base;
   void runOnOperation() override {
+    if (failed(verifyAllocated(getOperation().getBody())))
+      return signalPassFailure();
     if (!getOperation().isExternal())
       FrameLowering(getOperation()).run(relocatable);
   }

@@ -305,6 +305,8 @@ void ScheduleAllocated::runOnOperation() {
   FuncOp function = getOperation();
   if (function.isExternal())
     return;
+  if (failed(verifyAllocated(function.getBody())))
+    return signalPassFailure();
   ControlFlow flow(function.getBody());
   StepList steps(flow, /*keepPseudo=*/true);
   Scheduler scheduler;

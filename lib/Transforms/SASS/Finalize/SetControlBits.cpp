@@ -213,6 +213,8 @@ void SetControlBits::runOnOperation() {
   FuncOp function = getOperation();
   if (function.isExternal())
     return;
+  if (failed(verifyAllocated(function.getBody())))
+    return signalPassFailure();
   llvm::for_each(function.getBody(), separateAsyncCopies);
   ControlFlow flow(function.getBody());
   StepList steps(flow, /*keepPseudo=*/false);
