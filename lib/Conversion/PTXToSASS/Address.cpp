@@ -50,6 +50,14 @@ static Words getLinkedAddress(Selector &s, ptx::Inst inst) {
   return getConstantWords(slot.value_or(Operand()), 2);
 }
 
+/// The first address from `offset` in the frame that has `alignment`. The
+/// offset is as aligned as the frame.
+static Source alignInFrame(Selector &s, uint32_t offset, uint32_t alignment) {
+  uint32_t slack = alignment - s.getLayout().getFrameAlignment(s.getFunction());
+  Source furthest = s.add(Operand::stackPointer(), imm(offset + slack));
+  return slack ? s.bitAnd(furthest, imm(-alignment)) : furthest;
+}
+
 /// The address that a `ptx.address`, `ptx.local` or `ptx.param` gives, unless
 /// that is in global memory.
 static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
@@ -72,13 +80,10 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
     return sum;
   sum.base = Operand::stackPointer();
   if (uint32_t alignment = inst.getLocalAlignment();
-      alignment > stackAlignment) {
-    uint32_t furthest =
-        std::exchange(sum.offset, 0) + alignment - stackAlignment;
+      alignment > s.getLayout().getFrameAlignment(s.getFunction()))
     sum.base = s.emitOnEntry([&] {
-      return s.bitAnd(s.add(sum.base, imm(furthest)), imm(-alignment));
+      return alignInFrame(s, std::exchange(sum.offset, 0), alignment);
     });
-  }
   return sum;
 }
 
@@ -188,10 +193,15 @@ Address sass::getAddress(Selector &s, ptx::Inst inst, ptx::Mod space,
     return s.getAddress(Space::Constant, base, offset);
   case ptx::Mod::Param:
     return s.getAddress(Space::Constant, base, offset + bank0::parameters);
-  case ptx::Mod::SharedCluster:
-    return getPairAddress(
-        s, Space::Generic,
-        {s.getWord(base), s.getSpecialRegister(Mod::SR_SWINHI)}, offset);
+  case ptx::Mod::SharedCluster: {
+    // An instruction's offset would carry out of the window if the base alone
+    // were negative, which no address from `mapa` is.
+    Source low = s.getWord(base);
+    if (!ptx::getDefiningInst(base, ptx::Opcode::Mapa))
+      low = s.add(low, imm(std::exchange(offset, 0)));
+    return getPairAddress(s, Space::Generic,
+                          {low, s.getSpecialRegister(Mod::SR_SWINHI)}, offset);
+  }
   default:
     return s.getAddress(Space::Generic, base, offset);
   }
@@ -287,11 +297,20 @@ static Source isInSpace(Selector &s, ptx::Mod space, Words address) {
 // Allocation on the stack
 //===----------------------------------------------------------------------===//
 
-static void storeWord(Selector &s, const Address &address, const Source &word,
-                      const Source &guard) {
-  InstSpec store = getPlainAccess(address, 4, /*stores=*/true);
-  store.sources.back() = word;
-  s.emit(store.setGuard(guard));
+int32_t Selector::extendFrame(unsigned bytes, unsigned alignment) {
+  int32_t offset = llvm::alignTo(function.getFrameBytes(), alignment);
+  function.setFrameBytes(offset + bytes);
+  return offset;
+}
+
+/// Calls share it, since each one's results are loaded at once.
+Source Selector::getResultArea(unsigned bytes) {
+  if (bytes > resultBytes) {
+    uint32_t known = layout.getFrameAlignment(function);
+    resultBytes = bytes;
+    resultOffset = extendFrame(bytes + stackAlignment - known, known);
+  }
+  return toRegister(alignInFrame(*this, resultOffset, stackAlignment));
 }
 
 /// Moves the cursor below `lowest`, onto a word that leads back to the frame.
@@ -308,8 +327,7 @@ static void moveCursor(Selector &s, const Address &cursor, const Source &lowest,
 Address Selector::getAllocaCursor() {
   if (allocaCursor)
     return *allocaCursor;
-  int32_t offset = llvm::alignTo(function.getFrameBytes(), 4);
-  function.setFrameBytes(offset + 4);
+  int32_t offset = extendFrame(4, 4);
   function->setAttr("alloca_cursor", getI32IntegerAttr(offset));
   allocaCursor = {Space::Local, Operand::stackPointer(), offset};
   emitOnEntry([&] {
@@ -321,8 +339,7 @@ Address Selector::getAllocaCursor() {
 
 static Words selectAllocation(Selector &s, ptx::Inst inst) {
   Address cursor = s.getAllocaCursor();
-  Source top =
-      s.emit(getPlainAccess(cursor, 4, /*stores=*/false))->getResult(0);
+  Source top = loadWord(s, cursor);
   if (inst.is(ptx::Opcode::Alloca)) {
     uint32_t alignment = inst.getSource(1) ? inst.getConstantSource(1) : 0;
     top = s.bitAnd(s.sub(top, s.getWord(inst.getSource(0))),

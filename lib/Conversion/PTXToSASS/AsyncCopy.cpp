@@ -200,7 +200,7 @@ static void selectRemoteUpdate(Selector &s, ptx::Inst inst) {
   if (!exists)
     return s.fail("this type is not supported");
   spec.sources[0] =
-      s.tuple({getPointer(s, inst, 0)[0], getPointer(s, inst, 2)[0]});
+      toTuple(s, {getPointer(s, inst, 0)[0], getPointer(s, inst, 2)[0]});
   spec.sources[3] = s.tuple(data);
   s.emitGuarded(spec);
 }

@@ -58,6 +58,7 @@ public:
 
 private:
   bool isInSharedMemory() const;
+  bool mustRead();
   InstSpec getUpdate(ArrayRef<Source> operand);
   InstSpec getSwap(const Address &place, ArrayRef<Source> expected,
                    ArrayRef<Source> replacement, Mod mode = {});
@@ -89,12 +90,20 @@ bool AtomicSelector::isInSharedMemory() const {
          (!ptx::isFloat(type) && data.size() == 1);
 }
 
+/// Whether a reduction will not do. Only a `membar` can wait for one, so it
+/// cannot acquire.
+bool AtomicSelector::mustRead() {
+  return isResultUsed || operation == Mod::EXCH ||
+         inst.has(ptx::Mod::Acquire) || inst.has(ptx::Mod::AcqRel) ||
+         (inst.is(ptx::Opcode::Atom) && s.hasAcquireFence());
+}
+
 InstSpec AtomicSelector::getUpdate(ArrayRef<Source> operand) {
   bool isFloat = ptx::isFloat(type), isShared = address.space == Space::Shared;
   Opcode opcode = Opcode::ATOMS;
   if (address.space == Space::Generic)
     opcode = isFloat ? Opcode::ATOM_FLOAT : Opcode::ATOM;
-  else if (!isShared && !isResultUsed && operation != Mod::EXCH)
+  else if (!isShared && !mustRead())
     opcode = isFloat ? Opcode::REDG_FLOAT : Opcode::REDG;
   else if (!isShared)
     opcode = isFloat ? Opcode::ATOMG_FLOAT : Opcode::ATOMG;
@@ -260,7 +269,6 @@ bool sass::selectAtomic(Selector &s, ptx::Inst inst) {
     selectMulticastLoad(s, inst);
   else
     AtomicSelector(s, inst).select();
-  if (inst.has(ptx::Mod::Acquire) || inst.has(ptx::Mod::AcqRel))
-    emitAcquire(s, scope);
+  emitAcquireAfter(s, inst, scope);
   return true;
 }

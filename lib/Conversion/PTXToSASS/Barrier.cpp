@@ -8,9 +8,6 @@ using namespace ptxopt::sass;
 
 static constexpr unsigned numBarriers = 16, maxThreads = 1024, warpSize = 32;
 
-/// A word of the driver's that is 1 if the kernel was launched in clusters.
-static constexpr Operand isClusterLaunch = Operand::constant(0, 0x140);
-
 static void emitMeeting(Selector &s, ptx::Inst inst) {
   s.emit(
       {Opcode::WARPSYNC, modIf(!inst.has(ptx::Mod::Aligned), Mod::COLLECTIVE)});
@@ -61,7 +58,8 @@ static Words selectClusterBarrier(Selector &s, ptx::Inst inst) {
   FuncOp function = s.getFunction();
   if (function.getExplicitcluster() || function.getReqnctapercluster())
     return inCluster();
-  Source hasCluster = s.compare(Mod::EQ, isClusterLaunch, imm(1), false);
+  Source hasCluster = s.compare(
+      Mod::EQ, Operand::constant(0, bank0::isClusterLaunch), imm(1), false);
   s.emitIf(hasCluster, {}, inCluster);
   if (isWait)
     s.emitIf(~hasCluster, {}, [&] {
@@ -80,11 +78,14 @@ static void emitSharedProxyFence(Selector &s, Mod scope) {
 }
 
 static void selectFence(Selector &s, ptx::Inst inst) {
-  // Shared memory has no cache to invalidate, and `mbarrier.init` is waited
-  // for.
-  if (inst.has(ptx::Mod::MbarrierInit) ||
-      inst.has(ptx::Mod::SyncRestrictSharedCluster))
+  // `mbarrier.init` is waited for anyway.
+  if (inst.has(ptx::Mod::MbarrierInit))
     return;
+  // Shared memory has no cache to invalidate, and a block has only one L1.
+  if (inst.has(ptx::Mod::SyncRestrictSharedCluster) ||
+      (inst.is(ptx::Opcode::Fence) && inst.has(ptx::Mod::Acquire) &&
+       inst.has(ptx::Mod::Cta)))
+    return emitWaitForLoads(s);
   if (inst.has(ptx::Mod::SyncRestrictSharedCta))
     return emitSharedProxyFence(s, Mod::CTA);
   if (inst.has(ptx::Mod::Async)) {

@@ -1,6 +1,6 @@
 //===- Control.cpp - Branches, calls and traps ----------------------------===//
 
-#include "Selector.h"
+#include "Memory.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -8,47 +8,6 @@ using namespace ptxopt::sass;
 static constexpr unsigned instructionBytes = 16;
 /// An edge that passes more constants than this gets a block to make them in.
 static constexpr int maxSpeculatedMoves = 8;
-
-/// A pair starts at an even position, and a later word fills the hole that this
-/// leaves, as in ptxas's relocatable code.
-SmallVector<unsigned> sass::getCallPositions(TypeRange types) {
-  SmallVector<unsigned> positions;
-  std::optional<unsigned> hole;
-  unsigned end = 0;
-  for (Type type : types) {
-    unsigned count = getNumWords(type);
-    if (count == 1 && hole) {
-      positions.push_back(*std::exchange(hole, std::nullopt));
-      continue;
-    }
-    if (count > 1 && end % 2)
-      hole = end++;
-    for (; count; --count)
-      positions.push_back(end++);
-  }
-  return positions;
-}
-
-static unsigned countPassedWords(ArrayRef<unsigned> positions) {
-  return positions.empty() ? 0 : *llvm::max_element(positions) + 1;
-}
-
-/// An operand counts its registers in a byte.
-static bool canPass(Selector &s, TypeRange types) {
-  bool fits = countPassedWords(getCallPositions(types)) <= UINT8_MAX;
-  if (!fits)
-    s.fail("a call passes or returns at most 1020 bytes");
-  return fits;
-}
-
-/// The words of `values` as a call or a return passes them.
-static Words getPassedWords(Selector &s, ValueRange values) {
-  SmallVector<unsigned> positions = getCallPositions(values.getTypes());
-  Words passed(countPassedWords(positions));
-  for (auto [position, word] : llvm::zip_equal(positions, s.get(values)))
-    passed[position] = word;
-  return passed;
-}
 
 static Source fillHoles(Selector &s, Words passed) {
   for (Source &word : passed)
@@ -74,17 +33,32 @@ Words sass::emitCall(Selector &s, FlatSymbolRefAttr callee,
 }
 
 static void selectCall(Selector &s, ptx::Inst call) {
-  if (!canPass(s, ValueRange(call.getSources(1)).getTypes()) ||
-      !canPass(s, call->getResultTypes()))
-    return;
-  SmallVector<unsigned> positions = getCallPositions(call->getResultTypes());
-  Words passed = emitCall(s, call.getSymbol(), s.get(call.getSources(0)),
-                          getPassedWords(s, call.getSources(1)),
-                          countPassedWords(positions));
-  Words results;
-  for (unsigned position : positions)
-    results.push_back(passed[position]);
+  Words arguments = s.get(call.getSources(1));
+  unsigned numResults = getNumWords(call->getResultTypes());
+  Source area;
+  if (returnsInMemory(numResults)) {
+    area = s.getResultArea(4 * numResults);
+    arguments.insert(arguments.begin(), area);
+  }
+  // An operand counts its registers in a byte.
+  if (arguments.size() > UINT8_MAX)
+    return s.fail("a call passes at most 1020 bytes");
+  Words results = emitCall(s, call.getSymbol(), s.get(call.getSources(0)),
+                           std::move(arguments), area ? 0 : numResults);
+  for (int32_t offset = 0; results.size() < numResults; offset += 4)
+    results.push_back(loadWord(s, {Space::Local, area, offset}));
   s.set(call->getResults(), results);
+}
+
+static void selectReturn(Selector &s, ptx::Inst ret) {
+  Words results = s.get(ret.getSources(0));
+  if (returnsInMemory(results.size())) {
+    Value area = s.getFunction().getBody().getArgument(0);
+    for (auto [index, word] : llvm::enumerate(results))
+      storeWord(s, {Space::Local, area, int32_t(4 * index)}, word);
+    results.clear();
+  }
+  s.emit({Opcode::RETURN, {}, Source(ValueRange(s.toRegisters(results)))});
 }
 
 static void selectBranch(Selector &s, ptx::Inst branch) {
@@ -140,10 +114,7 @@ bool sass::selectControl(Selector &s, ptx::Inst inst) {
     selectCall(s, inst);
     return true;
   case ptx::Opcode::Ret:
-    if (canPass(s, inst->getOperandTypes()))
-      s.emit({Opcode::RETURN,
-              {},
-              fillHoles(s, getPassedWords(s, inst.getSources(0)))});
+    selectReturn(s, inst);
     return true;
   case ptx::Opcode::Exit:
     s.emit(Opcode::EXIT);

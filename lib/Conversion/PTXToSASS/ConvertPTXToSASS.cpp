@@ -46,7 +46,7 @@ static LogicalResult convert(ModuleOp module, bool isRelocatable) {
     if (source.isExternal())
       continue;
     if (failed(layout.enterFunction(source, function)) ||
-        failed(Selector(layout, function).run(source.getBody())))
+        failed(Selector(layout, function).run(source)))
       return failure();
   }
   layout.replaceVariables();

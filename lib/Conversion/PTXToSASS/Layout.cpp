@@ -80,13 +80,42 @@ SmallVector<ptx::GlobalOp> Layout::getSharedOfCallees(ptx::FuncOp kernel) {
   return shared;
 }
 
-/// Gives where the static variables of `kernel` end.
-uint64_t Layout::placeStaticShared(ptx::FuncOp kernel) {
+SmallVector<ptx::GlobalOp> Layout::getStaticShared(ptx::FuncOp kernel) {
   SmallVector<ptx::GlobalOp> used = getSharedOfCallees(kernel);
   used.append(uses.at(kernel).shared);
   llvm::erase_if(used, [](ptx::GlobalOp each) { return each.isExternal(); });
   sortInModuleOrder(used);
+  return used;
+}
 
+/// Each follows the earlier ones that some kernel or function has together with
+/// it.
+void Layout::placeCommonShared() {
+  DenseMap<Operation *, SmallVector<unsigned>> users;
+  SmallVector<uint64_t> ends;
+  for (ptx::FuncOp function : module.getOps<ptx::FuncOp>()) {
+    for (ptx::GlobalOp variable : function.getKernel()
+                                      ? getStaticShared(function)
+                                      : uses.at(function).shared)
+      users[variable].push_back(ends.size());
+    ends.push_back(0);
+  }
+  for (ptx::GlobalOp variable : module.getOps<ptx::GlobalOp>()) {
+    if (!commonShared.contains(variable) || variable.isExternal())
+      continue;
+    uint64_t end = 0;
+    for (unsigned user : users[variable])
+      end = std::max(end, ends[user]);
+    end = place(variable, Space::Shared, end, variable.getSize(),
+                variable.getAlignment());
+    for (unsigned user : users[variable])
+      ends[user] = end;
+  }
+}
+
+/// Gives where the static variables of `kernel` end.
+uint64_t Layout::placeStaticShared(ptx::FuncOp kernel) {
+  SmallVector<ptx::GlobalOp> used = getStaticShared(kernel);
   uint64_t end = 0;
   for (ptx::GlobalOp variable : used)
     if (commonShared.contains(variable))
@@ -110,7 +139,6 @@ LogicalResult Layout::placeVariables() {
       commonShared.insert_range(uses.at(function).shared);
   }
 
-  uint64_t commonEnd = 0;
   for (ptx::GlobalOp variable : module.getOps<ptx::GlobalOp>()) {
     uint64_t size = variable.getSize(), alignment = variable.getAlignment();
     ptx::Mod space = variable.getStateSpace();
@@ -126,10 +154,9 @@ LogicalResult Layout::placeVariables() {
     } else if (space == ptx::Mod::Shared && variable.isExternal()) {
       dynamicShared.push_back(variable);
       dynamicAlignment = std::max(dynamicAlignment, alignment);
-    } else if (commonShared.contains(variable)) {
-      commonEnd = place(variable, Space::Shared, commonEnd, size, alignment);
     }
   }
+  placeCommonShared();
   numCommonObjects = numObjects;
 
   for (ptx::FuncOp kernel : module.getOps<ptx::FuncOp>())
@@ -168,7 +195,8 @@ LogicalResult Layout::enterFunction(ptx::FuncOp source, FuncOp function) {
 
   uint64_t frameBytes = 0;
   for (ptx::Inst local : found.locals) {
-    uint32_t alignment = std::min(local.getLocalAlignment(), stackAlignment);
+    uint32_t alignment =
+        std::min(local.getLocalAlignment(), getFrameAlignment(function));
     uint32_t slack = local.getLocalAlignment() - alignment;
     frameBytes = place(local, Space::Local, frameBytes,
                        uint64_t(local.getLocalSize()) + slack, alignment);

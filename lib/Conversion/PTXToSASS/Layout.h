@@ -7,6 +7,7 @@
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Support/ABI.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace ptxopt::sass {
@@ -17,9 +18,6 @@ inline constexpr uint32_t bankBytes = 0x10000;
 /// The start of each block's shared memory belongs to the driver.
 inline constexpr uint32_t reservedSharedBytes =
     Multiprocessor::reservedSharedBytes;
-/// A variable that asks for more has slack in the frame, and is aligned in
-/// code.
-inline constexpr uint32_t stackAlignment = 16;
 
 struct Place {
   /// `Global` also stands for a function. Those have no offset of their own.
@@ -57,6 +55,12 @@ public:
   uint32_t getConstantBytes() const {
     return isRelocatable ? bankBytes : constantBytes;
   }
+  /// What the frame of `function` is known to be aligned to. A variable that
+  /// asks for more has slack in the frame, and is aligned in code.
+  uint32_t getFrameAlignment(FuncOp function) const {
+    return isRelocatable && !function.getKernel() ? foreignStackAlignment
+                                                  : stackAlignment;
+  }
   /// Declares one of the driver's functions, unless the module has.
   FlatSymbolRefAttr getDriverFunction(StringRef name);
   /// Whether some `opcode` of the module `needsGeneralExchange`.
@@ -75,6 +79,8 @@ private:
 
   void collectUses(ptx::FuncOp function);
   SmallVector<ptx::GlobalOp> getSharedOfCallees(ptx::FuncOp kernel);
+  SmallVector<ptx::GlobalOp> getStaticShared(ptx::FuncOp kernel);
+  void placeCommonShared();
   uint64_t placeStaticShared(ptx::FuncOp kernel);
   uint64_t place(Operation *variable, Space space, uint64_t end, uint64_t size,
                  uint64_t alignment);

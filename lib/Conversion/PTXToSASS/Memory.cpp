@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Memory.h"
+#include "Collective.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -35,6 +36,22 @@ void sass::emitRelease(Selector &s, ptx::Mod scope, bool isSequential) {
 void sass::emitAcquire(Selector &s, ptx::Mod scope) {
   if (scope != ptx::Mod::Cta)
     s.emitGuarded(Opcode::CCTL_IVALL);
+}
+
+void sass::emitAcquireAfter(Selector &s, ptx::Inst access, ptx::Mod scope) {
+  if (!access.has(ptx::Mod::Acquire) && !access.has(ptx::Mod::AcqRel))
+    return;
+  // Elsewhere it is `.strong.sm` that has later accesses wait.
+  if (scope == ptx::Mod::Cta && access.getSpace() == ptx::Mod::Shared)
+    emitWaitForLoads(s);
+  emitAcquire(s, scope);
+}
+
+/// Scoreboard 0 may count copies, so it is left to the control bits.
+void sass::emitWaitForLoads(Selector &s) {
+  InstSpec wait(Opcode::DEPBAR);
+  wait.sources.back() = Operand::immediate(0b111110);
+  s.emitGuarded(std::move(wait));
 }
 
 void sass::setCachePolicy(Selector &s, InstSpec &spec, ptx::Inst inst) {
@@ -147,6 +164,17 @@ InstSpec sass::getPlainAccess(const Address &address, unsigned bytes,
   return spec;
 }
 
+Source sass::loadWord(Selector &s, const Address &address) {
+  return s.emit(getPlainAccess(address, 4, /*stores=*/false))->getResult(0);
+}
+
+void sass::storeWord(Selector &s, const Address &address, const Source &word,
+                     const Source &guard) {
+  InstSpec store = getPlainAccess(address, 4, /*stores=*/true);
+  store.sources.back() = word;
+  s.emit(store.setGuard(guard));
+}
+
 /// The access of `bytes` at `address`, with the qualifiers of `inst`.
 static InstSpec getAccess(Selector &s, ptx::Inst inst, const Address &address,
                           unsigned bytes) {
@@ -191,8 +219,9 @@ static Words loadConstant(Selector &s, ptx::Inst inst, Address address,
   // With an index, the offset is signed.
   if (offset >= bankBytes / 2)
     address.base = s.add(address.base, imm(std::exchange(offset, 0)));
-  return s.computeWords(Opcode::LDC, size,
-                        {Operand::constant(bank, offset), address.base});
+  Inst load = s.emitGuarded(
+      {Opcode::LDC, size, {Operand::constant(bank, offset), address.base}});
+  return getWords(load.getDest(0));
 }
 
 /// Calls `access` for each piece of the data that one instruction can move.
@@ -217,9 +246,7 @@ static void selectLoad(Selector &s, ptx::Inst inst) {
             : getWords(s.emitGuarded(getAccess(s, inst, address, bytes))
                            .getDest(0)));
   });
-  if (inst.has(ptx::Mod::Acquire))
-    emitAcquire(s, inst.get(ptx::Field::Scope));
-
+  emitAcquireAfter(s, inst, inst.get(ptx::Field::Scope));
   s.setResults(splitElements(s, words, ptx::getBitWidth(inst.getType()),
                              inst.getVectorSize(), isSigned));
 }
@@ -256,8 +283,10 @@ static void selectPrefetch(Selector &s, ptx::Inst inst) {
   if (inst.has(ptx::Mod::Tensormap)) {
     Words map = s.addWords(toGeneric(s, inst.getSpace(), inst.getSource(0)),
                            imm64(int64_t(inst.getOffset())));
-    // Like every prefetch it is a hint, so it may ignore its guard.
-    s.emit({Opcode::UTMACCTL, Mod::PF, s.tuple(map, RegisterFile::Uniform)});
+    selectUnguarded(s, inst, [&] {
+      s.emit({Opcode::UTMACCTL, Mod::PF, s.tuple(map, RegisterFile::Uniform)});
+      return Words();
+    });
   } else if (inst.getSpace() != ptx::Mod::Local) {
     controlCache(s, inst,
                  inst.has(ptx::Mod::L1)            ? Mod::PF1

@@ -31,6 +31,9 @@ Mod getSize(unsigned bytes, bool isSigned = false);
 Mod getCacheHint(ptx::Mod qualifier);
 /// A load or store without qualifiers. The data of a store is its last source.
 InstSpec getPlainAccess(const Address &address, unsigned bytes, bool stores);
+Source loadWord(Selector &selector, const Address &address);
+void storeWord(Selector &selector, const Address &address, const Source &word,
+               const Source &guard = {});
 /// Packs elements of `bits` bits as they lie in memory.
 Words joinElements(Selector &selector, Words elements, unsigned bits);
 /// The first `count` elements of `words`. Bytes are extended.
@@ -43,6 +46,10 @@ Mod getStrongOrder(ptx::Mod scope);
 void emitRelease(Selector &selector, ptx::Mod scope, bool isSequential = false);
 /// Under the current guard, lets later loads see what `scope` has released.
 void emitAcquire(Selector &selector, ptx::Mod scope);
+/// The same after `access`, if it acquires.
+void emitAcquireAfter(Selector &selector, ptx::Inst access, ptx::Mod scope);
+/// Under the current guard, waits until every earlier load has its value.
+void emitWaitForLoads(Selector &selector);
 
 } // namespace ptxopt::sass
 

@@ -41,6 +41,13 @@ Words sass::getConstantWords(Operand first, unsigned count) {
   return words;
 }
 
+unsigned sass::getNumWords(TypeRange types) {
+  unsigned count = 0;
+  for (Type type : types)
+    count += getNumWords(type);
+  return count;
+}
+
 Selector::Selector(Layout &layout, FuncOp function)
     : Builder(function.getContext()), layout(layout), function(function) {}
 
@@ -48,27 +55,22 @@ Selector::Selector(Layout &layout, FuncOp function)
 // The walk
 //===----------------------------------------------------------------------===//
 
-void Selector::createBlocks(ArrayRef<Block *> sources) {
-  auto addArgument = [&](Block *block, bool isPredicate) {
-    RegisterFile file =
-        isPredicate ? RegisterFile::Predicate : RegisterFile::General;
-    return block->addArgument(RegisterType::get(getContext(), file),
-                              function.getLoc());
-  };
+void Selector::createBlocks(ArrayRef<Block *> sources, bool takesResultArea) {
   for (Block *source : sources) {
     Block *block = blocks[source] = &function.getBody().emplaceBlock();
+    auto addArgument = [&](RegisterFile file) {
+      return block->addArgument(RegisterType::get(getContext(), file),
+                                function.getLoc());
+    };
+    if (source->isEntryBlock() && takesResultArea)
+      addArgument(RegisterFile::General);
     Words arguments;
-    if (source->isEntryBlock()) {
-      for (unsigned position : getCallPositions(source->getArgumentTypes())) {
-        while (block->getNumArguments() <= position)
-          addArgument(block, /*isPredicate=*/false);
-        arguments.push_back(block->getArgument(position));
-      }
-    } else {
-      for (Type type : source->getArgumentTypes())
-        for (unsigned count = getNumWords(type); count; --count)
-          arguments.push_back(addArgument(block, type.isInteger(1)));
-    }
+    for (Type type : source->getArgumentTypes())
+      for (unsigned count = getNumWords(type); count; --count)
+        arguments.push_back(
+            addArgument(type.isInteger(1) && !source->isEntryBlock()
+                            ? RegisterFile::Predicate
+                            : RegisterFile::General));
     set(source->getArguments(), arguments);
   }
 }
@@ -85,17 +87,28 @@ LogicalResult Selector::selectInst(ptx::Inst inst) {
   return failure(hasFailed);
 }
 
-LogicalResult Selector::run(Region &body) {
+LogicalResult Selector::run(ptx::FuncOp source) {
+  Region &body = source.getBody();
   ControlFlow flow(body);
   words.reserve(llvm::range_size(body.getOps()));
-  createBlocks(flow.getBlocks());
-  for (Block *source : flow.getBlocks()) {
-    setInsertionPointToEnd(blocks.at(source));
-    for (ptx::Inst inst : ptx::getInsts(*source))
+  TypeRange results = source.getFunctionType().getResults();
+  createBlocks(flow.getBlocks(), returnsInMemory(getNumWords(results)));
+  for (Block *block : flow.getBlocks()) {
+    setInsertionPointToEnd(blocks.at(block));
+    for (ptx::Inst inst : ptx::getInsts(*block))
       if (failed(selectInst(inst)))
         return failure();
   }
   return success();
+}
+
+bool Selector::hasAcquireFence() {
+  if (!foundAcquireFence)
+    foundAcquireFence = llvm::any_of(
+        current->getParentRegion()->getOps<ptx::Inst>(), [](ptx::Inst inst) {
+          return inst.is(ptx::Opcode::Fence) && inst.has(ptx::Mod::Acquire);
+        });
+  return *foundAcquireFence;
 }
 
 void Selector::fail(const Twine &reason) {

@@ -35,8 +35,8 @@ class Selector : public Builder {
 public:
   Selector(Layout &layout, FuncOp function);
 
-  /// Selects every reachable instruction of `body`.
-  LogicalResult run(Region &body);
+  /// Selects every reachable instruction of `source`.
+  LogicalResult run(ptx::FuncOp source);
   FuncOp getFunction() { return function; }
   Layout &getLayout() { return layout; }
 
@@ -85,6 +85,10 @@ public:
   Source emitOnEntry(function_ref<Source()> body);
   /// A word of the frame that holds where the next `alloca` ends.
   Address getAllocaCursor();
+  /// The local address at which a callee can leave results of that size.
+  Source getResultArea(unsigned bytes);
+  /// Whether the function has a fence that acquires and does not release.
+  bool hasAcquireFence();
 
   /// Where an edge to the ptx block `target` goes, with `arguments`.
   Successor getSuccessor(Block *target, ValueRange arguments);
@@ -94,8 +98,10 @@ public:
 
 private:
   LogicalResult selectInst(ptx::Inst inst);
-  void createBlocks(ArrayRef<Block *> sources);
+  void createBlocks(ArrayRef<Block *> sources, bool takesResultArea);
   Block *appendBlock(ValueRange arguments);
+  /// Gives the offset of `bytes` more.
+  int32_t extendFrame(unsigned bytes, unsigned alignment);
 
   Layout &layout;
   FuncOp function;
@@ -104,6 +110,8 @@ private:
   llvm::SmallDenseMap<Mod, Source> specialRegisters;
   Source sharedBase;
   std::optional<Address> allocaCursor;
+  unsigned resultOffset = 0, resultBytes = 0;
+  std::optional<bool> foundAcquireFence;
   /// The last instruction that `emitOnEntry` made.
   Operation *prologueEnd = nullptr;
 
@@ -118,12 +126,11 @@ Words getConstantWords(Operand first, unsigned count);
 inline unsigned getNumWords(Type type) {
   return llvm::divideCeil(type.getIntOrFloatBitWidth(), 32);
 }
+unsigned getNumWords(TypeRange types);
 /// The truth table of `.and`, `.or` or `.xor`.
 uint8_t getLogicTable(ptx::Mod operation);
 /// The results of a `set` or `setp` of one lane, whose comparison gave `holds`.
 Words finishComparison(Selector &selector, ptx::Inst inst, const Source &holds);
-/// Where each word of values of `types` is among those that a call passes.
-SmallVector<unsigned> getCallPositions(TypeRange types);
 /// Calls `callee` or else `target`, and gives `numResults` words. An empty
 /// argument is undefined.
 Words emitCall(Selector &selector, FlatSymbolRefAttr callee,

@@ -2,11 +2,14 @@
 
 #include "Declarations.h"
 #include "Expression.h"
+#include "PtxOpt/Support/ABI.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 static constexpr uint64_t maxAlignment = 1 << 24;
+/// Bounds the padding between the arguments of a call.
+static constexpr uint64_t maxPassedAlignment = 128;
 static constexpr uint64_t maxInitializedBytes = 1 << 30;
 static constexpr unsigned maxDimensions = 64;
 static constexpr unsigned maxNumberedNames = 4096;
@@ -154,10 +157,9 @@ ptx::parseDeclarations(Lexer &lexer,
                  lexer.parseList(parseVariable) || lexer.expect(";"));
 }
 
-/// Parses a list whose `(` has been taken, and appends the types of its pieces.
+/// Parses a list whose `(` has been taken.
 static ParseResult parseParameters(Lexer &lexer,
-                                   SmallVectorImpl<Declaration> &list,
-                                   SmallVectorImpl<Type> &pieces) {
+                                   SmallVectorImpl<Declaration> &list) {
   uint64_t bytes = 0;
   return lexer.parseListUntil(")", [&]() -> ParseResult {
     Declaration &parameter = list.emplace_back();
@@ -173,25 +175,89 @@ static ParseResult parseParameters(Lexer &lexer,
       return lexer.error(parameter.name, "Parameters take more than " +
                                              Twine(maxParameterBytes) +
                                              " bytes");
-    pieces.append(
-        parameter.getNumPieces(),
-        IntegerType::get(lexer.getContext(), parameter.getPieceWidth()));
     return success();
   });
 }
 
+/// The byte at which a call passes each parameter, counting through the
+/// registers and on into the stack. As in ptxas's relocatable code, each takes
+/// the first aligned run of free registers that holds all of it, if any does.
+static SmallVector<unsigned> placeParameters(ArrayRef<Declaration> parameters,
+                                             unsigned firstRegister) {
+  SmallVector<unsigned> places;
+  uint64_t taken = llvm::maskTrailingOnes<uint64_t>(firstRegister);
+  uint64_t stackBytes = 0;
+  for (const Declaration &parameter : parameters) {
+    uint64_t numWords = llvm::divideCeil(parameter.getSize(), 4);
+    uint64_t step = std::clamp<uint64_t>(parameter.getAlignment() / 4, 1, 4);
+    auto getRun = [&](unsigned first) {
+      return llvm::maskTrailingOnes<uint64_t>(numWords) << first;
+    };
+    unsigned first = 0;
+    while (first + numWords <= numArgumentRegisters && taken & getRun(first))
+      first += step;
+    if (first + numWords <= numArgumentRegisters) {
+      taken |= getRun(first);
+      places.push_back(4 * first);
+      continue;
+    }
+    // A `.reg` is read and written as whole words.
+    uint64_t unit = parameter.space == Mod::Param ? 1 : 4;
+    stackBytes =
+        llvm::alignTo(stackBytes, std::clamp(parameter.getAlignment(), unit,
+                                             maxPassedAlignment));
+    places.push_back(4 * numArgumentRegisters + stackBytes);
+    stackBytes += llvm::alignTo(parameter.getSize(), unit);
+  }
+  return places;
+}
+
+/// The inputs of a device function: the words of a call from `firstWord` on,
+/// padding included, with each 64-bit piece as one.
+static SmallVector<Type> getInputs(Builder builder,
+                                   MutableArrayRef<Declaration> parameters,
+                                   unsigned firstWord) {
+  SmallVector<unsigned> places = placeParameters(parameters, firstWord);
+  SmallVector<unsigned> widths;
+  for (auto [parameter, place] : llvm::zip_equal(parameters, places)) {
+    size_t end = llvm::divideCeil(place + parameter.getSize(), 4);
+    widths.resize(std::max(widths.size(), end), 32);
+    std::fill(widths.begin() + place / 4, widths.begin() + end,
+              parameter.getPieceWidth());
+  }
+  SmallVector<Type> inputs;
+  SmallVector<unsigned> inputOfWord(widths.size() + 1);
+  for (size_t word = firstWord; word < widths.size();
+       word += widths[word] / 32) {
+    inputOfWord[word] = inputs.size();
+    inputs.push_back(builder.getIntegerType(widths[word]));
+  }
+  for (auto [parameter, place] : llvm::zip_equal(parameters, places)) {
+    parameter.firstInput = inputOfWord[place / 4];
+    parameter.skippedBytes = place % 4;
+  }
+  return inputs;
+}
+
 ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
                                 bool isKernel) {
-  SmallVector<Type> inputs, results;
   if ((!isKernel && lexer.consume("(") &&
-       parseParameters(lexer, signature.results, results)) ||
+       parseParameters(lexer, signature.results)) ||
       lexer.expect(Token::Word, name) ||
-      (lexer.consume("(") &&
-       parseParameters(lexer, signature.parameters, inputs)))
+      (lexer.consume("(") && parseParameters(lexer, signature.parameters)))
     return failure();
-  if (isKernel)
-    inputs.clear();
-  signature.type = FunctionType::get(lexer.getContext(), inputs, results);
+  Builder builder(lexer.getContext());
+  SmallVector<Type> inputs, results;
+  unsigned numResultWords = 0;
+  for (const Declaration &result : signature.results) {
+    results.append(result.getNumPieces(),
+                   builder.getIntegerType(result.getPieceWidth()));
+    numResultWords += llvm::divideCeil(result.getSize(), 4);
+  }
+  if (!isKernel)
+    inputs = getInputs(builder, signature.parameters,
+                       /*firstWord=*/returnsInMemory(numResultWords));
+  signature.type = builder.getFunctionType(inputs, results);
   return success();
 }
 

@@ -132,9 +132,9 @@ static std::optional<Literal> apply(StringRef op, Literal left, Literal right) {
       .Case(">>", Literal{left.kind, left.kind == Literal::Signed
                                          ? uint64_t(int64_t(a) >> shift)
                                          : a >> shift})
-      .Case("&", Literal{Literal::Unsigned, a & b})
-      .Case("^", Literal{Literal::Unsigned, a ^ b})
-      .Case("|", Literal{Literal::Unsigned, a | b})
+      .Case("&", Literal{kind, a & b})
+      .Case("^", Literal{kind, a ^ b})
+      .Case("|", Literal{kind, a | b})
       .Case("&&", Literal{Literal::Signed, a && b})
       .Case("||", Literal{Literal::Signed, a || b})
       .Default(isSigned ? compare<int64_t>(op, a, b) : compare(op, a, b));

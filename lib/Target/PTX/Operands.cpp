@@ -203,7 +203,7 @@ Value FunctionImporter::getAddressOf(Symbol &symbol, unsigned width) {
           symbol.declaration.getSize(), symbol.declaration.getAlignment());
     return builder.resize(symbol.address, width);
   default:
-    if (!symbol.inputs.empty() || symbol.isUntouchedResult)
+    if (symbol.isInput || symbol.isUntouchedResult)
       return builder.resize(spillParameter(symbol), width);
     (void)error("Cannot take the address of '" + symbol.declaration.name.text +
                 "'");

@@ -37,6 +37,46 @@ ParseResult FunctionImporter::declareKernelParameters() {
   return success();
 }
 
+/// The four bytes that start at byte `first` of `low` and go on into `high`.
+static Value getBytesFrom(InstBuilder &builder, unsigned first, Value low,
+                          Value high) {
+  return builder.value(
+      Opcode::Prmt, {Mod::B32},
+      {low, high, builder.constant(32, 0x3210 + 0x1111 * first)});
+}
+
+/// The pieces of `formal` among the `inputs` of its function.
+static SmallVector<Value>
+takePieces(InstBuilder &builder, const Declaration &formal, ValueRange inputs) {
+  inputs = inputs.drop_front(formal.firstInput);
+  SmallVector<Value> pieces(inputs.take_front(formal.getNumPieces()));
+  if (!formal.skippedBytes)
+    return pieces;
+  for (auto [index, piece] : llvm::enumerate(pieces)) {
+    bool goesOn = formal.skippedBytes + formal.getSize() > 4 * (index + 1);
+    piece = getBytesFrom(builder, formal.skippedBytes, piece,
+                         inputs[index + goesOn]);
+  }
+  return pieces;
+}
+
+/// Puts the `pieces` of `formal` among the `inputs` of a call.
+static void putPieces(InstBuilder &builder, const Declaration &formal,
+                      ArrayRef<Value> pieces, MutableArrayRef<Value> inputs) {
+  inputs = inputs.drop_front(formal.firstInput);
+  unsigned skipped = formal.skippedBytes;
+  if (!skipped || pieces.empty()) {
+    llvm::copy(pieces, inputs.begin());
+    return;
+  }
+  Value previous = getBytesFrom(builder, skipped, inputs[0], inputs[0]);
+  for (size_t index = 0; 4 * index < skipped + formal.getSize(); ++index) {
+    Value piece = pieces[std::min(index, pieces.size() - 1)];
+    inputs[index] = getBytesFrom(builder, 4 - skipped,
+                                 std::exchange(previous, piece), piece);
+  }
+}
+
 ParseResult FunctionImporter::declareFunctionParameters() {
   auto declareOperand = [&](const Declaration &formal, Operand &operand) {
     operand.token = formal.name;
@@ -51,14 +91,13 @@ ParseResult FunctionImporter::declareFunctionParameters() {
       return failure();
     results.back().symbol->isUntouchedResult = true;
   }
-  ValueRange pieces = function.getBody().getArguments();
   for (const Declaration &formal : signature.parameters) {
     Operand operand;
-    ValueRange own = pieces.take_front(formal.getNumPieces());
-    pieces = pieces.drop_front(own.size());
+    SmallVector<Value> own =
+        takePieces(builder, formal, function.getBody().getArguments());
     if (!declareOperand(formal, operand) || writePieces(operand, formal, own))
       return failure();
-    operand.symbol->inputs = own;
+    operand.symbol->isInput = true;
   }
   return success();
 }
@@ -110,7 +149,10 @@ Value FunctionImporter::spillParameter(Symbol &parameter) {
   parameter.address = entry.local(
       uint64_t(parameter.declaration.getNumPieces()) * size,
       std::max<unsigned>(size, parameter.declaration.getAlignment()));
-  for (auto [index, piece] : llvm::enumerate(parameter.inputs))
+  if (!parameter.isInput)
+    return parameter.address;
+  for (auto [index, piece] : llvm::enumerate(takePieces(
+           entry, parameter.declaration, function.getBody().getArguments())))
     entry.inst({Opcode::St,
                 {Mod::Local, getScalarType(TypeKind::Bits, width)},
                 {{parameter.address, int32_t(index * size)}, piece}});
@@ -254,9 +296,15 @@ ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
     return error("The call does not match the signature of '" +
                  described->declaration.name.text + "'");
 
-  for (auto [operand, formal] : llvm::zip(inputs, called->parameters))
-    if (readPieces(operand, formal, spec.sources[1].values))
+  SmallVectorImpl<Value> &passed = spec.sources[1].values;
+  for (Type type : called->type.getInputs())
+    passed.push_back(builder.getUndefined(type.getIntOrFloatBitWidth()));
+  for (auto [operand, formal] : llvm::zip(inputs, called->parameters)) {
+    SmallVector<Value> pieces;
+    if (readPieces(operand, formal, pieces))
       return failure();
+    putPieces(builder, formal, pieces, passed);
+  }
   llvm::append_range(spec.resultTypes, called->type.getResults());
   ValueRange pieces = builder.inst(spec)->getResults();
   for (auto [operand, formal] : llvm::zip(outputs, called->results)) {

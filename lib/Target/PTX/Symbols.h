@@ -24,6 +24,9 @@ struct Declaration {
   /// The count in `name<count>`.
   std::optional<uint64_t> count;
   bool isManaged = false;
+  /// Of a device function's parameter: the input that it starts in, and how
+  /// many bytes of that precede it.
+  unsigned firstInput = 0, skippedBytes = 0;
 
   uint64_t getElementSize() const {
     return llvm::divideCeil(getBitWidth(type), 8) * vectorSize;
@@ -35,7 +38,7 @@ struct Declaration {
   }
   /// A parameter of a device function is passed as pieces of this many bits.
   unsigned getPieceWidth() const {
-    return getSize() > 4 && getAlignment() >= 8 ? 64 : 32;
+    return getSize() % 8 == 0 && getAlignment() >= 8 ? 64 : 32;
   }
   unsigned getNumPieces() const {
     return llvm::divideCeil(getSize(), getPieceWidth() / 8);
@@ -68,8 +71,8 @@ struct Symbol {
   Declaration declaration;
   /// The first of its registers or pieces, or a kernel parameter's offset.
   unsigned index = 0;
-  /// Of a `Parameter` that the function was called with: its pieces.
-  ValueRange inputs;
+  /// Of a `Parameter`: the function was called with it.
+  bool isInput = false;
   /// Of a `Parameter` that the function returns: nothing has used its pieces
   /// yet, so it can still move to memory.
   bool isUntouchedResult = false;

@@ -92,3 +92,17 @@ ptx.func @shifted_induction(%first: i64, %offset: i64, %step: i64, %more: i1) {
 ^done:
   ptx.ret
 }
+
+// CHECK-LABEL: @polling
+// CHECK: ptx.nanosleep
+// CHECK-NEXT: ptx.ld.global
+ptx.func @polling(%p: i64, %n: i32) {
+  ptx.bra ^loop
+^loop:
+  ptx.nanosleep.u32 %n
+  %x = ptx.ld.global.cg.u32 [%p]
+  %more = ptx.setp.lt.s32 %x, %n
+  ptx.bra %more, ^loop, ^done
+^done:
+  ptx.ret
+}

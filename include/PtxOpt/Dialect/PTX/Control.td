@@ -16,7 +16,9 @@ def Nounroll : Action<"nounroll", "Asks that the loop that holds it stay rolled"
 
 def Trap : Action<"trap", "Aborts the kernel", [""], (ins), [Orders, Volatile]>;
 def Brkpt : Action<"brkpt", "Stops in the debugger", [""], (ins), [Orders, Volatile]>;
-def Nanosleep : Action<"nanosleep", "Sleeps", ["u32"], (ins T:$time), [Volatile]>;
+// A loop that sleeps is polling, even with a weak load: ptxas keeps that inside.
+def Nanosleep : Action<"nanosleep", "Sleeps", ["u32"], (ins T:$time),
+                       [Orders, Volatile]>;
 def Pmevent : Action<"pmevent", "Triggers performance monitor events", ["mask?"],
                      (ins Imm<>:$a), [Volatile]>;
 def Setmaxnreg : Action<"setmaxnreg", "Changes the warp's number of registers",

@@ -135,7 +135,7 @@ void ScoreboardAssigner::reserveScoreboards() {
       instruction.control.writeScoreboard = 0;
     else if (instruction.opcode == Opcode::UTMACMDFLUSH)
       instruction.control.readScoreboard = 0;
-    else if (instruction.opcode != Opcode::DEPBAR)
+    else if (instruction.opcode != Opcode::DEPBAR || !instruction.has(Mod::LE))
       continue;
     countsCopies = true;
   }

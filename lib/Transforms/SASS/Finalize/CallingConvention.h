@@ -1,7 +1,7 @@
 //===- CallingConvention.h - Where arguments and results go -----*- C++ -*-===//
 //
-// The convention is that of ptxas's relocatable code. The first twelve words of
-// arguments and of results are in R4 to R15, and the rest on top of the
+// The convention is that of ptxas's relocatable code. Results and the first
+// twelve words of arguments are in R4 to R15, and the rest on top of the
 // caller's stack. The return address is in R20 and R21. From R1 up, a frame
 // holds:
 //
@@ -13,12 +13,12 @@
 #define PTXOPT_TRANSFORMS_SASS_FINALIZE_CALLINGCONVENTION_H
 
 #include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Support/ABI.h"
 
 namespace ptxopt::sass {
 
-inline constexpr unsigned firstArgumentRegister = 4, numArgumentRegisters = 12;
+inline constexpr unsigned firstArgumentRegister = 4;
 inline constexpr unsigned returnAddressRegister = 20;
-inline constexpr unsigned stackAlignment = 16;
 
 /// On an `invoke`: how much of the stack below R1 holds its words.
 inline constexpr StringLiteral stackBytesKey = "stack_bytes";

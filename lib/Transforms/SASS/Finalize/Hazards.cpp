@@ -17,12 +17,14 @@ static uint16_t getIndex(const Operand &operand, unsigned word) {
 
 /// Calls start from a clean state, an invalidation must follow the load that
 /// acquires, and registers must be at rest when they change hands.
-static bool drains(Opcode opcode) {
+static bool drains(const Instruction &instruction) {
+  if (instruction.opcode == Opcode::DEPBAR)
+    return !instruction.has(Mod::LE);
   return llvm::is_contained({Opcode::CALL, Opcode::CALL_ABS, Opcode::RET,
                              Opcode::RET_ABS, Opcode::CCTL_IVALL,
                              Opcode::UTMACCTL, Opcode::USETMAXREG,
                              Opcode::ENDCOLLECTIVE},
-                            opcode);
+                            instruction.opcode);
 }
 
 /// Adds the accesses to state other than registers.
@@ -152,7 +154,7 @@ StepList::StepList(const ControlFlow &flow, bool keepPseudo) {
       if (info.opcode == Opcode::WARPGROUP_ARRIVE && !keepPseudo)
         addHandedOver(inst, reads, writes);
       steps.push_back({inst, &instruction, ArrayRef(reads).copy(allocator),
-                       ArrayRef(writes).copy(allocator), drains(info.opcode),
+                       ArrayRef(writes).copy(allocator), drains(instruction),
                        readsInOrder(instruction)});
       findPorts(resolved, steps.back());
     }

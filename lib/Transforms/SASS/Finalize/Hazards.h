@@ -61,8 +61,8 @@ struct Step {
 /// The steps of a function, block by block in the order of its `ControlFlow`.
 class StepList {
 public:
-  /// Without `keepPseudo` only encodable instructions are listed, and the next
-  /// warpgroup instruction takes over the reads of a `pin`.
+  /// Without `keepPseudo` only encodable instructions are listed, and a
+  /// `warpgroup.arrive` touches the registers of the products after it.
   StepList(const ControlFlow &flow, bool keepPseudo);
 
   unsigned size() const { return steps.size(); }

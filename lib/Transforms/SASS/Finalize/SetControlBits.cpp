@@ -209,6 +209,30 @@ static void separateAsyncCopies(Block &block) {
   }
 }
 
+/// In a function that uses mbarriers, ptxas starts each fence of a wider scope
+/// with one for the block.
+static void fenceMbarriers(Region &body) {
+  SmallVector<Inst> fences;
+  bool usesMbarriers = false;
+  for (Block &block : body) {
+    for (Inst inst : getInsts(block)) {
+      usesMbarriers |=
+          llvm::is_contained({Opcode::SYNCS_ARRIVE, Opcode::SYNCS_PHASECHK,
+                              Opcode::SYNCS_EXCH, Opcode::SYNCS_CCTL},
+                             inst.getOpcode());
+      if (inst.is(Opcode::MEMBAR) && !inst.has(Mod::CTA))
+        fences.push_back(inst);
+    }
+  }
+  if (!usesMbarriers)
+    return;
+  for (Inst fence : fences) {
+    OpBuilder builder(fence);
+    InstSpec narrow(Opcode::MEMBAR, {Mod::ALL, Mod::CTA});
+    Inst::create(builder, fence.getLoc(), narrow.setGuard(fence.getGuard()));
+  }
+}
+
 void SetControlBits::runOnOperation() {
   FuncOp function = getOperation();
   if (function.isExternal())
@@ -216,6 +240,7 @@ void SetControlBits::runOnOperation() {
   if (failed(verifyAllocated(function.getBody())))
     return signalPassFailure();
   llvm::for_each(function.getBody(), separateAsyncCopies);
+  fenceMbarriers(function.getBody());
   ControlFlow flow(function.getBody());
   StepList steps(flow, /*keepPseudo=*/false);
   for (unsigned position = 0; position != steps.size(); ++position)

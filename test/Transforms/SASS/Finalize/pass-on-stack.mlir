@@ -1,17 +1,14 @@
-// RUN: ptxopt-opt %s --sass-pass-on-stack | FileCheck %s
+// RUN: ptxopt-opt %s --sass-pass-on-stack --split-input-file --verify-diagnostics | FileCheck %s
 
 // CHECK-LABEL: @thirteen
 // CHECK-NEXT: %arg11: !sass.r):
 // CHECK-NEXT: %[[LAST:.*]] = sass.ldl [SP] object 65534
 // CHECK-NEXT: sass.stl [SP, _, -16], %[[LAST]]
-// CHECK-NEXT: %{{.*}}:12 = sass.invoke {{.*}} stack_bytes = 16
-// CHECK-NEXT: %[[RESULT:.*]] = sass.ldl [SP, _, -16]
-// CHECK-NEXT: sass.stl [SP], %[[RESULT]] object 65534
+// CHECK-NEXT: sass.invoke {{.*}}, %arg11} {{.*}} stack_bytes = 16
 sass.func @thirteen {
 ^bb0(%a0: !sass.r, %a1: !sass.r, %a2: !sass.r, %a3: !sass.r, %a4: !sass.r, %a5: !sass.r, %a6: !sass.r, %a7: !sass.r, %a8: !sass.r, %a9: !sass.r, %a10: !sass.r, %a11: !sass.r, %a12: !sass.r):
-  %r:13 = sass.invoke {%a0, %a1, %a2, %a3, %a4, %a5, %a6, %a7, %a8, %a9, %a10, %a11, %a12}
-      -> {r, r, r, r, r, r, r, r, r, r, r, r, r} attributes {callee = @thirteen}
-  sass.return {%r#0, %r#1, %r#2, %r#3, %r#4, %r#5, %r#6, %r#7, %r#8, %r#9, %r#10, %r#11, %r#12}
+  %r = sass.invoke {%a0, %a1, %a2, %a3, %a4, %a5, %a6, %a7, %a8, %a9, %a10, %a11, %a12} attributes {callee = @thirteen}
+  sass.return %r
 }
 
 // CHECK-LABEL: @few
@@ -21,4 +18,12 @@ sass.func @few {
 ^bb0(%a: !sass.r):
   %r = sass.invoke %a attributes {callee = @few}
   sass.return %r
+}
+
+// -----
+
+sass.func @thirteen_results {
+^bb0(%a: !sass.r):
+  // expected-error @+1 {{returns more words than registers carry}}
+  sass.return {%a, %a, %a, %a, %a, %a, %a, %a, %a, %a, %a, %a, %a}
 }

@@ -188,3 +188,30 @@ sass.func @half_overwrites_double {
   %h = sass.hmnmx2 %a:R4, %b:R5 -> R6
   sass.exit
 }
+
+// CHECK-LABEL: @wait_for_all_loads
+// CHECK: sass.atoms{{.*}} write [[SB:[0-9]]]
+// CHECK-NEXT: sass.depbar {{.*}} wait {{\[}}[[SB]]]
+sass.func @wait_for_all_loads {
+  sass.atoms.popc [RZ] -> RZ
+  sass.depbar 0, 0, 62
+  sass.exit
+}
+
+// CHECK-LABEL: @wide_fence_with_mbarriers
+// CHECK: sass.membar<all, cta>
+// CHECK-NEXT: sass.membar<sc, gpu>
+// CHECK-NEXT: sass.membar<sc, cta>
+sass.func @wide_fence_with_mbarriers {
+  sass.syncs.cctl [RZ]
+  sass.membar<sc, gpu>
+  sass.membar<sc, cta>
+  sass.exit
+}
+
+// CHECK-LABEL: @wide_fence_without
+// CHECK-NEXT: sass.membar<sc, gpu>
+sass.func @wide_fence_without {
+  sass.membar<sc, gpu>
+  sass.exit
+}

@@ -67,7 +67,7 @@ def REDUX : Inst<"Reduce a value over the lanes", 0x1c4, [Only<1>],
 //===----------------------------------------------------------------------===//
 
 /// A count of 0 is the whole CTA. With no count, the register holds the barrier
-/// in bits 0 to 3 and the count above them.
+/// in bits 0 to 3 and the count from bit 16 up.
 defvar barrierForms = [Form<"II", 5>, Form<"IR", 4>, Form<"RI", 2>, Form<"R", 1>];
 defvar barrierOperands = [
   Slot<"barrier", [Imm<54, 4, ["II", "IR"]>, R<32, ["RI", "R"]>]>,

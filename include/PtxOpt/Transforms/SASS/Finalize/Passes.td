@@ -8,7 +8,7 @@ include "mlir/Pass/PassBase.td"
 class FinalizePass<string name> : Pass<name, "::ptxopt::sass::FuncOp">;
 
 def PassOnStack : FinalizePass<"sass-pass-on-stack"> {
-  let summary = "Store and load the words of a call that take no register";
+  let summary = "Store and load the arguments that take no register";
 }
 
 def RecordValues : FinalizePass<"sass-record-values"> {

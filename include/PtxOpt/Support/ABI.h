@@ -1,0 +1,27 @@
+//===- ABI.h - The sizes in ptxas's calling convention ----------*- C++ -*-===//
+//
+// Read from ptxas's relocatable code. `docs/finalizing.md` has the rules.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_SUPPORT_ABI_H
+#define PTXOPT_SUPPORT_ABI_H
+
+namespace ptxopt {
+
+/// The words of arguments, and of results, that registers can carry.
+inline constexpr unsigned numArgumentRegisters = 12;
+
+/// What our own frames keep the stack pointer a multiple of, and what ptxas's
+/// do.
+inline constexpr unsigned stackAlignment = 16, foreignStackAlignment = 8;
+
+/// Whether a function writes results of that many words to memory. A word ahead
+/// of its arguments then holds their local address.
+constexpr bool returnsInMemory(unsigned numWords) {
+  return numWords > numArgumentRegisters;
+}
+
+} // namespace ptxopt
+
+#endif // PTXOPT_SUPPORT_ABI_H
