@@ -16,7 +16,7 @@ from pathlib import Path
 
 from case import Case, add_case_options
 from figures import Rows, draw_chart, write_tables
-from sources import make_ptx
+from sources import KERNELS, find_toolkit, make_ptx, run
 
 RESULTS = Path(__file__).parents[1] / "build/bench-results"
 SWITCHES = (
@@ -67,6 +67,10 @@ def measure_running(case: Case) -> dict[str, float]:
         key: case.build(f"variant{index}", *flags)[0]
         for index, (key, flags) in enumerate(variants.items())
     }
+    if (source := KERNELS / f"{case.name}.mlir").exists():
+        cubin = cubins["speedup, as the target of gpu.module"] = case.folder / "target.cubin"
+        script, build = Path(__file__).with_name("compile-mlir.sh"), str(case.options.bin.parent)
+        run(script, source, "-o", cubin, PTXOPT_BUILD=build, CUDA_ROOT=find_toolkit())
     reference = case.build_with_ptxas("default", case.ptx.read_text())
     if not reference:
         raise ValueError("ptxas refuses it")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# A compiler for the corpus runner: takes ptxas's command line, but compiles the NAME.mlir that lies
-# beside NAME.ptx, through --gpu-lower-to-ptxopt-pipeline. With PLUGIN=1, stock mlir-opt does it.
+# Takes ptxas's command line, but compiles NAME.mlir through --gpu-lower-to-ptxopt-pipeline. NAME.ptx
+# stands for the NAME.mlir beside it. With PLUGIN=1, stock mlir-opt does the work.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -9,7 +9,7 @@ options=()
 while (($#)); do
   case $1 in
     -o) output=$2 && shift ;;
-    *.ptx) input=${1%.ptx}.mlir ;;
+    *.mlir | *.ptx) input=${1%.*}.mlir ;;
     *) options+=("$1") ;;
   esac
   shift

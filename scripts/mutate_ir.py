@@ -53,7 +53,8 @@ def mutate(text: str, rng: random.Random) -> str:
 
     def lookalike(token: str) -> str:
         scope = text if rng.random() < 0.5 else "\n".join(lines[max(at - 8, 0) : at + 1])
-        return rng.choice([t for t in TOKEN.findall(scope) if kind(t) == kind(token)] or [token])
+        alike = [m[0] for m in TOKEN.finditer(scope) if kind(m[0]) == kind(token)]
+        return rng.choice(alike or [token])
 
     match rng.randrange(10):
         case 0:
@@ -76,10 +77,16 @@ def mutate(text: str, rng: random.Random) -> str:
 def run(command: list[str], text: str) -> tuple[int, str, str]:
     try:
         done = subprocess.run(
-            command, input=text, capture_output=True, text=True, errors="replace", timeout=60
+            command,
+            input=text,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=60,
+            check=False,
         )
     except subprocess.TimeoutExpired:
-        return -1, "", "Assertion: it does not end"
+        return -1, "", "TIMEOUT"
     return done.returncode, done.stdout, done.stderr
 
 
@@ -108,7 +115,9 @@ def find_crash(passes: list[str], texts: list[str]) -> str | None:
         status, _, log = run(["ptxopt-translate", "--emit-cubin", "--split-input-file"], output)
     if status in (0, 1):
         return None
-    cause = re.search(r"[\w.]+:\d+: .*Assertion.*|Assertion.*|LLVM ERROR.*|UNREACHABLE.*", log)
+    cause = re.search(
+        r"[\w.]+:\d+: .*Assertion.*|Assertion.*|LLVM ERROR.*|UNREACHABLE.*|TIMEOUT", log
+    )
     frames = re.findall(r"#\d+ 0x\w+ (.*ptxopt::.*?)(?:\(|$)", log, re.MULTILINE)
     return " ".join([cause[0][:200] if cause else f"status {status}", *frames[:2]])
 

@@ -9,8 +9,8 @@ class DialectRegistry;
 
 namespace ptxopt {
 
-/// Registers `ptx`, `sass` and `#ptxopt.target`, with the upstream dialects that
-/// are lowered to them and the interfaces that this takes.
+/// Registers `ptx`, `sass` and `#ptxopt.target`, with the upstream dialects
+/// that are lowered to them and the interfaces that this takes.
 void registerAllDialects(mlir::DialectRegistry &registry);
 
 /// Registers PtxOpt's passes and its two pipelines, for use by name.

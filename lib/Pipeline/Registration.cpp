@@ -26,7 +26,7 @@ struct Flags : ExtensionFlags<Flags> {
             .relocatable = relocatable,
             .checkAllocation = checkAllocation,
             .disabledPasses = {disable.begin(), disable.end()},
- .extend = Extensions{ptxPasses, sassPasses, allocatedPasses}};
+            .extend = Extensions{ptxPasses, sassPasses, allocatedPasses}};
   }
 };
 } // namespace

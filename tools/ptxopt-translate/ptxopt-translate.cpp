@@ -47,8 +47,10 @@ int main(int argc, char **argv) {
   TranslateToMLIRRegistration fromPTX("import-ptx", "Read PTX text", importPTX);
   TranslateToMLIRRegistration fromCubin("import-cubin", "Decode a cubin",
                                         importCubin);
-  TranslateFromMLIRRegistration emit("emit-cubin",
-                                     "Encode allocated sass as a cubin",
-                                     emitCubin, [](DialectRegistry &registry) { registry.insert<ptxopt::sass::SASSDialect, ptxopt::ptx::PTXDialect>(); });
+  TranslateFromMLIRRegistration emit(
+      "emit-cubin", "Encode allocated sass as a cubin", emitCubin,
+      [](DialectRegistry &registry) {
+        registry.insert<ptxopt::sass::SASSDialect, ptxopt::ptx::PTXDialect>();
+      });
   return failed(mlirTranslateMain(argc, argv, "The PtxOpt translator\n"));
 }

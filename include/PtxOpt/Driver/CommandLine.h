@@ -21,8 +21,8 @@ struct CommandLine {
   static FailureOr<CommandLine> parse(ArrayRef<const char *> arguments,
                                       Log &log);
   /// For libraries: refuses whatever asks for more or less than a cubin.
-  static FailureOr<CompileOptions> parseOptions(ArrayRef<const char *> arguments,
-                                                Log &log);
+  static FailureOr<CompileOptions>
+  parseOptions(ArrayRef<const char *> arguments, Log &log);
   static void printHelp(raw_ostream &os);
 
   Action action = Action::Compile;

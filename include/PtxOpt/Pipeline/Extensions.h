@@ -9,12 +9,14 @@
 namespace ptxopt {
 enum class ExtensionPoint : uint8_t;
 
-/// For each `ExtensionPoint`, a pipeline on modules in MLIR's syntax. It serves as
-/// `PipelineOptions::extend`.
+/// For each `ExtensionPoint`, a pipeline on modules in MLIR's syntax. It serves
+/// as `PipelineOptions::extend`.
 struct Extensions {
   std::string ptx, sass, allocated;
 
-  bool empty() const { return ptx.empty() && sass.empty() && allocated.empty(); }
+  bool empty() const {
+    return ptx.empty() && sass.empty() && allocated.empty();
+  }
   LogicalResult operator()(ExtensionPoint point, OpPassManager &manager,
                            std::string &error) const;
 };

@@ -1,7 +1,7 @@
 //===- AttachTarget.cpp - Gives gpu.module our target ---------------------===//
 //
-// Needs no particular form, and changes only the lists of targets. A module that
-// has a `#ptxopt.target` keeps it: the front end knows best.
+// Needs no particular form, and changes only the lists of targets. A module
+// that has a `#ptxopt.target` keeps it: the front end knows best.
 //
 //===----------------------------------------------------------------------===//
 

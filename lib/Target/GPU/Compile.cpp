@@ -58,12 +58,12 @@ static DictionaryAttr describeKernels(ArrayRef<FunctionResources> functions,
     if (use.isKernel)
       kernels.emplace_back(
           use.name,
-          builder.getDictionaryAttr({count("registers", use.registers),
-                                     count("barriers", use.barriers),
-                                     count("stack", use.stackBytes),
-                                     count("static_shared", use.sharedBytes),
-                                     count("spill_stores", use.spillStoreBytes),
-                                     count("spill_loads", use.spillLoadBytes)}));
+          builder.getDictionaryAttr(
+              {count("registers", use.registers),
+               count("barriers", use.barriers), count("stack", use.stackBytes),
+               count("static_shared", use.sharedBytes),
+               count("spill_stores", use.spillStoreBytes),
+               count("spill_loads", use.spillLoadBytes)}));
   return builder.getDictionaryAttr(kernels);
 }
 
@@ -82,7 +82,8 @@ FailureOr<CompiledModule> ptxopt::compileGPUModule(Operation *source,
 
   // The log has what the driver says, such as `-v`; passes use diagnostics.
   if (!messages.empty())
-    (failed(result) ? emitError(source->getLoc()) : emitRemark(source->getLoc()))
+    (failed(result) ? emitError(source->getLoc())
+                    : emitRemark(source->getLoc()))
         << StringRef(messages).rtrim();
   if (failed(result))
     return failure();

@@ -2,6 +2,7 @@
 
 #include "Compile.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
@@ -13,12 +14,11 @@ static bool isDeclaration(Operation *symbol) {
   return function ? function.isExternal() : cast<GlobalOp>(symbol).isExternal();
 }
 
-static bool haveSameType(Operation *a, Operation *b) {
-  if (a->getName() != b->getName())
-    return false;
-  if (auto function = dyn_cast<FuncOp>(a))
-    return function.getFunctionType() == cast<FuncOp>(b).getFunctionType();
-  return cast<GlobalOp>(a).getSpace() == cast<GlobalOp>(b).getSpace();
+/// What a declaration and its definition must agree on.
+static Attribute getInterface(Operation *symbol) {
+  if (auto function = dyn_cast<FuncOp>(symbol))
+    return function.getFunctionTypeAttr();
+  return cast<GlobalOp>(symbol).getSpaceAttr();
 }
 
 static LogicalResult checkTarget(ModuleOp written, ModuleOp module) {
@@ -41,9 +41,9 @@ static LogicalResult linkSymbol(SymbolTable &symbols, Operation &symbol) {
   if (Operation *other = symbols.lookup(name)) {
     if (!isDeclaration(&symbol) && !isDeclaration(other))
       return emitError(symbol.getLoc()) << name << " is defined twice";
-    if (!haveSameType(&symbol, other))
+    if (getInterface(&symbol) != getInterface(other))
       return emitError(symbol.getLoc())
-             << name << " is declared with another type";
+             << name << " is declared elsewhere as " << getInterface(other);
     if (isDeclaration(&symbol))
       return success();
     symbols.erase(other);
@@ -53,19 +53,20 @@ static LogicalResult linkSymbol(SymbolTable &symbols, Operation &symbol) {
 }
 
 static LogicalResult copyKernelFacts(FunctionOpInterface from, FuncOp kernel) {
-  size_t numParameters = kernel.getParameters().value_or(ArrayRef<int32_t>()).size() / 2;
+  size_t numParameters =
+      kernel.getParameters().value_or(ArrayRef<int32_t>()).size() / 2;
   if (from.isExternal() && from.getNumArguments() != numParameters)
     return emitError(kernel.getLoc(), "the kernel is declared with ")
            << from.getNumArguments() << " parameters, not " << numParameters;
 
-  if (auto grid = from->getAttrOfType<DenseI32ArrayAttr>("gpu.known_grid_size")) {
+  if (auto grid =
+          from->getAttrOfType<DenseI32ArrayAttr>("gpu.known_grid_size")) {
     double blocks = llvm::product_of(grid.asArrayRef(), 1.0);
-    kernel->setAttr("ptxopt.grid_blocks",
-                    Builder(kernel).getI32IntegerAttr(
-                        std::clamp<double>(blocks, 1, INT32_MAX)));
+    setSetting(kernel, setting::gridBlocks,
+               std::clamp<double>(blocks, 1, INT32_MAX));
   }
   for (NamedAttribute attribute : from->getDiscardableAttrs())
-    if (attribute.getName().strref().starts_with("ptxopt."))
+    if (attribute.getName().strref().starts_with(Setting::prefix))
       kernel->setAttr(attribute.getName(), attribute.getValue());
   return success();
 }
@@ -85,7 +86,8 @@ LogicalResult ptxopt::linkSource(ModuleOp module, Operation *source) {
     auto function = symbols.lookup<FuncOp>(from.getName());
     bool isKernel = from->hasAttr("gpu.kernel") || from->hasAttr("nvvm.kernel");
     if (isKernel && (!function || !function.getKernel()))
-      return emitError(from.getLoc(), "no kernel defines ") << from.getNameAttr();
+      return emitError(from.getLoc(), "no kernel defines ")
+             << from.getNameAttr();
     if (!function)
       continue;
     if (function.isExternal() && from.getName().starts_with("__nv_"))

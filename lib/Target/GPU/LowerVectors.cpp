@@ -57,7 +57,8 @@ void LowerVectors::runOnOperation() {
       ops.push_back(op);
   });
   // What is left over is reported when it is translated to LLVM IR.
-  (void)applyOpPatternsGreedily(ops, std::move(patterns),
-                                GreedyRewriteConfig().setStrictness(
-                                    GreedyRewriteStrictness::ExistingAndNewOps));
+  (void)applyOpPatternsGreedily(
+      ops, std::move(patterns),
+      GreedyRewriteConfig().setStrictness(
+          GreedyRewriteStrictness::ExistingAndNewOps));
 }

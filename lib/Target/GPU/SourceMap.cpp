@@ -90,8 +90,8 @@ LogicalResult SourceMap::relocate(Diagnostic &diagnostic) const {
   // The second test lets pass what has been moved, whatever its file is named.
   if (!source || llvm::is_contained(sources, diagnostic.getLocation()))
     return failure();
-  InFlightDiagnostic moved =
-      source.getContext()->getDiagEngine().emit(source, diagnostic.getSeverity());
+  InFlightDiagnostic moved = source.getContext()->getDiagEngine().emit(
+      source, diagnostic.getSeverity());
   moved << diagnostic.str();
   auto place = dyn_cast<FileLineColLoc>(diagnostic.getLocation());
   if (place && place.getFilename() == ptxFile &&
@@ -103,6 +103,7 @@ LogicalResult SourceMap::relocate(Diagnostic &diagnostic) const {
 void ptxopt::markSourceLines(Operation *root) {
   mapLocations(root, [&](Location location) -> Location {
     auto line = location->findInstanceOf<FileLineColLoc>();
-    return line ? FusedLoc::get({location}, line, root->getContext()) : location;
+    return line ? FusedLoc::get({location}, line, root->getContext())
+                : location;
   });
 }

@@ -47,7 +47,8 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                        << features << "'";
   if (level > 3)
     return emitError() << "the optimization level must be from 0 to 3";
-  if (link && !llvm::all_of(link, llvm::IsaPred<StringAttr, DenseResourceElementsAttr>))
+  if (link &&
+      !llvm::all_of(link, llvm::IsaPred<StringAttr, DenseResourceElementsAttr>))
     return emitError() << "link takes the names of files, or resources";
   return success();
 }
@@ -80,7 +81,8 @@ generatePTX(TargetAttr target, Operation *source,
   copy->walk([](Operation *op) {
     if (auto global = dyn_cast<LLVM::GlobalOp>(op))
       global.removeDbgExprsAttr();
-    if (isa<ModuleOp, LLVM::DbgDeclareOp, LLVM::DbgLabelOp, LLVM::DbgValueOp>(op))
+    if (isa<ModuleOp, LLVM::DbgDeclareOp, LLVM::DbgLabelOp, LLVM::DbgValueOp>(
+            op))
       op->erase();
   });
   locations.emplace(copy);
@@ -91,12 +93,18 @@ generatePTX(TargetAttr target, Operation *source,
   if (failed(manager.run(*holder)))
     return failure();
 
-  std::optional<SmallVector<char, 0>> ptx = serializeWithNVVM(
-      target, copy,
-      {options.getToolkitPath(), options.getLibrariesToLink(), {}, {},
-       gpu::CompilationTarget::Assembly, {}, options.getInitialLlvmIRCallback(),
-       options.getLinkedLlvmIRCallback(), options.getOptimizedLlvmIRCallback(),
-       options.getISACallback()});
+  std::optional<SmallVector<char, 0>> ptx =
+      serializeWithNVVM(target, copy,
+                        {options.getToolkitPath(),
+                         options.getLibrariesToLink(),
+                         {},
+                         {},
+                         gpu::CompilationTarget::Assembly,
+                         {},
+                         options.getInitialLlvmIRCallback(),
+                         options.getLinkedLlvmIRCallback(),
+                         options.getOptimizedLlvmIRCallback(),
+                         options.getISACallback()});
   if (!ptx)
     return failure();
   return std::move(*ptx);
@@ -115,8 +123,12 @@ TargetAttr::serializeToObject(Operation *module,
     module->emitOpError("is not a gpu.module");
     return std::nullopt;
   }
-  if (!asksForCubin(options))
-    return serializeWithNVVM(*this, module, options);
+  if (!asksForCubin(options)) {
+    if (module->getRegion(0).getOps<ModuleOp>().empty())
+      return serializeWithNVVM(*this, module, options);
+    emitError(module->getLoc(), "ptx ops can only be compiled to a cubin");
+    return std::nullopt;
+  }
   FailureOr<CompiledModule> compiled =
       compileGPUModule(module, *this, options.getCmdOptions(),
                        [&](std::optional<SourceMap> &locations) {
@@ -151,8 +163,8 @@ static gpu::KernelTableAttr takeKernelTable(Operation *module) {
 /// An object names upstream's target, so that stock tools such as
 /// `mlir-translate` can read it, unless the module selects its object by ours.
 static Attribute getObjectTarget(TargetAttr target, gpu::GPUModuleOp module) {
-  auto selector =
-      dyn_cast_or_null<gpu::SelectObjectAttr>(module.getOffloadingHandlerAttr());
+  auto selector = dyn_cast_or_null<gpu::SelectObjectAttr>(
+      module.getOffloadingHandlerAttr());
   if (selector && selector.getTarget() == target)
     return target;
   return getNVVMTarget(target);
@@ -172,6 +184,5 @@ Attribute TargetAttr::createObject(Operation *module,
       asksForCubin(options) ? gpu::CompilationTarget::Binary
                             : options.getCompilationTarget(),
       builder.getStringAttr(StringRef(object.data(), object.size())),
-      properties.getDictionary(getContext()),
-      takeKernelTable(module));
+      properties.getDictionary(getContext()), takeKernelTable(module));
 }

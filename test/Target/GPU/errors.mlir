@@ -78,7 +78,7 @@ gpu.module @m [#ptxopt.target] {
 gpu.module @m [#ptxopt.target] {
   llvm.func @f() { llvm.return }
   builtin.module {
-    // expected-error @+1 {{"f" is declared with another type}}
+    // expected-error @+1 {{"f" is declared elsewhere as () -> ()}}
     ptx.func @f(i32)
   }
 }

@@ -1,5 +1,7 @@
 // RUN: ptxopt-opt %s --gpu-lower-to-ptxopt-pipeline=kernel-bare-ptr-calling-convention=1 | %run | FileCheck %s
+// RUN: not ptxopt-opt %s --gpu-lower-to-ptxopt-pipeline=cubin-format=isa 2>&1 | FileCheck %s --check-prefix=PTX
 
+// PTX: error: ptx ops can only be compiled to a cubin
 module attributes {gpu.container_module} {
   gpu.module @kernels {
     func.func private @reverse(i32) -> i32
