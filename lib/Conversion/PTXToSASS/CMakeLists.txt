@@ -31,5 +31,5 @@ ptxopt_library(PtxOptPTXToSASS
   Warp.cpp
   Warpgroup.cpp
   Wmma.cpp
-  LINK PtxOptControlFlow PtxOptPTXDialect PtxOptSASSDialect
+  LINK PtxOptControlFlow PtxOptLaunchLimits PtxOptPTXDialect PtxOptSASSDialect
        PtxOptTransformUtils)

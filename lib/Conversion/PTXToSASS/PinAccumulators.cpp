@@ -7,13 +7,14 @@
 //
 // A forward analysis counts, for each tuple in flight, the groups closed since
 // its product; a tuple that is passed along an edge flies on as the block's
-// arguments. If the program might touch a tuple in flight, or two would need
-// the same registers, every product is
+// arguments. If the program might touch a tuple in flight, or the tuples do not
+// fit the registers, every product is
 // made to wait for itself instead. Each sweep is linear in the instructions
 // plus blocks times tuples, and loops need a few sweeps.
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
@@ -25,6 +26,7 @@
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_PINACCUMULATORS
+#include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -70,6 +72,8 @@ public:
 
   /// Gives an instruction that might touch a tuple in flight, if there is one.
   Inst analyze();
+  /// The most registers in flight at once, with padding. `analyze` finds it.
+  unsigned getPeak() const { return peak; }
   State &getEntry(Block *block) { return entries[flow.getIndex(block)]; }
   ArrayRef<Value> getWords(unsigned tuple) const { return tuples[tuple]; }
 
@@ -97,6 +101,7 @@ private:
   DenseMap<Value, unsigned> tupleOfWord;
   /// The tuples that chains and edges put in the same registers.
   llvm::IntEqClasses places;
+  unsigned peak = 0;
 };
 
 /// Adds the `pin`s and `unpin`s that `Flights` calls for.
@@ -298,9 +303,16 @@ Inst Flights::analyze() {
 Inst Flights::findCollision() {
   auto collides = [&](State &state) {
     llvm::SmallDenseSet<unsigned> taken;
-    for (auto [tuple, flight] : llvm::enumerate(state.all()))
-      if (flight.isFlying() && !taken.insert(places.findLeader(tuple)).second)
+    unsigned words = 0;
+    for (auto [tuple, flight] : llvm::enumerate(state.all())) {
+      if (!flight.isFlying())
+        continue;
+      if (!taken.insert(places.findLeader(tuple)).second)
         return true;
+      unsigned size = getWords(tuple).size();
+      peak = std::max<unsigned>(
+          peak, words += llvm::alignTo(size, getTupleAlignment(size)));
+    }
     return false;
   };
   for (auto [block, entry] : llvm::zip(flow.getBlocks(), entries)) {
@@ -464,6 +476,37 @@ void Pinner::run() {
   repair.run();
 }
 
+static void pinFactors(sass::Builder &builder, ArrayRef<Inst> products) {
+  for (Inst product : products)
+    for (unsigned slot : getFactorSlots(product))
+      pinSource(builder, product, slot);
+}
+
+/// Makes each product wait for itself, and hold its factors only until then.
+static void serialize(sass::Builder &builder, ArrayRef<Inst> products) {
+  for (Inst product : products) {
+    for (unsigned slot : getFactorSlots(product)) {
+      Operation *pin = product.getSourceOperands(slot)[0].get().getDefiningOp();
+      pin->replaceAllUsesWith(pin->getOperands());
+      pin->erase();
+    }
+    product.getInstruction().set(Field::GSB0, Mod::GSB0);
+    builder.setInsertionPointAfter(product);
+    builder.emit({Opcode::WARPGROUP_DEPBAR, {}, Source(Operand::immediate(0))});
+  }
+  pinFactors(builder, products);
+}
+
+/// How many registers the function's limits leave for products.
+static unsigned getTensorCapacity(FuncOp function) {
+  constexpr unsigned taken =
+      firstTensorRegister + Multiprocessor::hiddenRegisters;
+  unsigned limit = LaunchLimits(function).maxRegisters;
+  for (Inst inst : function.getOps<Inst>())
+    limit = std::max(limit, getNewRegisterCount(inst).value_or(0));
+  return std::max(limit, taken) - taken;
+}
+
 namespace {
 struct PinAccumulatorsPass
     : sass::impl::PinAccumulatorsBase<PinAccumulatorsPass> {
@@ -483,21 +526,17 @@ void PinAccumulatorsPass::runOnOperation() {
   splitCriticalEdges(body, createBranch);
   ControlFlow flow(body);
   sass::Builder builder(&getContext());
-  for (Inst product : products)
-    for (unsigned slot : getFactorSlots(product))
-      pinSource(builder, product, slot);
-
+  pinFactors(builder, products);
   std::optional<Flights> flights(flow);
-  if (Inst conflict = flights->analyze()) {
-    emitWarning(conflict.getLoc(),
-                "this may touch registers that a wgmma is using, so "
-                "every wgmma of the function waits for its result");
-    for (Inst product : products) {
-      product.getInstruction().set(Field::GSB0, Mod::GSB0);
-      builder.setInsertionPointAfter(product);
-      builder.emit(
-          {Opcode::WARPGROUP_DEPBAR, {}, Source(Operand::immediate(0))});
-    }
+  Inst conflict = flights->analyze();
+  if (conflict || flights->getPeak() > getTensorCapacity(getOperation())) {
+    (conflict ? emitWarning(conflict.getLoc(),
+                            "this may touch registers that a wgmma is using")
+              : emitWarning(products.front().getLoc(),
+                            "the register limit is too low for all that is "
+                            "in flight"))
+        << ", so every wgmma of the function waits for its result";
+    serialize(builder, products);
     [[maybe_unused]] Inst remaining = flights.emplace(flow).analyze();
     assert(!remaining && "nothing is in flight past its own wait");
   }

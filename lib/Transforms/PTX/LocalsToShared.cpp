@@ -92,8 +92,8 @@ StringRef Frame::findObstacle() {
     // The grid's barrier is found through these, and needs every block
     // resident.
     if (inst.is(Opcode::Sreg) &&
-        (inst.getSpecialRegister() == SpecialRegister::Envreg1 ||
-         inst.getSpecialRegister() == SpecialRegister::Envreg2))
+        SpecialRegister::Envreg0 <= inst.getSpecialRegister() &&
+        inst.getSpecialRegister() <= SpecialRegister::Envreg31)
       return "the kernel may synchronize its grid";
     auto global = inst.is(Opcode::Address)
                       ? symbols.lookup<GlobalOp>(inst.getSymbol().getAttr())

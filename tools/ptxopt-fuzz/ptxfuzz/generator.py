@@ -16,6 +16,7 @@ from .program import (
     Statement,
 )
 from .statements import MAX_DEPTH, Place, StatementMaker
+from .teamwork import TeamworkMaker
 
 TYPES = {"p": "pred", "h": "b16", "r": "b32", "d": "b64", "f": "f32", "g": "f64"}
 SCRATCH_REGISTERS = f"""\
@@ -319,22 +320,22 @@ class Generator:
         if indexes_arrays:
             setup["%generic"] = GENERIC_POINTERS[0]
             families = [templates.COMMON, templates.INTEGER, templates.REGIONS["local"], OBSERVE]
-        maker = StatementMaker(dice, variables, uniforms, families, self.collective)
+        maker = TeamworkMaker(dice, variables, uniforms, families, self.collective)
         multiplies = threads == WARPGROUP_THREADS
-        if multiplies:
-            maker.controls += [maker.products] * 6
+        maker.add_teamwork(multiplies)
         body = maker.body(Place(uniform=True), dice.pick((30, 60, 90, 130)))
         if not self.collective and dice.chance(0.2):
             body.insert(dice.randint(0, len(body)), Statement([maker.condition(False) + " exit;"]))
         if dice.chance(0.2):
             limit = dice.pick((*LIMITS, f"block_size={threads}"))
             body.insert(0, Statement([variables.fill(f'.pragma "ptxopt.{limit}";')]))
+        bound = dice.pick((f" .maxntid {threads}", f" .reqntid {self.program.launch.threads}"))
         signature = (
             f".visible .entry {self.program.launch.kernel}(.param .u64 input, .param .u64 memory,"
             " .param .u64 alias, .param .u32 narrow, .param .u64 wide)"
-            + f" .maxntid {threads}" * (indexes_arrays or dice.chance(0.5))
+            + bound * (indexes_arrays or dice.chance(0.5))
             # A product does not fit the cap of the starved build.
-            + f" .maxnreg {dice.pick((64, 72, 128))}" * multiplies
+            + f" .maxnreg {dice.pick((40, 48, 64, 128))}" * multiplies
         )
         ending = f"st.global.u32 [%own+{SCRATCH_BYTES}], %sum;\nret;"
         self.assemble(

@@ -23,6 +23,10 @@ class Dice(random.Random):
     def chance(self, probability: float) -> bool:
         return self.random() < probability
 
+    def choose_in(self, template: str) -> str:
+        """Settles each `<a|b>`."""
+        return CHOICE.sub(lambda match: self.pick(match[1].split("|")), template)
+
     def integer(self, bits: int) -> int:
         """Often small, or near a power of two."""
         roll = self.random()
@@ -85,8 +89,7 @@ class Variables:
                 return self.dice.literal(kind)
             return self.read(kind)
 
-        text = CHOICE.sub(lambda match: self.dice.pick(match[1].split("|")), template)
-        text = OPERAND.sub(operand, text)
+        text = OPERAND.sub(operand, self.dice.choose_in(template))
         for kind, name in written:
             self.unread[kind].append(name)
         return text.replace("[[", "{").replace("]]", "}").replace("; ", ";\n")

@@ -66,7 +66,6 @@ class StatementMaker:
             *[self.loop] * 3,
             self.switch,
             self.tangle,
-            self.masked,
         ]
 
     def label(self) -> str:
@@ -200,22 +199,3 @@ class StatementMaker:
             ]
         last = f"{self.condition(uniform)} bra {self.dice.pick(blocks)};"
         return Statement([*parts, f"{last}\n{end}:"])
-
-    def masked(self, place: Place, size: int) -> Statement:
-        """A divergent branch whose lanes know each other."""
-        if not (place.uniform and self.collective):
-            return self.branch(place, size)
-        end = self.label()
-        head = self.variables.fill(
-            f"mov.pred %tp, {{p}}; vote.sync.ballot.b32 %mask, %tp, -1; @!%tp bra {end};"
-        )
-        body = self.body(replace(place.inside(False), mask="%mask"), size)
-        return Statement([head, body, f"{end}:"], can_unwrap=False)
-
-    def products(self, place: Place, size: int) -> Statement:
-        """Any code, with products of the warpgroup in flight."""
-        if not place.uniform or place.multiplies:
-            return self.branch(place, size)
-        head, tail = map(self.variables.fill, (idioms.PRODUCTS_BEGIN, idioms.PRODUCTS_END))
-        body = self.body(replace(place.inside(True), exits=(), multiplies=True), size)
-        return Statement([head, body, tail], can_unwrap=False)

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterPlan.h"

@@ -9,6 +9,7 @@ ptxopt_library(PtxOptRegisters
   LimitCallees.cpp
   ListScheduler.cpp
   LiveRanges.cpp
+  Mobility.cpp
   MoveLoads.cpp
   OrderForPressure.cpp
   Patterns.cpp
@@ -20,5 +21,5 @@ ptxopt_library(PtxOptRegisters
   SlotColoring.cpp
   Spill.cpp
   SpillPlan.cpp
-  LINK PtxOptLatency PtxOptLiveness PtxOptOccupancy PtxOptTransformUtils
+  LINK PtxOptLatency PtxOptLaunchLimits PtxOptLiveness PtxOptTransformUtils
        PtxOptUniformity)

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CostModel.h"
+#include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "Remarks.h"

@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Mobility.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "RegisterLimits.h"
 #include "mlir/Pass/Pass.h"

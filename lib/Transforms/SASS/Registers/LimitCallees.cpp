@@ -5,7 +5,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RegisterLimits.h"
+#include "PtxOpt/Analysis/LaunchLimits.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {

@@ -7,12 +7,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "DependenceGraph.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
-
-#include "DependenceGraph.h"
-#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "Remarks.h"
 #include "RematerializationPlan.h"
 

@@ -11,12 +11,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "DependenceGraph.h"
+#include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterLimits.h"
-
-#include "DependenceGraph.h"
-#include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "SpillPlan.h"
 
 namespace ptxopt::sass {

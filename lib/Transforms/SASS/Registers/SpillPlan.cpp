@@ -8,8 +8,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "SpillPlan.h"
+#include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
-#include "RegisterLimits.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
