@@ -35,20 +35,19 @@ SourceMap::SourceMap(Operation *module)
   });
 }
 
-/// Takes a directive and the number after it from the start of `text`.
-static bool consumeDirective(StringRef &text, StringRef name, unsigned &value) {
-  return text.consume_front(name) &&
-         !(text = text.ltrim()).consumeInteger(10, value);
+static bool consumeNumber(StringRef &text, unsigned &value) {
+  text = text.ltrim();
+  return !text.consumeInteger(10, value);
 }
 
 void SourceMap::setPTX(StringRef ptx) {
   // Linked bitcode may bring files of its own.
   unsigned ourFile = 0;
   for (StringRef text : llvm::split(ptx, '\n')) {
-    lines.push_back({text = text.trim(), 0});
-    if (unsigned file;
-        consumeDirective(text, ".file", file) && text.contains(numberFile))
-      ourFile = file;
+    text = text.trim();
+    lines.push_back({text, 0});
+    if (text.consume_front(".file") && text.contains(numberFile))
+      consumeNumber(text, ourFile);
   }
   // Code of no single origin belongs to its function, whose line comes first.
   unsigned current = 0, function = 0;
@@ -57,8 +56,9 @@ void SourceMap::setPTX(StringRef ptx) {
     unsigned file, number;
     if (text.contains(".entry ") || text.contains(".func "))
       current = function = 0;
-    if (consumeDirective(text, ".loc", file) && file == ourFile &&
-        consumeDirective(text, " ", number) && number < sources.size()) {
+    if (text.consume_front(".loc") && consumeNumber(text, file) &&
+        file == ourFile && consumeNumber(text, number) &&
+        number < sources.size()) {
       function = function ? function : number;
       current = number ? number : function;
     }
