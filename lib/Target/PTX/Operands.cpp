@@ -20,17 +20,17 @@ static std::optional<unsigned> getElementIndex(StringRef suffix) {
 static bool lookUpSpecial(StringRef base, StringRef suffix, Operand &operand) {
   if (!base.consume_front("%"))
     return false;
-  std::optional<SpecialRegister> reg = lookUpSpecialRegister(base);
+  SmallString<32> first;
+  std::optional<SpecialRegister> reg =
+      lookUpSpecialRegister((base + ".x").toStringRef(first));
+  bool isVector = reg.has_value();
+  if (!isVector && suffix.empty())
+    reg = lookUpSpecialRegister(base);
   std::optional<unsigned> element =
       suffix.empty() ? 0 : getElementIndex(suffix);
-  if (reg ? !suffix.empty() : !element)
+  if (!reg || !element)
     return false;
-  if (!reg) {
-    SmallString<32> first;
-    if (!(reg = lookUpSpecialRegister((base + ".x").toStringRef(first))))
-      return false;
-    operand.numElements = suffix.empty() ? 4 : 0;
-  }
+  operand.numElements = isVector && suffix.empty() ? 4 : 0;
   operand.kind = element == 3u ? Operand::Constant : Operand::Special;
   operand.index = unsigned(*reg) + *element;
   return true;
@@ -203,7 +203,7 @@ Value FunctionImporter::getAddressOf(Symbol &symbol, unsigned width) {
           symbol.declaration.getSize(), symbol.declaration.getAlignment());
     return builder.resize(symbol.address, width);
   default:
-    if (symbol.isInput || symbol.isUntouchedResult)
+    if (symbol.address || symbol.isInput || symbol.isUntouchedResult)
       return builder.resize(spillParameter(symbol), width);
     (void)error("Cannot take the address of '" + symbol.declaration.name.text +
                 "'");

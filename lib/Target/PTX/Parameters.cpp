@@ -211,7 +211,7 @@ ParseResult FunctionImporter::readPieces(const Operand &operand,
                                          SmallVectorImpl<Value> &pieces) {
   unsigned width = formal.getPieceWidth();
   if (Symbol *parameter = getParameter(operand)) {
-    parameter->isUntouchedResult &= bool(parameter->address);
+    parameter->isUntouchedResult = false;
     for (unsigned piece = 0; piece < formal.getNumPieces(); ++piece) {
       int32_t offset = piece * width / 8;
       pieces.push_back(
