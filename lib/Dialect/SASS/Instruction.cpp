@@ -58,7 +58,8 @@ bool Instruction::setModifiers(llvm::ArrayRef<Mod> chosen) {
 }
 
 bool Instruction::isVolatile() const {
-  return llvm::any_of(modifiers, [](Mod modifier) {
+  llvm::ArrayRef<Mod> chosen(modifiers.data(), getInfo().fields.size());
+  return llvm::any_of(chosen, [](Mod modifier) {
     switch (modifier) {
     case Mod::VOLATILE:
     case Mod::STRONG_SM:

@@ -31,6 +31,11 @@ static bool isPreservedByCallee(unsigned number) {
          (number >= 32 && number % 8 >= 4);
 }
 
+/// ptxas's code counts on these across a call.
+static constexpr unsigned firstPreservedUniformRegister = 36;
+/// Holds nothing at a function's entry or return.
+static constexpr unsigned scratchRegister = 0;
+
 namespace {
 class FrameLowering {
 public:
@@ -40,7 +45,8 @@ public:
 private:
   void scan();
   void chooseSavedRegisters(bool relocatable);
-  Type getRegister(unsigned number) const;
+  RegisterType getRegister(unsigned number,
+                           RegisterFile file = RegisterFile::General) const;
   void send(MoveBuilder &builder, ValueRange words,
             SmallVectorImpl<Value> *target = nullptr);
   void receive(MoveBuilder &builder, ValueRange words);
@@ -53,9 +59,9 @@ private:
   SmallVector<Inst> invokes, returns, callerAccesses;
   /// Found first, since a word that is passed on in place loses its use.
   DenseSet<Value> unused;
-  std::bitset<256> written;
+  std::bitset<256> written, writtenUniform;
   unsigned nextLabel = 0;
-  SmallVector<unsigned> savedRegisters;
+  SmallVector<RegisterType> savedRegisters;
   unsigned savedOffset = 0, frameBytes = 0;
 };
 
@@ -92,9 +98,9 @@ static unsigned getStackBytes(Inst invoke) {
   return bytes ? bytes.getInt() : 0;
 }
 
-Type FrameLowering::getRegister(unsigned number) const {
-  return RegisterType::get(function->getContext(), RegisterFile::General,
-                           number);
+RegisterType FrameLowering::getRegister(unsigned number,
+                                        RegisterFile file) const {
+  return RegisterType::get(function->getContext(), file, number);
 }
 
 void FrameLowering::scan() {
@@ -102,6 +108,8 @@ void FrameLowering::scan() {
     for (Value value : values)
       if (getFile(value) == RegisterFile::General)
         written.set(getRegisterType(value).getNumber());
+      else if (getFile(value) == RegisterFile::Uniform)
+        writtenUniform.set(getRegisterType(value).getNumber());
   };
   auto noteUnused = [&](ValueRange words) {
     unused.insert_range(
@@ -139,7 +147,11 @@ void FrameLowering::chooseSavedRegisters(bool relocatable) {
     if (written[number] &&
         (relocatable ? isPreservedByCallee(number)
                      : number / 2 == returnAddressRegister / 2))
-      savedRegisters.push_back(number);
+      savedRegisters.push_back(getRegister(number));
+  for (unsigned number = firstPreservedUniformRegister;
+       relocatable && number != writtenUniform.size(); ++number)
+    if (writtenUniform[number])
+      savedRegisters.push_back(getRegister(number, RegisterFile::Uniform));
 }
 
 /// Puts `words` where the other side expects them. An indirect call's `target`
@@ -207,8 +219,13 @@ void FrameLowering::lowerResults(Inst invoke) {
 void FrameLowering::lowerReturn(Inst terminator) {
   MoveBuilder builder(terminator);
   send(builder, terminator.getSource(0).values);
-  for (auto [index, number] : llvm::enumerate(savedRegisters))
-    builder.emit(loadFromStack(savedOffset + 4 * index), getRegister(number));
+  for (auto [index, saved] : llvm::enumerate(savedRegisters)) {
+    bool isUniform = saved.getFile() == RegisterFile::Uniform;
+    Inst load = builder.emit(loadFromStack(savedOffset + 4 * index),
+                             isUniform ? getRegister(scratchRegister) : saved);
+    if (isUniform)
+      builder.emit({Opcode::R2UR, {}, {load->getResult(0)}}, saved);
+  }
   moveStackPointer(builder, frameBytes);
   SmallVector<Value, 2> address = {
       builder.name(getRegister(returnAddressRegister)),
@@ -226,9 +243,14 @@ void FrameLowering::lowerEntry() {
     builder.emit(start);
   }
   moveStackPointer(builder, -frameBytes);
-  for (auto [index, number] : llvm::enumerate(savedRegisters))
-    builder.emit(storeToStack(builder.name(getRegister(number)),
-                              savedOffset + 4 * index));
+  for (auto [index, saved] : llvm::enumerate(savedRegisters)) {
+    Value word = builder.name(saved);
+    if (saved.getFile() == RegisterFile::Uniform)
+      word =
+          builder.emit({Opcode::MOV, {}, {word}}, getRegister(scratchRegister))
+              ->getResult(0);
+    builder.emit(storeToStack(word, savedOffset + 4 * index));
+  }
   receive(builder, entry.getArguments());
   entry.eraseArguments(0, entry.getNumArguments());
 }

@@ -86,3 +86,19 @@ sass.func @passed_on {
   %r:2 = sass.invoke %a:R4 -> {R0, R4} attributes {callee = @passed_on}
   sass.return %r#1:R4
 }
+
+// ptxas's code keeps values in the upper uniform registers across a call.
+// CHECK-LABEL: @uniform
+// CHECK-NOT: SP
+// OBJECT-LABEL: @uniform
+// OBJECT-NOT: UR35
+// OBJECT: sass.mov %{{.*}}:UR36 -> R0
+// OBJECT-NEXT: sass.stl [SP], %{{.*}}:R0
+// OBJECT: sass.umov 2 -> UR36
+// OBJECT-NEXT: sass.ldl [SP] -> R0
+// OBJECT-NEXT: sass.r2ur %{{.*}}:R0 -> UR36
+sass.func @uniform {
+  %a = sass.umov 1 -> UR35
+  %b = sass.umov 2 -> UR36
+  sass.return
+}
