@@ -3,21 +3,19 @@
 #ifndef PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
 #define PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
 
-#include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Support/ABI.h"
+#include "PtxOpt/Target/Cubin/Cubin.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace ptxopt::sass {
 
 /// The bank of `.const` variables, and that of addresses and literals.
 inline constexpr unsigned variableBank = 3, tableBank = 4;
-inline constexpr uint32_t bankBytes = 0x10000;
-/// The start of each block's shared memory belongs to the driver.
-inline constexpr uint32_t reservedSharedBytes =
-    Multiprocessor::reservedSharedBytes;
+using cubin::bankBytes;
+using cubin::reservedSharedBytes;
 
 struct Place {
   /// `Global` also stands for a function. Those have no offset of their own.

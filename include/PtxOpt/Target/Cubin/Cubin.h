@@ -8,6 +8,8 @@
 #ifndef PTXOPT_TARGET_CUBIN_CUBIN_H
 #define PTXOPT_TARGET_CUBIN_CUBIN_H
 
+#include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
@@ -22,14 +24,15 @@ namespace ptxopt::cubin {
 /// The size of a constant bank.
 inline constexpr uint64_t bankBytes = 1 << 16;
 /// Where a kernel's parameters start in constant bank 0.
-inline constexpr uint32_t parameterBase = 0x210;
+inline constexpr uint32_t parameterBase = sass::bank0::parameters;
 /// The shared memory that the hardware keeps below a kernel's own.
-inline constexpr uint32_t reservedSharedBytes = 0x400;
+inline constexpr uint32_t reservedSharedBytes =
+    Multiprocessor::reservedSharedBytes;
 /// How the names of the driver's functions for `tex.grad` start.
 inline constexpr llvm::StringLiteral gradientSamplerPrefix =
     "__cuda_syscall_tex_grad_";
 /// The registers that are declared beyond the highest one in use.
-inline constexpr uint32_t reservedRegisters = 2;
+inline constexpr uint32_t reservedRegisters = Multiprocessor::hiddenRegisters;
 
 enum class Linkage : uint8_t { Local, Visible, Weak };
 
