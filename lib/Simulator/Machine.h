@@ -97,6 +97,8 @@ struct Warp {
   /// What its last BAR.RED asked, and how the CTA voted.
   sass::Mod barrierReduction = sass::Mod::None;
   BarrierVote barrierVote;
+  /// The groups of warpgroup multiplies that it has closed.
+  uint64_t numProductGroups = 0;
   /// The number of cluster barriers that it has arrived at.
   unsigned clusterPhase = 0;
   /// The first cycle at which it may use the cluster barrier again.

@@ -236,8 +236,23 @@ static void multiplyInWarpgroup(Execution &e) {
   Matrix b = readShared(e, getDescriptor(2), 0, c.columns, a.columns, types.b,
                         e.has(Mod::TNSP_B));
   multiply(e, std::move(a), std::move(b), std::move(c), types.c);
-  if (e.has(Mod::GSB0))
+  if (e.has(Mod::GSB0)) {
     e.warp.hazards.commitWarpgroup();
+    ++e.warp.numProductGroups;
+  }
+}
+
+/// A group is over only once all four warps have run it: one thread may then
+/// free its operands in shared memory for all of them.
+static void waitForProducts(Execution &e) {
+  uint32_t pending = e.getImmediate(0);
+  for (const Warp &other : e.warp.block.warps)
+    if (other.index / 4 == e.warp.index / 4 && other.paths.getLiveLanes() &&
+        other.numProductGroups + pending < e.warp.numProductGroups) {
+      e.warp.paths.getCurrent().pc = e.address;
+      return;
+    }
+  e.warp.hazards.wait(HazardChecker::warpgroupScoreboard, pending);
 }
 
 //===----------------------------------------------------------------------===//
@@ -299,10 +314,7 @@ Semantics sim::findTensorSemantics(Opcode opcode) {
       e.warp.hazards.fenceWarpgroup();
     };
   case Opcode::WARPGROUP_DEPBAR:
-    return [](Execution &e) {
-      e.warp.hazards.wait(HazardChecker::warpgroupScoreboard,
-                          e.getImmediate(0));
-    };
+    return waitForProducts;
   case Opcode::LDSM:
   case Opcode::STSM:
     return moveTiles;
