@@ -98,7 +98,8 @@ sass.func @passed_on {
 // OBJECT-NEXT: sass.ldl [SP] -> R0
 // OBJECT-NEXT: sass.r2ur %{{.*}}:R0 -> UR36
 sass.func @uniform {
+  %c = sass.mov 0 -> R4
   %a = sass.umov 1 -> UR35
   %b = sass.umov 2 -> UR36
-  sass.return
+  sass.return {%c:R4}
 }
