@@ -1,4 +1,4 @@
-// Sums of hashes of quotients, remainders and roots, for `check.py` to compare
+// Sums of hashes of quotients, remainders and roots, for the script to compare
 // between two compilers. Each thread takes the cases numbered from its index in
 // the grid, a grid apart. A warp's lanes get operands of the same kind, since
 // one unusual lane can send the whole warp down a slow path.
@@ -11,7 +11,7 @@
 #define F32_MODES(FORM, op)                                                    \
   ROUNDINGS(FORM, op, ".f32") ROUNDINGS(FORM, op, ".ftz.f32")
 
-// check.py reads the forms' names, in order, from the comments in the PTX.
+// The script reads the forms' names, in order, from the comments in the PTX.
 #define CHECK(Word, constraint, form, operands)                                \
   {                                                                            \
     Word result;                                                               \

@@ -4,6 +4,7 @@
 #include "Declarations.h"
 #include "Expression.h"
 #include "FunctionImporter.h"
+#include "PtxOpt/Support/Setting.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
@@ -234,6 +235,14 @@ ParseResult ModuleImporter::parsePragma(FuncOp function, bool &isNounroll) {
     int32_t value;
     if (digits.trim().getAsInteger(0, value))
       return lexer.error(pragma, "Expected \"ptxopt.NAME=NUMBER\"");
+    const Setting *setting =
+        setting::find(name.trim().drop_front(Setting::prefix.size()));
+    if (!setting)
+      return lexer.error(pragma, "Unknown limit '" + name.trim() + "'");
+    if (!setting->allows(value))
+      return lexer.error(pragma, name.trim() + " must be from " +
+                                     Twine(setting->least) + " to " +
+                                     Twine(setting->most));
     if (function)
       function->setAttr(name.trim(), builder.getI32IntegerAttr(value));
     else
