@@ -7,6 +7,7 @@
 
 #include "PtxOpt-c/PtxOpt.h"
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <cstdlib>
@@ -89,6 +90,9 @@ int main(int argc, char **argv) {
   std::printf(
       "%zu modules, %zu cubins, %zu differ, the heap grew by %ld bytes\n",
       modules.size(), numCubins, numDifferent.load(), growth);
-  // The smallest leak of each compilation would take twice this.
-  return numDifferent || growth >= long(16 * modules.size());
+  // The smallest leak of each compilation would take twice the first. The
+  // second covers what the C library keeps for a thread, which varies from run
+  // to run.
+  long allowance = std::max<long>(16 * modules.size(), 1024L * numThreads);
+  return numDifferent || growth >= allowance;
 }
