@@ -231,7 +231,8 @@ void DependenceGraph::addEffectEdges() {
     if (accesses &&
         (info.space == Space::Local || info.space == Space::Generic)) {
       orderAgainst(local, node, stores);
-      if (!isOrdered)
+      // Of the ordered ones, only a volatile load or store can reach the stack.
+      if (!isOrdered || inst.is(Opcode::LD) || inst.is(Opcode::ST))
         remember(local, node, stores);
       if (info.space == Space::Local)
         continue;
