@@ -65,9 +65,11 @@ private:
       return false;
     return llvm::all_of(llvm::seq(first, last), [&](unsigned block) {
       ArrayRef<unsigned> successors = flow.getSuccessors(block);
-      return !successors.empty() && llvm::all_of(successors, [&](unsigned to) {
-        return block < to && to <= last;
-      });
+      // A guarded `exit` has a successor too.
+      return getTerminator(flow.getBlock(block)).getOpcode() != Opcode::EXIT &&
+             !successors.empty() && llvm::all_of(successors, [&](unsigned to) {
+               return block < to && to <= last;
+             });
     });
   }
 

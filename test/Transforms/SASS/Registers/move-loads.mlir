@@ -94,3 +94,21 @@ sass.func @not_past_the_budget attributes {register_budget = 6 : i32} {
   %v = sass.ldg [{%low, %high}]
   sass.return {%v, %low, %high}
 }
+
+// CHECK-LABEL: @not_over_an_exit
+// CHECK:      sass.exit if
+// CHECK-NEXT: ^bb4:
+// CHECK-NEXT: sass.ldg
+sass.func @not_over_an_exit {
+^bb0(%low: !sass.r, %high: !sass.r, %p: !sass.p, %outside: !sass.p):
+  sass.bra if %p ^side, ^skip
+^side:
+  sass.bra ^join
+^skip:
+  sass.bra ^join
+^join:
+  sass.exit if %outside ^inside
+^inside:
+  %v = sass.ldg<constant> [{%low, %high}]
+  sass.return {%v, %low, %high}
+}
