@@ -13,6 +13,3 @@ ptxopt_library(PtxOptPipeline
   PtxOptRegisters
   PtxOptSASSDialect
 )
-
-# Apart, so that ptxopt-as stays free of upstream's dialects and of NVPTX.
-ptxopt_library(PtxOptInitAll InitAll.cpp LINK PtxOptGPUTarget)

@@ -8,8 +8,8 @@
 #ifndef PTXOPT_SUPPORT_SETTING_H
 #define PTXOPT_SUPPORT_SETTING_H
 
-#include "PtxOpt/Analysis/Occupancy.h"
-#include "llvm/ADT/StringRef.h"
+#include "PtxOpt/Support/Multiprocessor.h"
+#include "llvm/ADT/Twine.h"
 
 namespace ptxopt {
 
@@ -54,6 +54,18 @@ inline const Setting *find(llvm::StringRef name) {
     if (setting->getName() == name)
       return setting;
   return nullptr;
+}
+
+/// Why the setting called `name` cannot have `value`; empty if it can.
+inline std::string findFault(llvm::StringRef name, int64_t value) {
+  const Setting *setting = find(name);
+  if (!setting)
+    return (Setting::prefix + name + " is no known limit").str();
+  if (setting->allows(value))
+    return {};
+  return (name + " must be from " + llvm::Twine(setting->least) + " to " +
+          llvm::Twine(setting->most))
+      .str();
 }
 } // namespace setting
 

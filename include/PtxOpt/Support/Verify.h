@@ -24,18 +24,16 @@ inline LogicalResult verifySettings(Operation *function, bool mayHaveNotes) {
     StringRef name = attribute.getName();
     if (!name.consume_front(Setting::prefix))
       continue;
-    const Setting *setting = setting::find(name);
-    if (!setting && !mayHaveNotes)
-      return emitError(function->getLoc(), "Unknown limit '")
-             << Setting::prefix << name << "'";
     auto value = dyn_cast<IntegerAttr>(attribute.getValue());
     if (!value || !(value.getType().isSignlessInteger(32) ||
                     value.getType().isSignlessInteger(64)))
       return function->emitOpError("needs an i32 as ") << attribute.getName();
-    if (setting && !setting->allows(value.getInt()))
+    if (mayHaveNotes && !setting::find(name))
+      continue;
+    if (std::string fault = setting::findFault(name, value.getInt());
+        !fault.empty())
       return emitError(function->getLoc(), "For entry ")
-             << SymbolTable::getSymbolName(function).strref() << ", " << name
-             << " must be from " << setting->least << " to " << setting->most;
+             << SymbolTable::getSymbolName(function).strref() << ", " << fault;
   }
   return success();
 }

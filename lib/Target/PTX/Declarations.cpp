@@ -3,6 +3,7 @@
 #include "Declarations.h"
 #include "Expression.h"
 #include "PtxOpt/Support/ABI.h"
+#include "PtxOpt/Support/Setting.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -17,7 +18,7 @@ static constexpr unsigned maxNumberedNames = 4096;
 static uint64_t getSizeLimit(Mod space) {
   switch (space) {
   case Mod::Shared:
-    return 227 << 10;
+    return setting::maxSharedBytes;
   case Mod::Const:
     return 64 << 10;
   case Mod::Local:

@@ -229,24 +229,21 @@ ParseResult ModuleImporter::parsePragma(FuncOp function, bool &isNounroll) {
     if (lexer.expect(Token::String, pragma))
       return failure();
     isNounroll |= pragma.text == "nounroll";
-    if (!pragma.text.starts_with("ptxopt."))
+    if (!pragma.text.starts_with(Setting::prefix))
       return success();
     auto [name, digits] = pragma.text.split('=');
+    name = name.rtrim();
     int32_t value;
     if (digits.trim().getAsInteger(0, value))
       return lexer.error(pragma, "Expected \"ptxopt.NAME=NUMBER\"");
-    const Setting *setting =
-        setting::find(name.trim().drop_front(Setting::prefix.size()));
-    if (!setting)
-      return lexer.error(pragma, "Unknown limit '" + name.trim() + "'");
-    if (!setting->allows(value))
-      return lexer.error(pragma, name.trim() + " must be from " +
-                                     Twine(setting->least) + " to " +
-                                     Twine(setting->most));
+    if (std::string fault =
+            setting::findFault(name.drop_front(Setting::prefix.size()), value);
+        !fault.empty())
+      return lexer.error(pragma, fault);
     if (function)
-      function->setAttr(name.trim(), builder.getI32IntegerAttr(value));
+      function->setAttr(name, builder.getI32IntegerAttr(value));
     else
-      filePragmas.set(name.trim(), builder.getI32IntegerAttr(value));
+      filePragmas.set(name, builder.getI32IntegerAttr(value));
     return success();
   };
   return failure(lexer.parseList(parseOne) || lexer.expect(";"));

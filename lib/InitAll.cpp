@@ -20,18 +20,10 @@ void ptxopt::registerAllDialects(DialectRegistry &registry) {
 void ptxopt::registerAllPasses() {
   ptx::registerOptionPasses();
   ptx::registerPTXPasses();
-
-  // selection
   sass::registerPTXToSASSPasses();
   sass::registerCombinePasses();
-
-  // control flow
   sass::registerSASSControlFlowPasses();
-
-  // registers
   sass::registerRegistersPasses();
-
-  // finalizing
   sass::registerFinalizePasses();
 
   registerPipeline();
