@@ -31,6 +31,17 @@ std::optional<unsigned> getNewRegisterCount(Inst inst);
 /// In ptxas's output, no register that a wgmma holds is lower.
 inline constexpr unsigned firstTensorRegister = 24;
 
+/// The registers that one tuple of a wgmma keeps from the next.
+inline unsigned getPaddedWidth(unsigned width) {
+  return llvm::alignTo(width, getTupleAlignment(width));
+}
+
+/// The fewest that a function declares if its wgmmas hold `held` at once.
+inline unsigned getRegistersForProducts(unsigned held) {
+  return held ? firstTensorRegister + held + Multiprocessor::hiddenRegisters
+              : 0;
+}
+
 } // namespace ptxopt::sass
 
 #endif // PTXOPT_ANALYSIS_LAUNCHLIMITS_H

@@ -8,6 +8,7 @@ ptxopt_library(PtxOptPTXToSASS
   Control.cpp
   ConvertPTXToSASS.cpp
   Division.cpp
+  Flights.cpp
   Float.cpp
   FloatBuilder.cpp
   FloatConversion.cpp

@@ -5,15 +5,13 @@
 // or writes between a `pin`, before a `warpgroup.arrive`, and an `unpin` after
 // the wait that ends its flight, on every path.
 //
-// A forward analysis counts, for each tuple in flight, the groups closed since
-// its product; a tuple that is passed along an edge flies on as the block's
-// arguments. If the program might touch a tuple in flight, or the tuples do not
-// fit the registers, every product is
-// made to wait for itself instead. Each sweep is linear in the instructions
-// plus blocks times tuples, and loops need a few sweeps.
+// If `Flights` finds that the program might touch a tuple in flight, or the
+// tuples do not fit the registers, every product is made to wait for itself
+// instead. The time is that of the analysis, and of SSA repair.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Flights.h"
 #include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
@@ -21,12 +19,9 @@
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "Warpgroup.h"
-#include "llvm/ADT/IntEqClasses.h"
-#include <deque>
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_PINACCUMULATORS
-#include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -34,75 +29,6 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 namespace {
-
-/// What is known of one tuple at one place.
-struct Flight {
-  static constexpr uint8_t landed = UINT8_MAX;
-
-  /// The groups closed since its product, counting its own: the least of any
-  /// path.
-  uint8_t age = landed;
-  /// On some path its registers went on to hold another tuple while in flight.
-  bool isReplaced = false;
-
-  bool isFlying() const { return age != landed; }
-  bool operator==(const Flight &) const = default;
-};
-
-/// By tuple. Those past the end have landed.
-class State {
-public:
-  Flight &operator[](unsigned tuple) {
-    flights.resize(std::max<size_t>(flights.size(), tuple + 1));
-    return flights[tuple];
-  }
-  MutableArrayRef<Flight> all() { return flights; }
-  /// Returns whether this state changed.
-  bool merge(const State &other);
-
-private:
-  SmallVector<Flight, 0> flights;
-};
-
-/// Which tuples are in flight on entry to each block.
-class Flights {
-public:
-  explicit Flights(const ControlFlow &flow)
-      : flow(flow), entries(flow.size()) {}
-
-  /// Gives an instruction that might touch a tuple in flight, if there is one.
-  Inst analyze();
-  /// The most registers in flight at once, with padding. `analyze` finds it.
-  unsigned getPeak() const { return peak; }
-  State &getEntry(Block *block) { return entries[flow.getIndex(block)]; }
-  ArrayRef<Value> getWords(unsigned tuple) const { return tuples[tuple]; }
-
-  /// The tuple in flight that is exactly the sums of `product`.
-  std::optional<unsigned> findChained(Inst product, State &state) const;
-  /// Takes `state` past `inst`. Tuples whose flight ends go to `landings`.
-  LogicalResult step(Inst inst, State &state,
-                     SmallVectorImpl<unsigned> &landings);
-  /// Takes `state` along an edge.
-  LogicalResult follow(Inst terminator, unsigned edge, State &state);
-
-private:
-  std::optional<unsigned> find(Value word) const;
-  /// Fails if the words overlap another tuple.
-  FailureOr<unsigned> getOrAdd(ArrayRef<Value> words);
-  bool isUsable(Value word, State &state) const;
-  LogicalResult launch(ValueRange words, State &state);
-  /// Gives an instruction at which two tuples in flight need the same
-  /// registers.
-  Inst findCollision();
-
-  const ControlFlow &flow;
-  std::vector<State> entries;
-  std::deque<SmallVector<Value, 4>> tuples;
-  DenseMap<Value, unsigned> tupleOfWord;
-  /// The tuples that chains and edges put in the same registers.
-  llvm::IntEqClasses places;
-  unsigned peak = 0;
-};
 
 /// Adds the `pin`s and `unpin`s that `Flights` calls for.
 class Pinner {
@@ -131,202 +57,6 @@ private:
 };
 
 } // namespace
-
-bool State::merge(const State &other) {
-  bool changed = false;
-  for (auto [tuple, theirs] : llvm::enumerate(other.flights)) {
-    Flight &ours = (*this)[tuple];
-    Flight both = {std::min(ours.age, theirs.age),
-                   ours.isReplaced || theirs.isReplaced};
-    changed |= std::exchange(ours, both) != both;
-  }
-  return changed;
-}
-
-static SmallVector<Value, 4> getValues(ArrayRef<OpOperand> operands) {
-  return llvm::map_to_vector<4>(
-      operands, [](const OpOperand &operand) { return operand.get(); });
-}
-
-/// The slots of `product` that are read while it is in flight, but for its
-/// sums.
-static SmallVector<unsigned, 2> getFactorSlots(Inst product) {
-  SmallVector<unsigned, 2> slots;
-  for (unsigned slot = 0; slot < product.getNumSources(); ++slot)
-    if (slot != SumSlot &&
-        product.getInfo().sources[slot].takes(RegisterFile::General) &&
-        !product.getSourceOperands(slot).empty())
-      slots.push_back(slot);
-  return slots;
-}
-
-std::optional<unsigned> Flights::find(Value word) const {
-  auto found = tupleOfWord.find(word);
-  return found == tupleOfWord.end() ? std::nullopt
-                                    : std::optional(found->second);
-}
-
-FailureOr<unsigned> Flights::getOrAdd(ArrayRef<Value> words) {
-  if (std::optional<unsigned> tuple = find(words[0]);
-      tuple && getWords(*tuple) == words)
-    return *tuple;
-  unsigned tuple = tuples.size();
-  tuples.emplace_back(words);
-  places.grow(tuples.size());
-  for (Value word : words)
-    if (!tupleOfWord.try_emplace(word, tuple).second)
-      return failure();
-  return tuple;
-}
-
-bool Flights::isUsable(Value word, State &state) const {
-  std::optional<unsigned> tuple = find(word);
-  return !tuple || state[*tuple] == Flight();
-}
-
-std::optional<unsigned> Flights::findChained(Inst product, State &state) const {
-  SmallVector<Value, 4> sums = getValues(product.getSourceOperands(SumSlot));
-  std::optional<unsigned> tuple = sums.empty() ? std::nullopt : find(sums[0]);
-  if (tuple && state[*tuple].isFlying() && !state[*tuple].isReplaced &&
-      getWords(*tuple) == ArrayRef(sums))
-    return tuple;
-  return std::nullopt;
-}
-
-LogicalResult Flights::launch(ValueRange words, State &state) {
-  FailureOr<unsigned> tuple = getOrAdd(SmallVector<Value>(words));
-  return success(succeeded(tuple) &&
-                 !std::exchange(state[*tuple], Flight{0}).isFlying());
-}
-
-LogicalResult Flights::step(Inst inst, State &state,
-                            SmallVectorImpl<unsigned> &landings) {
-  auto isUsable = [&](OpOperand &use) {
-    return this->isUsable(use.get(), state);
-  };
-  if (inst.is(Opcode::WARPGROUP_DEPBAR)) {
-    uint32_t pending = inst.getSource(0).operand.value;
-    for (auto [tuple, flight] : llvm::enumerate(state.all())) {
-      if (!flight.isFlying() || flight.age <= pending)
-        continue;
-      flight.age = Flight::landed;
-      landings.push_back(tuple);
-    }
-    return success();
-  }
-  if (inst.is(Opcode::INVOKE) || inst.is(Opcode::RETURN))
-    if (llvm::any_of(state.all(), std::mem_fn(&Flight::isFlying)))
-      return failure();
-  // In a loop, a factor would overwrite itself.
-  if (inst.is(Opcode::PIN) && !this->isUsable(inst->getResult(0), state))
-    return failure();
-  if (!isWarpgroupProduct(inst))
-    return success(llvm::all_of(inst.getReadOperands(), isUsable));
-
-  std::optional<unsigned> chained = findChained(inst, state);
-  if (chained)
-    state[*chained] = {Flight::landed, /*isReplaced=*/true};
-  else if (!llvm::all_of(inst.getSourceOperands(SumSlot), isUsable))
-    return failure();
-  for (unsigned slot : getFactorSlots(inst))
-    if (failed(launch(getValues(inst.getSourceOperands(slot)), state)))
-      return failure();
-  if (inst->getNumResults() && failed(launch(inst->getResults(), state)))
-    return failure();
-  if (chained && inst->getNumResults())
-    places.join(*chained, *find(inst->getResult(0)));
-  if (inst.has(Mod::GSB0))
-    for (Flight &flight : state.all())
-      flight.age += flight.age <= maxGroupsInFlight;
-  return success();
-}
-
-LogicalResult Flights::follow(Inst terminator, unsigned edge, State &state) {
-  Block *target = terminator->getSuccessor(edge);
-  // For each tuple in flight, the block arguments that its words go to.
-  llvm::MapVector<unsigned, SmallVector<Value, 4>> moves;
-  DenseMap<Value, Value> receivers;
-  for (auto [passed, argument] : llvm::zip(
-           terminator.getSuccessorOperands(edge), target->getArguments())) {
-    if (isUsable(passed.get(), state))
-      continue;
-    unsigned tuple = *find(passed.get());
-    if (state[tuple].isReplaced ||
-        !receivers.try_emplace(passed.get(), argument).second)
-      return failure();
-    moves[tuple];
-  }
-  SmallVector<std::pair<unsigned, uint8_t>> arrivals;
-  for (auto &[tuple, arguments] : moves) {
-    for (Value word : getWords(tuple))
-      arguments.push_back(receivers.lookup(word));
-    if (llvm::is_contained(arguments, Value()))
-      return failure();
-    FailureOr<unsigned> received = getOrAdd(arguments);
-    if (failed(received))
-      return failure();
-    places.join(tuple, *received);
-    arrivals.emplace_back(*received, state[tuple].age);
-    state[tuple] = {Flight::landed, /*isReplaced=*/true};
-  }
-  for (Value argument : target->getArguments())
-    if (std::optional<unsigned> tuple = find(argument))
-      if (std::exchange(state[*tuple], {}).isFlying())
-        return failure();
-  for (auto [tuple, age] : arrivals)
-    state[tuple].age = age;
-  return success();
-}
-
-Inst Flights::analyze() {
-  llvm::BitVector isPending(flow.size(), true);
-  for (int index = 0; index >= 0; index = isPending.find_first()) {
-    isPending.reset(index);
-    Block *block = flow.getBlock(index);
-    State state = entries[index];
-    SmallVector<unsigned> landings;
-    for (Inst inst : getInsts(*block))
-      if (failed(step(inst, state, landings)))
-        return inst;
-    Inst terminator = getTerminator(block);
-    for (auto [edge, target] : llvm::enumerate(block->getSuccessors())) {
-      State arriving = state;
-      if (failed(follow(terminator, edge, arriving)))
-        return terminator;
-      if (getEntry(target).merge(arriving))
-        isPending.set(flow.getIndex(target));
-    }
-  }
-  return findCollision();
-}
-
-Inst Flights::findCollision() {
-  auto collides = [&](State &state) {
-    llvm::SmallDenseSet<unsigned> taken;
-    unsigned words = 0;
-    for (auto [tuple, flight] : llvm::enumerate(state.all())) {
-      if (!flight.isFlying())
-        continue;
-      if (!taken.insert(places.findLeader(tuple)).second)
-        return true;
-      unsigned size = getWords(tuple).size();
-      peak = std::max<unsigned>(
-          peak, words += llvm::alignTo(size, getTupleAlignment(size)));
-    }
-    return false;
-  };
-  for (auto [block, entry] : llvm::zip(flow.getBlocks(), entries)) {
-    State state = entry;
-    if (collides(state))
-      return Inst(&block->front());
-    SmallVector<unsigned> landings;
-    for (Inst inst : getInsts(*block))
-      if (failed(step(inst, state, landings)) ||
-          (isWarpgroupProduct(inst) && collides(state)))
-        return inst;
-  }
-  return {};
-}
 
 static ResultRange emitTuple(sass::Builder &builder, Opcode opcode,
                              ValueRange words) {
@@ -404,7 +134,7 @@ void Pinner::unpin(unsigned tuple, Inst wait) {
 }
 
 void Pinner::pinInBlock(Block *block) {
-  State state = flights.getEntry(block);
+  FlightState state = flights.getEntry(block);
   bool isFirstProduct = true;
   for (Inst inst : llvm::to_vector(getInsts(*block))) {
     bool hasSums = isWarpgroupProduct(inst) && inst->getNumResults();
@@ -424,7 +154,7 @@ void Pinner::pinInBlock(Block *block) {
 
   Inst terminator = getTerminator(block);
   for (auto [edge, target] : llvm::enumerate(block->getSuccessors())) {
-    State arriving = state;
+    FlightState arriving = state;
     (void)flights.follow(terminator, edge, arriving);
     for (auto [tuple, flight] :
          llvm::enumerate(flights.getEntry(target).all())) {
@@ -497,14 +227,12 @@ static void serialize(sass::Builder &builder, ArrayRef<Inst> products) {
   pinFactors(builder, products);
 }
 
-/// How many registers the function's limits leave for products.
-static unsigned getTensorCapacity(FuncOp function) {
-  constexpr unsigned taken =
-      firstTensorRegister + Multiprocessor::hiddenRegisters;
+/// The most registers that any part of `function` may have.
+static unsigned getHighestLimit(FuncOp function) {
   unsigned limit = LaunchLimits(function).maxRegisters;
   for (Inst inst : function.getOps<Inst>())
     limit = std::max(limit, getNewRegisterCount(inst).value_or(0));
-  return std::max(limit, taken) - taken;
+  return limit;
 }
 
 namespace {
@@ -529,7 +257,8 @@ void PinAccumulatorsPass::runOnOperation() {
   pinFactors(builder, products);
   std::optional<Flights> flights(flow);
   Inst conflict = flights->analyze();
-  if (conflict || flights->getPeak() > getTensorCapacity(getOperation())) {
+  if (conflict || getRegistersForProducts(flights->getPeak()) >
+                      getHighestLimit(getOperation())) {
     (conflict ? emitWarning(conflict.getLoc(),
                             "this may touch registers that a wgmma is using")
               : emitWarning(products.front().getLoc(),

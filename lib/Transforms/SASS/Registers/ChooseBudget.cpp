@@ -44,26 +44,6 @@ static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
   return std::min(step, launch.maxRegisters);
 }
 
-/// The fewest registers that leave the tensor core's at their place.
-static unsigned getTensorFloor(const Liveness &liveness) {
-  llvm::BitVector pinned = findPinnedValues(liveness);
-  int most = 0;
-  for (unsigned block = 0; pinned.any() && block < liveness.getFlow().size();
-       ++block) {
-    int live = llvm::count_if(liveness.getLiveIn(block),
-                              [&](ValueId id) { return pinned[id]; });
-    for (unsigned position = liveness.getBegin(block);
-         position < liveness.getEnd(block); ++position) {
-      const Liveness::Point &point = liveness.getPoint(position);
-      for (Liveness::Use use : point.uses)
-        live -= use.kills && !use.repeats && pinned[use.id];
-      for (ValueId id : point.getDefs())
-        most = std::max(most, live += pinned[id]);
-    }
-  }
-  return most ? firstTensorRegister + most + SM::hiddenRegisters : 0;
-}
-
 namespace {
 /// The steps of one function, and what each would cost.
 class Steps {
@@ -73,7 +53,7 @@ public:
       : function(function), launch(launch), liveness(liveness),
         reserved(SM::hiddenRegisters + limits.needsStackPointer),
         demand(liveness.getMaxDemand()[RegisterFile::General]),
-        floor(getTensorFloor(liveness)) {}
+        floor(getRegistersForProducts(countPinnedRegisters(liveness))) {}
 
   /// The fewest registers with which nothing is spilled or computed again.
   unsigned getNeed() const {

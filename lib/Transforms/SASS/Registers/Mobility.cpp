@@ -1,6 +1,7 @@
 //===- Mobility.cpp - Which values can move, and how cheaply --------------===//
 
 #include "Mobility.h"
+#include "PtxOpt/Analysis/LaunchLimits.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -27,6 +28,37 @@ llvm::BitVector sass::findPinnedValues(const Liveness &liveness) {
             branch->getSuccessor(0)->getArgument(use.getOperandNumber())));
     }
   return pinned;
+}
+
+unsigned sass::countPinnedRegisters(const Liveness &liveness) {
+  llvm::BitVector pinned = findPinnedValues(liveness);
+  if (pinned.none())
+    return 0;
+  // The first word of a tuple stands for all of it.
+  SmallVector<unsigned> widths(liveness.getNumValues());
+  const ControlFlow &flow = liveness.getFlow();
+  unsigned most = 0;
+  for (unsigned block = 0; block < flow.size(); ++block) {
+    unsigned live = 0;
+    for (ValueId id : liveness.getLiveIn(block))
+      live += widths[id];
+    for (ValueId id : liveness.getArguments(block))
+      live += widths[id];
+    for (unsigned position : liveness.getPositions(block)) {
+      const Liveness::Point &point = liveness.getPoint(position);
+      most = std::max(most, live);
+      for (Liveness::Use use : point.uses)
+        if (use.kills && !use.repeats)
+          live -= widths[use.id];
+      if (point.numDefs && pinned[point.firstDef])
+        live += widths[point.firstDef] = getPaddedWidth(point.numDefs);
+    }
+    if (ArrayRef<unsigned> to = flow.getSuccessors(block); to.size() == 1)
+      for (auto [use, argument] :
+           llvm::zip(liveness.getPassed(block), liveness.getArguments(to[0])))
+        widths[argument] = std::max(widths[argument], widths[use.id]);
+  }
+  return most;
 }
 
 bool sass::isFreeToRecompute(Value value) {

@@ -11,6 +11,9 @@ namespace ptxopt::sass {
 /// spilled.
 llvm::BitVector findPinnedValues(const Liveness &liveness);
 
+/// The most registers that those take at once, with the gaps between tuples.
+unsigned countPinnedRegisters(const Liveness &liveness);
+
 /// Creates a `sass.copy` of `value`, or the same constant afresh.
 Value duplicateValue(OpBuilder &builder, Location location, Value value);
 
