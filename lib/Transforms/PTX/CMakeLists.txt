@@ -1,6 +1,5 @@
 ptxopt_library(PtxOptPTXTransforms
   AggregateAtomics.cpp
-  Cleanup.cpp
   DivideByConstant.cpp
   FoldAddresses.cpp
   FoldFloats.cpp
@@ -17,6 +16,7 @@ ptxopt_library(PtxOptPTXTransforms
   PromoteLocals.cpp
   RotateLoops.cpp
   Simplify.cpp
+  SimplifyBranches.cpp
   SimplifyIntegers.cpp
   UnrollLoops.cpp
   LINK PtxOptOccupancy PtxOptPTXAnalysis PtxOptTransformUtils)

@@ -15,6 +15,7 @@
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "Simplify.h"
 
 namespace ptxopt::ptx {
@@ -232,7 +233,7 @@ void ptx::foldAddresses(FuncOp function) {
   if (changed)
     simplifyFunction(function);
   else
-    removeDeadCode(function.getBody());
+    removeDeadCode<Inst>(function.getBody());
 }
 
 namespace {

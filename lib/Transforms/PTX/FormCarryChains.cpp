@@ -13,6 +13,7 @@
 
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "Remarks.h"
 #include "Simplify.h"
 
@@ -196,7 +197,7 @@ struct FormCarryChainsPass
     if (count == 0)
       return;
     // Only now is it known which sums need no carry out.
-    removeDeadCode(function.getBody());
+    removeDeadCode<Inst>(function.getBody());
     sweep([](Inst inst) {
       return inst.is(Opcode::Add) ? formFromAddedFlag(inst) : nullptr;
     });

@@ -14,6 +14,7 @@
 #include "Simplify.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
 namespace ptxopt::ptx {
@@ -328,7 +329,7 @@ void ptx::simplifyFunction(FuncOp function) {
   removeUnreachableBlocks(body);
   Simplifier(function).run();
   removeUnreachableBlocks(body);
-  removeDeadCode(body);
+  removeDeadCode<Inst>(body);
   simplifyBranches(body);
 }
 

@@ -15,9 +15,6 @@ void simplifyFunction(FuncOp function);
 /// All of `ptx-fold-addresses`.
 void foldAddresses(FuncOp function);
 
-/// Removes the instructions and block arguments that no effect depends on.
-void removeDeadCode(Region &body);
-
 /// Skips empty blocks and joins straight runs of blocks.
 void simplifyBranches(Region &body);
 

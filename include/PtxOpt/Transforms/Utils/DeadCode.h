@@ -13,6 +13,12 @@ namespace ptxopt {
 void removeDeadCode(Region &region,
                     function_ref<bool(Operation *)> isRemovable);
 
+/// The same, where the dialect's class `Inst` says what is removable.
+template <typename Inst>
+void removeDeadCode(Region &region) {
+  removeDeadCode(region, [](Operation *op) { return Inst(op).isRemovable(); });
+}
+
 } // namespace ptxopt
 
 #endif // PTXOPT_TRANSFORMS_UTILS_DEADCODE_H

@@ -70,7 +70,7 @@ static void sweep(Inst inst) {
 
 void sass::removeUnused(Region &body) {
   if (!body.hasOneBlock())
-    removeDeadCode(body, [](Operation *op) { return Inst(op).isRemovable(); });
+    removeDeadCode<Inst>(body);
   for (Block &block : llvm::reverse(body))
     for (Operation *op = &block.back(); op;)
       sweep(Inst(std::exchange(op, op->getPrevNode())));

@@ -1,7 +1,6 @@
 //===- Branches.cpp - Edits that the control-flow passes share ------------===//
 
 #include "Branches.h"
-#include "PtxOpt/Transforms/Utils/DeadCode.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -73,11 +72,6 @@ Source sass::getMovedConstant(Value value) {
 bool sass::hasCall(Block &block) {
   return llvm::any_of(getInsts(block),
                       [](Inst inst) { return inst.is(Opcode::INVOKE); });
-}
-
-void sass::removeDeadInsts(FuncOp function) {
-  removeDeadCode(function.getBody(),
-                 [](Operation *op) { return cast<Inst>(op).isRemovable(); });
 }
 
 LabelSupply::LabelSupply(FuncOp function) {

@@ -37,9 +37,6 @@ Source getMovedConstant(Value value);
 
 bool hasCall(Block &block);
 
-/// Erases the instructions and block arguments that no effect depends on.
-void removeDeadInsts(FuncOp function);
-
 /// Hands out the ids that no label of a function has.
 class LabelSupply {
 public:

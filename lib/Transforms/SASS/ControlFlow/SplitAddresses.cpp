@@ -15,6 +15,7 @@
 
 #include "Branches.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
 
@@ -514,7 +515,7 @@ struct SplitAddresses : sass::impl::SplitAddressesPassBase<SplitAddresses> {
     ControlFlow flow(body);
     Uniformity uniformity(function, flow);
     if (AddressSplitter(flow, uniformity, &getContext()).run())
-      removeDeadInsts(function);
+      removeDeadCode<Inst>(body);
   }
 };
 } // namespace

@@ -10,6 +10,7 @@
 
 #include "Branches.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
 
@@ -192,7 +193,7 @@ struct UseUniformRegisters
     if (chosen.empty())
       return;
     Rewriter(&getContext()).run(chosen);
-    removeDeadInsts(function);
+    removeDeadCode<Inst>(function.getBody());
   }
 };
 } // namespace

@@ -11,6 +11,7 @@
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
+#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "RegisterLimits.h"
 #include "Remarks.h"
 #include "RematerializationPlan.h"
@@ -161,10 +162,7 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     populateRematerializationPatterns(patterns, isChosen);
     applyPatternsTo(std::move(patterns), all);
 
-    for (Block *block : llvm::reverse(flow.getBlocks()))
-      for (Operation &op : llvm::make_early_inc_range(llvm::reverse(*block)))
-        if (op.getNumResults() && op.use_empty() && Inst(&op).isRemovable())
-          op.erase();
+    removeDeadCode<Inst>(function.getBody());
     remark::passed(function.getLoc(),
                    getRemarkOptions("recomputed", *this, function))
         << remark::metric("values", plan.chosen.size())

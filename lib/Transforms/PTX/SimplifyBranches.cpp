@@ -1,6 +1,6 @@
-//===- Cleanup.cpp - Dead code and needless branches ----------------------===//
+//===- SimplifyBranches.cpp - Needless branches and empty blocks ----------===//
 //
-// Both routines need every block to be reachable, and take linear time.
+// Needs every block to be reachable, and takes linear time.
 //
 // A block where paths meet is where their threads reconverge, so it is kept
 // even if empty, and no block is ever copied or merged with a look-alike.
@@ -8,16 +8,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
-#include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "Simplify.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
-
-void ptx::removeDeadCode(Region &body) {
-  ptxopt::removeDeadCode(body,
-                         [](Operation *op) { return Inst(op).isRemovable(); });
-}
 
 static bool isJump(Inst inst) {
   return inst.is(Opcode::Bra) && !inst.getSource(0);
