@@ -1,7 +1,9 @@
 //===- ApplyTuning.cpp - From a tuning file to kernels --------------------===//
 //
 // One file may serve a whole build, so an entry that has no kernel here is no
-// fault, unless a kernel here is the same but for its parameters.
+// fault, unless a kernel here is the same but for its parameters. A kernel that
+// has such an entry's code may have been renamed, or may be its twin in another
+// file. It gets a remark, which cannot fail a build.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,36 +23,46 @@ void ptxopt::applyTuning(const tuning::TuningFile &file,
                          const ptx::Fingerprints &fingerprints,
                          ModuleOp module) {
   // Demangled, since the name of an anonymous namespace depends on the path.
-  llvm::StringMap<SmallVector<const tuning::Entry *, 1>> entries;
-  for (const auto &[name, entry] : file.kernels)
-    entries[llvm::demangle(name)].push_back(&entry);
-
-  llvm::StringSet<> present, renamed;
+  llvm::StringSet<> present;
   SmallVector<ptx::FuncOp> kernels;
   for (ptx::FuncOp function : module.getOps<ptx::FuncOp>())
     if (function.getKernel() && !function.isExternal())
       present.insert(llvm::demangle(kernels.emplace_back(function).getName()));
-  for (StringRef name : entries.keys())
-    if (!present.contains(name))
-      renamed.insert(getNameWithoutParameters(name));
+
+  llvm::StringMap<SmallVector<const tuning::Entry *, 1>> entries;
+  llvm::StringSet<> absentNames;
+  llvm::StringMap<StringRef> absentByFingerprint;
+  for (const auto &[name, entry] : file.kernels) {
+    if (std::string demangled = llvm::demangle(name);
+        present.contains(demangled)) {
+      entries[demangled].push_back(&entry);
+    } else {
+      absentNames.insert(getNameWithoutParameters(name));
+      absentByFingerprint.try_emplace(entry.fingerprint, name);
+    }
+  }
 
   for (ptx::FuncOp kernel : kernels) {
     StringRef name = kernel.getSymName();
-    auto named = entries.lookup(llvm::demangle(name));
-    if (named.empty() && !renamed.contains(getNameWithoutParameters(name)))
-      continue;
     std::string fingerprint = fingerprints.get(name);
+    auto named = entries.lookup(llvm::demangle(name));
     const auto *entry = llvm::find_if(named, [&](const tuning::Entry *entry) {
       return entry->fingerprint == fingerprint;
     });
-    if (entry == named.end())
+    if (entry != named.end())
+      (*entry)->settings.forEach([&](const Setting &setting, int32_t value) {
+        setSetting(kernel, setting, value);
+      });
+    else if (!named.empty() ||
+             absentNames.contains(getNameWithoutParameters(name)))
       emitWarning(kernel.getLoc())
           << "Entry " << name << " has changed since it was tuned, so its "
           << "settings are ignored; run ptxopt-tune again (its fingerprint is "
           << "now " << fingerprint << ")";
-    else
-      (*entry)->settings.forEach([&](const Setting &setting, int32_t value) {
-        setSetting(kernel, setting, value);
-      });
+    else if (absentByFingerprint.contains(fingerprint))
+      emitRemark(kernel.getLoc())
+          << "Entry " << name << " has no settings, but has the code that was "
+          << "tuned as " << absentByFingerprint.at(fingerprint)
+          << "; give it that entry in the tuning file to use them";
   }
 }
