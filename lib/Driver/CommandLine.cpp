@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Driver/CommandLine.h"
-#include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Support/Multiprocessor.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -40,7 +40,7 @@ struct Parser : CommandLine {
   std::string target, refused;
   std::optional<std::string> tuningPath;
   unsigned highestLevel = 3;
-  bool lineInfo = false, suppressLineInfo = false;
+  bool isDebug = false, lineInfo = false, suppressLineInfo = false;
 };
 
 enum class Support : uint8_t { Own, Honored, Ignored, Refused };
@@ -111,7 +111,7 @@ static constexpr Option optionTable[] = {
   {Support::Honored, "Ofast-compile", "Ofc", "0|min|mid|max", "mid is at most -O2, and max -O1",
    DO(p.highestLevel = value == "max" ? 1 : value == "mid" ? 2 : 3, p.highestLevel < 3 || value == "0" || value == "min")},
   {Support::Honored, "fmad", "fmad", "true|false", "Fuse products and sums (true)", DO((p.options.pipeline.fmad = value == "true") || value == "false")},
-  {Support::Honored, "device-debug", "g", "", "-O0 with line info", SET(p.highestLevel = 0, p.lineInfo = true)},
+  {Support::Honored, "device-debug", "g", "", "-O0 with line info", SET(p.isDebug = p.lineInfo = true)},
   {Support::Honored, "generate-line-info", "lineinfo", "", "Map code to source lines", SET(p.lineInfo = true)},
   {Support::Honored, "suppress-debug-info", "suppress-debug-info", "", "Leave line info out after all", SET(p.suppressLineInfo = true)},
   {Support::Honored, "maxrregcount", "maxrregcount", "N", "Registers of kernels with no launch bounds", DO(parseRegisterCount(value, p.limits().maxRegisters))},
@@ -215,7 +215,9 @@ LogicalResult Parser::parseFile(StringRef path, unsigned depth) {
   llvm::BumpPtrAllocator allocator;
   llvm::StringSaver saver(allocator);
   SmallVector<const char *> arguments;
-  llvm::cl::TokenizeGNUCommandLine((*file)->getBuffer(), saver, arguments);
+  StringRef text = (*file)->getBuffer();
+  text.consume_front("\xEF\xBB\xBF");
+  llvm::cl::TokenizeGNUCommandLine(text, saver, arguments);
   return parse(arguments, depth);
 }
 
@@ -322,7 +324,8 @@ LogicalResult Parser::finish() {
             tuning::TuningFile::read(*tuningPath).moveInto(options.tuning))
       return log.fatal("Tuning file " + toString(std::move(error)));
   settleRegisterCounts();
-  options.pipeline.optLevel = std::min(options.pipeline.optLevel, highestLevel);
+  options.pipeline.optLevel =
+      isDebug ? 0 : std::min(options.pipeline.optLevel, highestLevel);
   options.import.sourceLocations = options.emit.hasLineInfo =
       lineInfo && !suppressLineInfo;
   return success();
