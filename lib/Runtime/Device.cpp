@@ -177,8 +177,8 @@ llvm::Expected<Workload::Kernel> Workload::load(llvm::StringRef cubin,
   CALL(calls, cuModuleGetFunction, "find the kernel '" + spec.kernel + "'",
        &kernel.function, kernel.module, spec.kernel.c_str());
   checkArguments(calls, kernel.function);
-  constexpr unsigned defaultSharedLimit = 48 << 10;
-  if (spec.dynamicSharedBytes > defaultSharedLimit)
+  // The default limit counts static shared memory too, whose size is not known.
+  if (spec.dynamicSharedBytes)
     CALL(calls, cuFuncSetAttribute, "give the kernel its shared memory",
          kernel.function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
          spec.dynamicSharedBytes);
