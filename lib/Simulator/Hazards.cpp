@@ -71,6 +71,16 @@ HazardChecker::getInFlight(RegisterId id) {
   return late;
 }
 
+void HazardChecker::addWrite(RegisterId id, const FixedWrite &write) {
+  auto &writes = registers[id.getIndex()].writes;
+  for (FixedWrite &earlier : writes)
+    earlier.lanes &= ~write.lanes;
+  llvm::erase_if(writes,
+                 [](const FixedWrite &earlier) { return !earlier.lanes; });
+  if (write.producer != Producer::Late)
+    writes.push_back(write);
+}
+
 void HazardChecker::addLateAccess(RegisterId id, LateAccess access) {
   // A register that is stored again and again must not grow a list.
   auto &late = registers[id.getIndex()].late;
@@ -85,8 +95,9 @@ void HazardChecker::addLateAccess(RegisterId id, LateAccess access) {
 
 void HazardChecker::checkRead(const RegisterRead &read, const Timing &timing,
                               LaneMask lanes) {
-  const FixedWrite &write = registers[read.id.getIndex()].write;
-  if (write.lanes & lanes) {
+  for (const FixedWrite &write : registers[read.id.getIndex()].writes) {
+    if (!(write.lanes & lanes))
+      continue;
     unsigned latency = getLatency(write.producer, read.consumer);
     if (cycle < write.cycle + latency)
       report(read.id,
@@ -112,14 +123,15 @@ void HazardChecker::checkRead(const RegisterRead &read, const Timing &timing,
 
 void HazardChecker::checkWrite(const RegisterWrite &write, const Timing &timing,
                                LaneMask lanes) {
-  const FixedWrite &first = registers[write.id.getIndex()].write;
-  unsigned latency = getOverwriteLatency(first.producer, write.producer);
-  if (first.lanes & lanes && cycle < first.cycle + latency)
-    report(write.id,
-           "is overwritten " + Twine(cycle - first.cycle) +
-               " cycles after a write that needs " + Twine(latency),
-           first.lanes & lanes, first.address);
   const Register &state = registers[write.id.getIndex()];
+  for (const FixedWrite &first : state.writes) {
+    unsigned latency = getOverwriteLatency(first.producer, write.producer);
+    if (first.lanes & lanes && cycle < first.cycle + latency)
+      report(write.id,
+             "is overwritten " + Twine(cycle - first.cycle) +
+                 " cycles after a write that needs " + Twine(latency),
+             first.lanes & lanes, first.address);
+  }
   // Once this warp has arrived, a faster one can start the multiply for it.
   if (lanes && timing.writeQueue == Queue::Warpgroup && state.userAtFence)
     report(write.id, "was still in use at the last WARPGROUP.ARRIVE", lanes,
@@ -197,15 +209,13 @@ std::optional<Hazard> HazardChecker::issue(uint64_t address,
                        control.readScoreboard});
     }
     for (const RegisterWrite &write : timing.writes) {
-      FixedWrite &last = registers[write.id.getIndex()].write;
-      last = {address, cycle, widen(write.id), write.producer};
-      if (write.producer != Producer::Late)
-        continue;
-      addLateAccess(write.id, {address, ticket, last.lanes, timing.writeQueue,
-                               /*isWrite=*/true, control.writeScoreboard,
-                               write.comesWithReads ? control.readScoreboard
-                                                    : Control::noScoreboard});
-      last.lanes = 0;
+      addWrite(write.id, {address, cycle, widen(write.id), write.producer});
+      if (write.producer == Producer::Late)
+        addLateAccess(write.id,
+                      {address, ticket, widen(write.id), timing.writeQueue,
+                       /*isWrite=*/true, control.writeScoreboard,
+                       write.comesWithReads ? control.readScoreboard
+                                            : Control::noScoreboard});
     }
   }
   if (control.readScoreboard != Control::noScoreboard)

@@ -73,7 +73,8 @@ private:
     uint8_t readScoreboard;
   };
   struct Register {
-    FixedWrite write;
+    /// The last write of each lane; a guard can leave some to an earlier one.
+    llvm::SmallVector<FixedWrite, 1> writes;
     /// The last read by the uniform pipe, which a uniform move can overtake.
     uint64_t readAddress = 0;
     uint64_t readUntil = 0;
@@ -97,6 +98,7 @@ private:
   bool isDone(const LateAccess &access) const;
   /// Drops the accesses that are known to be over, and returns the others.
   llvm::ArrayRef<LateAccess> getInFlight(RegisterId id);
+  void addWrite(RegisterId id, const FixedWrite &write);
   void addLateAccess(RegisterId id, LateAccess access);
   void count(unsigned scoreboard, Queue readQueue, Queue writeQueue);
   void checkRead(const RegisterRead &read, const Timing &timing,

@@ -2,7 +2,8 @@
 //
 // In each round every resident warp that can run does so, in random order and
 // for a random number of instructions. Few clusters are resident at first; more
-// are let in when those make no progress, since they may wait for the others.
+// are let in when those make no progress or take long, since they may wait for
+// the others.
 //
 //===----------------------------------------------------------------------===//
 
@@ -142,15 +143,20 @@ llvm::Error sim::run(Module &module, const Launch &launch,
                      const Options &options) {
   constexpr size_t minResidentClusters = 2;
   constexpr size_t maxResidentWarps = size_t(132) * 64;
-  constexpr uint64_t stepsBeforeAdmission = 100'000;
+  constexpr uint64_t idleBeforeAdmission = 100'000;
+  // A warp that waits may change memory too, as when it counts its tries.
+  constexpr uint64_t stepsBeforeAdmission = 10'000'000;
 
   Grid grid(module, launch, options);
   std::vector<std::unique_ptr<Cluster>> resident;
   std::vector<Warp *> warps;
   uint64_t numStarted = 0, lastAdmission = 0;
+  auto getIdleSteps = [&] {
+    return grid.numSteps - std::max(grid.lastProgress, lastAdmission);
+  };
   while (grid.fault.empty()) {
-    bool isStuck = grid.numSteps - std::max(grid.lastProgress, lastAdmission) >
-                   stepsBeforeAdmission;
+    bool isStuck = getIdleSteps() > idleBeforeAdmission ||
+                   grid.numSteps - lastAdmission > stepsBeforeAdmission;
     if (numStarted < grid.getNumClusters() && warps.size() < maxResidentWarps &&
         (resident.size() < minResidentClusters || isStuck)) {
       for (Block &block :
@@ -171,9 +177,7 @@ llvm::Error sim::run(Module &module, const Launch &launch,
     llvm::erase_if(resident, [](const std::unique_ptr<Cluster> &cluster) {
       return llvm::none_of(cluster->blocks, std::mem_fn(&Block::numLiveWarps));
     });
-    uint64_t idleSteps =
-        grid.numSteps - std::max(grid.lastProgress, lastAdmission);
-    if (grid.fault.empty() && (!hasRun || idleSteps > options.patience))
+    if (grid.fault.empty() && (!hasRun || getIdleSteps() > options.patience))
       reportDeadlock(grid, warps);
   }
   return llvm::createStringError(grid.fault);

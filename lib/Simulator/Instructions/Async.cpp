@@ -1,8 +1,8 @@
 //===- Async.cpp - Asynchronous copies and mbarriers ----------------------===//
 //
-// LDGSTS arrives as late as it may, and a bulk copy at once. The layouts of an
-// mbarrier and of a tensor map are read from the code that ptxas fills them
-// with.
+// LDGSTS destroys the old data at once and brings the new as late as it may. A
+// bulk copy arrives at once. The layouts of an mbarrier and of a tensor map are
+// read from the code that ptxas fills them with.
 //
 //===----------------------------------------------------------------------===//
 
@@ -155,8 +155,10 @@ static void startCopy(Execution &e) {
       for (unsigned byte = 0; byte < size - omitted; ++byte)
         copy.bytes[byte] =
             *e.access(Space::Global, sources[lane] - omitted + byte, 1, lane);
-    if (!e.hasFailed())
-      e.warp.copies.push_back(copy);
+    if (e.hasFailed())
+      return;
+    std::fill_n(copy.target, size, poisonByte);
+    e.warp.copies.push_back(copy);
   }
 }
 

@@ -46,11 +46,12 @@ static void store(Execution &e) {
   DoubleWords addresses = e.readAddress(space);
   LaneBytes data = e.readBytes(getLastSlot(e));
   unsigned size = getNumBytes(e.get(Field::Size));
-  for (unsigned lane : EachLane{e.lanes})
-    std::memcpy(e.access(space, addresses[lane], size, lane), data[lane].data(),
-                size);
-  if (space != Space::Local)
-    e.grid.noteProgress();
+  for (unsigned lane : EachLane{e.lanes}) {
+    uint8_t *memory = e.access(space, addresses[lane], size, lane);
+    if (space != Space::Local && std::memcmp(memory, data[lane].data(), size))
+      e.grid.noteProgress();
+    std::memcpy(memory, data[lane].data(), size);
+  }
 }
 
 static void querySpace(Execution &e) {

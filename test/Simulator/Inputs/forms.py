@@ -1,4 +1,4 @@
-"""Writes kernels, in the judge's format, for instruction forms that the corpus lacks.
+"""Writes kernels and their launches, for instruction forms that the corpus lacks.
 
 Matrices hold small whole numbers, so that every result is exact.
 """
