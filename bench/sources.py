@@ -27,7 +27,7 @@ def find_toolkit() -> str:
     """Only nvcc knows its folder, since the command may be a wrapper."""
     command = ["nvcc", "--dryrun", "-E", "-x", "cu", os.devnull]
     settings = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    return str(Path(re.findall(r"_HERE_=(.*)", settings)[0]).parent)
+    return str(Path(re.findall(r"_HERE_=(.*)", settings)[0], "nvcc").resolve().parents[1])
 
 
 def compile_cuda(source: Path) -> str:

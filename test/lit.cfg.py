@@ -1,12 +1,15 @@
 # ruff: noqa: F821
+import contextlib
 import os
+import runpy
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
 import lit.formats
 
-build = Path(config.ptxopt_build)
+root, build = Path(__file__).parent.parent, Path(config.ptxopt_build)
 config.name = "PtxOpt"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir", ".ptx", ".test"]
@@ -22,7 +25,7 @@ config.substitutions += [
     ("%llvm", str(Path(config.llvm_tools).parent)),
     ("%bindir", str(build / "bin")),
     ("%libdir", str(build / "lib")),
-    ("%root", str(Path(__file__).parent.parent)),
+    ("%root", str(root)),
 ]
 # NVIDIA's tools are oracles: a test that needs one says so with REQUIRES.
 config.available_features |= {
@@ -30,8 +33,8 @@ config.available_features |= {
 }
 if (build / "lib/PtxOptPlugin.so").exists():
     config.available_features.add("plugin")
-if nvcc := shutil.which("nvcc"):
-    toolkit = Path(nvcc).resolve().parent.parent
+with contextlib.suppress(OSError, subprocess.CalledProcessError):  # No working nvcc.
+    toolkit = Path(runpy.run_path(str(root / "bench/sources.py"))["find_toolkit"]())
     if (toolkit / "nvvm/libdevice/libdevice.10.bc").exists():
         config.available_features.add("libdevice")
         config.substitutions.append(("%toolkit", str(toolkit)))
