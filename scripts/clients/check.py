@@ -15,7 +15,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -108,6 +108,29 @@ def build_thrust_rdc(session: Session) -> str:
     return nvcc(session, "-rdc=true", HERE / "sort_scan_select.cu", HERE / "is_wanted.cu")
 
 
+RUNTIME_BUILDS = {
+    "whole": [],
+    "whole-debug": ["-G"],
+    "linked": ["-rdc=true", str(HERE / "runtime/library.cu")],
+    "linked-debug": ["-G", "-rdc=true", str(HERE / "runtime/library.cu")],
+}
+
+
+def build_runtime(session: Session) -> str:
+    return "; ".join(
+        nvcc(replace(session, folder=session.empty(name)), *options, HERE / "runtime/main.cu")
+        for name, options in RUNTIME_BUILDS.items()
+    )
+
+
+def run_runtime(session: Session) -> str:
+    for name in RUNTIME_BUILDS:
+        output = run_program(replace(session, folder=session.folder / name))
+        if output != (HERE / "runtime/expected.txt").read_text().strip():
+            raise Failure(f"the {name} build printed\n{output}")
+    return f"all {len(RUNTIME_BUILDS)} builds print what they should"
+
+
 def build_cutlass(session: Session) -> str:
     if not session.cutlass:
         raise Missing("name its checkout with --cutlass")
@@ -194,6 +217,7 @@ def run_torch(session: Session) -> str:
 CLIENTS: dict[str, dict[str, Step]] = {
     "thrust": {"build": build_thrust, "run": run_program},
     "thrust-rdc": {"build": build_thrust_rdc, "run": run_program},
+    "runtime": {"build": build_runtime, "run": run_runtime},
     "clang": {"build": build_clang, "run": run_program},
     "cutlass": {"build": build_cutlass, "run": run_program},
     "ccache": {"build": build_ccache, "run": run_program},
