@@ -1,6 +1,6 @@
 //===- LaunchSpec.cpp - A launch, as a JSON file describes it -------------===//
 //
-// Buffers are filled bit for bit as the judge fills them.
+// The fills are part of the format: recorded results depend on their bits.
 //
 //===----------------------------------------------------------------------===//
 
