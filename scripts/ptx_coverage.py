@@ -212,9 +212,8 @@ def main() -> None:
     print(f"Made by `scripts/ptx_coverage.py`, which draws up to {options.samples} spellings from")
     print("each form in [the reference](ptx-instructions.md). Of those that ptxas accepts for")
     print("sm_90a, it counts the ones that `ptxopt-as` compiles. It does not run them, and it")
-    print("leaves out `mov`, branches and calls. The gaps are [some texture forms][textures],")
-    print("and f64 shapes of `wmma.mma` that ptxas takes but the manual does not have.\n")
-    print("[textures]: selection-math.md#textures\n")
+    print("leaves out `mov`, branches and calls. The only gap is f64 shapes of `wmma.mma` that")
+    print("ptxas takes but the manual does not have.\n")
     print("| instruction | tried | compiled |\n|---|---|---|")
     with ThreadPoolExecutor() as pool:
         for inst in sorted(table.instances("Inst"), key=lambda i: str(i["mnemonic"])):

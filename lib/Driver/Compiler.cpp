@@ -147,6 +147,7 @@ FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
   textSize = text.size();
   ptx::ImportOptions import = options.import;
   import.sourceLocations |= options.report.has_value();
+  import.isRelocatable = options.emit.isRelocatable;
   OwningOpRef<ModuleOp> input =
       ptx::importPTX(text, fileName, &context, import);
   if (input && (options.tuning || options.report))

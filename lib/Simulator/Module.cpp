@@ -79,17 +79,22 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
     auto symbol = symbols.find(relocation.symbol);
     if (symbol == symbols.end())
       return llvm::createStringError("undefined symbol " + relocation.symbol);
-    uint64_t address = symbol->second.address + relocation.addend;
+    uint64_t address = relocation.addend + (relocation.isGeneric()
+                                                ? symbol->second.genericAddress
+                                                : symbol->second.address);
     uint8_t *place = &bytes[relocation.offset];
+    if (std::optional<unsigned> byte = relocation.getByte()) {
+      *place = address >> 8 * *byte;
+      continue;
+    }
     switch (relocation.kind) {
     case Relocation::Address:
+    case Relocation::GenericAddress:
     case Relocation::KernelHandle:
       write64le(place, address);
       break;
-    case Relocation::GenericAddress:
-      write64le(place, symbol->second.genericAddress + relocation.addend);
-      break;
     case Relocation::LowImmediate:
+    case Relocation::SizeImmediate:
       write32le(place + 4, address);
       break;
     case Relocation::HighImmediate:
@@ -100,9 +105,8 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
       place[2] = address >> 2;
       write64le(place + 4, read64le(place + 4) | address >> 10 << 2);
       break;
-    case Relocation::SharedImmediate:
-    case Relocation::ConstantOperand:
-      llvm_unreachable("the reader takes no objects");
+    default:
+      llvm_unreachable("the reader takes no other kind in code or data");
     }
   }
   return llvm::Error::success();

@@ -16,6 +16,13 @@ struct CUctx_st {
   CUresult status = CUDA_SUCCESS;
 };
 
+// NOLINTNEXTLINE(readability-identifier-naming): the name is CUDA's.
+struct CUtexref_st {
+  ptxopt::cubin::Reference::Kind kind;
+  /// Of an entry of its own among the context's textures.
+  uint32_t handle;
+};
+
 /// The API leaves the context implicit.
 inline CUctx_st &getContext() {
   static CUctx_st context;

@@ -25,11 +25,13 @@ struct CUfunc_st {
   sim::Module *module;
   const cubin::Function *kernel;
   uint32_t maxDynamicSharedBytes;
+  const llvm::StringMap<CUtexref_st> *references;
 };
 
 struct CUmod_st {
   std::unique_ptr<sim::Module> module;
   std::vector<CUfunc_st> kernels;
+  llvm::StringMap<CUtexref_st> references;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -128,8 +130,16 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     uint32_t limit = function.sharedBytes > defaultLimit ? sim::maxSharedBytes
                                                          : defaultLimit;
     if (function.isKernel)
-      (*module)->kernels.push_back(
-          {(*module)->module.get(), &function, limit - function.sharedBytes});
+      (*module)->kernels.push_back({(*module)->module.get(), &function,
+                                    limit - function.sharedBytes,
+                                    &(*module)->references});
+  }
+  std::vector<sim::Texture> &textures = getContext().textures;
+  for (const cubin::Reference &reference :
+       (*module)->module->getCubin().references) {
+    textures.emplace_back();
+    (*module)->references[reference.name] = {reference.kind,
+                                             uint32_t(textures.size())};
   }
   return CUDA_SUCCESS;
 }
@@ -162,6 +172,27 @@ CUresult cuModuleGetGlobal_v2(CUdeviceptr *address, size_t *size,
     return CUDA_SUCCESS;
   }
   return CUDA_ERROR_NOT_FOUND;
+}
+
+static CUresult findReference(CUtexref *reference, CUmodule module,
+                              const char *name, cubin::Reference::Kind kind) {
+  auto found = module->references.find(name);
+  if (found == module->references.end() || found->second.kind != kind)
+    return CUDA_ERROR_NOT_FOUND;
+  *reference = &found->second;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetTexRef(CUtexref *reference, CUmodule module,
+                           const char *name) {
+  return findReference(reference, module, name,
+                       cubin::Reference::Kind::Texture);
+}
+
+CUresult cuModuleGetSurfRef(CUsurfref *reference, CUmodule module,
+                            const char *name) {
+  return findReference(reference, module, name,
+                       cubin::Reference::Kind::Surface);
 }
 
 CUresult cuFuncGetParamInfo(CUfunction function, size_t index, size_t *offset,
@@ -207,6 +238,14 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
   for (auto [index, parameter] : llvm::enumerate(kernel.parameters))
     std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
                 parameter.size);
+  for (const cubin::Relocation &place : kernel.handles) {
+    size_t offset = place.offset - cubin::parameterBase;
+    uint32_t handle = function->references->lookup(place.symbol).handle;
+    launch.parameters.resize(
+        std::max(launch.parameters.size(), offset + sizeof(handle)),
+        sim::poisonByte);
+    std::memcpy(&launch.parameters[offset], &handle, sizeof(handle));
+  }
   if (kernel.gridCountsClusters && kernel.requiredCluster)
     for (auto [blocks, size] : llvm::zip(launch.grid, *kernel.requiredCluster))
       blocks = llvm::SaturatingMultiply(blocks, size);

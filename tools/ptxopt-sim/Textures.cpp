@@ -137,3 +137,36 @@ CUresult cuTexObjectDestroy(uint64_t object) {
 CUresult cuSurfObjectDestroy(uint64_t object) {
   return cuTexObjectDestroy(object);
 }
+
+static Texture &getTexture(CUtexref reference) {
+  return getContext().textures[reference->handle - 1];
+}
+
+CUresult cuTexRefSetArray(CUtexref reference, CUarray array, unsigned flags) {
+  getTexture(reference).image = *array;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuSurfRefSetArray(CUsurfref reference, CUarray array, unsigned flags) {
+  return cuTexRefSetArray(reference, array, flags);
+}
+
+CUresult cuTexRefSetAddressMode(CUtexref reference, int axis, unsigned mode) {
+  auto &edges = getTexture(reference).edges;
+  if (unsigned(axis) >= edges.size())
+    return CUDA_ERROR_INVALID_VALUE;
+  edges[axis] = Texture::Edge(mode);
+  return CUDA_SUCCESS;
+}
+
+CUresult cuTexRefSetFilterMode(CUtexref reference, unsigned mode) {
+  getTexture(reference).interpolates = mode;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuTexRefSetFlags(CUtexref reference, unsigned flags) {
+  Texture &texture = getTexture(reference);
+  texture.readsIntegers = flags & CU_TRSF_READ_AS_INTEGER;
+  texture.hasNormalizedCoordinates = flags & CU_TRSF_NORMALIZED_COORDINATES;
+  return CUDA_SUCCESS;
+}

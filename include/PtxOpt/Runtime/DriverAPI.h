@@ -41,6 +41,8 @@ using CUevent = struct CUevent_st *;
 using CUstream = struct CUstream_st *;
 
 using CUarray = struct CUarray_st *;
+using CUtexref = struct CUtexref_st *;
+using CUsurfref = struct CUtexref_st *;
 using CUarray_format = unsigned;
 
 enum CUmemorytype : int { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_ARRAY = 3 };
@@ -136,6 +138,15 @@ CUresult cuTexObjectDestroy(uint64_t object);
 CUresult cuSurfObjectCreate(uint64_t *object,
                             const CUDA_RESOURCE_DESC *resource);
 CUresult cuSurfObjectDestroy(uint64_t object);
+CUresult cuModuleGetTexRef(CUtexref *reference, CUmodule module,
+                           const char *name);
+CUresult cuModuleGetSurfRef(CUsurfref *reference, CUmodule module,
+                            const char *name);
+CUresult cuTexRefSetArray(CUtexref reference, CUarray array, unsigned flags);
+CUresult cuTexRefSetAddressMode(CUtexref reference, int axis, unsigned mode);
+CUresult cuTexRefSetFilterMode(CUtexref reference, unsigned mode);
+CUresult cuTexRefSetFlags(CUtexref reference, unsigned flags);
+CUresult cuSurfRefSetArray(CUsurfref reference, CUarray array, unsigned flags);
 CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,

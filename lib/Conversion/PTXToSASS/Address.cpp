@@ -42,9 +42,8 @@ struct Sum {
 };
 } // namespace
 
-/// What the driver or the linker resolves the symbol of `inst` to.
-static Words getLinkedAddress(Selector &s, ptx::Inst inst) {
-  std::optional<Operand> slot = s.getLayout().getAddressSlot(inst.getSymbol());
+Words sass::getLinkedAddress(Selector &s, FlatSymbolRefAttr symbol) {
+  std::optional<Operand> slot = s.getLayout().getAddressSlot(symbol);
   if (!slot)
     s.fail("the module names too many global variables and functions");
   return getConstantWords(slot.value_or(Operand()), 2);
@@ -71,7 +70,7 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
     sum.base = s.getSharedBase();
   // `split` may use the base before the present place, so it is made on entry.
   if (place.isLinked) {
-    Source offset = getLinkedAddress(s, inst)[0];
+    Source offset = getLinkedAddress(s, inst.getSymbol())[0];
     sum.base = isZero(sum.base)
                    ? offset
                    : s.emitOnEntry([&] { return s.add(sum.base, offset); });
@@ -227,7 +226,11 @@ void sass::setAddress(InstSpec &spec, const Address &address) {
 static Words selectVariable(Selector &s, ptx::Inst inst) {
   if (std::optional<Sum> sum = getVariable(s, inst))
     return {s.add(sum->base, imm(sum->offset)), imm(0)};
-  return getLinkedAddress(s, inst);
+  Words address = getLinkedAddress(s, inst.getSymbol());
+  if (ptx::Mod kind = s.getLayout().getPlace(inst).reference;
+      kind != ptx::Mod::None)
+    address[1] = imm(getKindBit(kind));
+  return address;
 }
 
 /// The generic address of offset 0 of local, constant or parameter memory.

@@ -22,6 +22,7 @@ ptxopt_library(PtxOptPTXToSASS
   Modifiers.cpp
   PinAccumulators.cpp
   QuadPairProduct.cpp
+  RegisterCounts.cpp
   Selector.cpp
   SpecialRegisters.cpp
   SquareRoot.cpp

@@ -13,6 +13,7 @@
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Support/Verify.h"
 #include "Selector.h"
+#include "Warpgroup.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_CONVERTPTXTOSASS
@@ -34,6 +35,7 @@ static FuncOp declare(ptx::FuncOp source) {
 }
 
 static LogicalResult convert(ModuleOp module, bool isRelocatable) {
+  settleRegisterCounts(module, isRelocatable);
   Layout layout(module, isRelocatable);
   if (failed(layout.placeVariables()))
     return failure();

@@ -5,12 +5,17 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
+/// PTX's `.ftz` leaves alone an f32 that becomes an f16.
+static bool flushes(ptx::Inst conversion) {
+  return conversion.has(ptx::Mod::Ftz) && conversion.getType() != ptx::Mod::F16;
+}
+
 namespace {
 
 class Converter {
 public:
   Converter(Selector &s, ptx::Inst inst)
-      : s(s), math(s, inst), inst(inst), to(inst.getType(0)),
+      : s(s), math(s, flushes(inst)), inst(inst), to(inst.getType(0)),
         from(inst.getType(1)), rounding(translate(inst.getRounding())) {}
 
   Words convert();
@@ -143,10 +148,8 @@ Words Converter::toOtherFloat() {
     bool mayBeSubnormal = from == ptx::Mod::Bf16;
     return (math.flushes() && mayBeSubnormal ? math.pass(wide) : wide).words;
   }
-  // PTX's `.ftz` leaves alone an f32 that becomes an f16.
   return s.computeWords(Opcode::F2F,
-                        {translate(to), translate(from), rounding,
-                         modIf(to == ptx::Mod::Bf16, getFlush())},
+                        {translate(to), translate(from), rounding, getFlush()},
                         {readFloat()});
 }
 

@@ -154,6 +154,8 @@ LogicalResult Layout::placeVariables() {
     } else if (space == ptx::Mod::Shared && variable.isExternal()) {
       dynamicShared.push_back(variable);
       dynamicAlignment = std::max(dynamicAlignment, alignment);
+    } else if (variable.isReference()) {
+      places[variable] = {.space = Space::Global, .reference = space};
     }
   }
   placeCommonShared();
@@ -246,6 +248,17 @@ FlatSymbolRefAttr Layout::getDriverFunction(StringRef name) {
   return FlatSymbolRefAttr::get(module.getContext(), name);
 }
 
+FlatSymbolRefAttr Layout::getDriverConstant(StringRef name) {
+  OpBuilder builder(module.getContext());
+  if (!symbols.lookup(name)) {
+    auto constant = GlobalOp::create(builder, module.getLoc(), name, /*size=*/4,
+                                     /*alignment=*/4);
+    constant.setLinkage("extern");
+    symbols.insert(constant);
+  }
+  return FlatSymbolRefAttr::get(module.getContext(), name);
+}
+
 void Layout::replace(ptx::GlobalOp variable) {
   OpBuilder builder(variable);
   auto global = GlobalOp::create(builder, variable.getLoc(), variable.getName(),
@@ -259,6 +272,9 @@ void Layout::replace(ptx::GlobalOp variable) {
     global.setOffset(places.at(variable).offset);
   } else if (variable.getStateSpace() == ptx::Mod::Shared) {
     global->setAttr("shared", builder.getUnitAttr());
+  } else if (variable.isReference()) {
+    global->setAttr("reference", variable.getSpaceAttr());
+    global.removeLinkageAttr();
   }
 }
 

@@ -26,6 +26,8 @@ struct Place {
   uint16_t object = 0;
   /// The linker decides the offset, and puts it in the address slot.
   bool isLinked = false;
+  /// The kind of a reference, whose address slot holds only a word.
+  ptx::Mod reference = ptx::Mod::None;
 };
 
 /// Whether `inst` is a `vote`, `match` or `elect` that one machine instruction
@@ -61,6 +63,11 @@ public:
   }
   /// Declares one of the driver's functions, unless the module has.
   FlatSymbolRefAttr getDriverFunction(StringRef name);
+  /// The same for a word that the driver knows when it loads the module.
+  FlatSymbolRefAttr getDriverConstant(StringRef name);
+  bool hasSeparateSamplers() const {
+    return module->hasAttr("ptxopt.separate_samplers");
+  }
   /// Whether some `opcode` of the module `needsGeneralExchange`.
   bool hasGeneralExchange(ptx::Opcode opcode) const {
     return generalExchanges.contains(opcode);

@@ -20,6 +20,14 @@ inline Address getSharedAddress(Selector &selector, ptx::Inst inst,
 Words getPointer(Selector &selector, ptx::Inst inst, unsigned slot);
 /// The generic form of `address`, which is of state space `space`.
 Words toGeneric(Selector &selector, ptx::Mod space, Value address);
+/// What the driver or the linker resolves `symbol` to.
+Words getLinkedAddress(Selector &selector, FlatSymbolRefAttr symbol);
+/// The bit that the high word of a handle has if it is of that kind.
+inline uint32_t getKindBit(ptx::Mod reference) {
+  return 1u << (reference == ptx::Mod::Texref       ? 29
+                : reference == ptx::Mod::Samplerref ? 30
+                                                    : 31);
+}
 /// Fills the address slots of `spec`, and its object.
 void setAddress(InstSpec &spec, const Address &address);
 /// Gives `spec` the cache policy of `inst`, if both have a place for one.

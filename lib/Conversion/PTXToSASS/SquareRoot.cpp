@@ -116,7 +116,9 @@ Real RootFinder::findReciprocalRoot() {
     Source isScaled;
     Estimate start = estimate(enlarge(isScaled, /*flushes=*/false));
     Real scaled = math.mulIf(isScaled, start.y, f64(scale));
-    return math.select(isZeroOrInfinite(start), start.seed, scaled);
+    // The seed takes a NaN for infinity if its payload is in the low word.
+    Source isExact = math.compare(Mod::NUM, x, x, isZeroOrInfinite(start));
+    return math.select(isExact, start.seed, scaled);
   });
 }
 

@@ -1,8 +1,8 @@
 //===- Texture.cpp - Selection of textures and surfaces -------------------===//
 //
 // The low word of an object is the index of its descriptors. The order of the
-// operands, and the names and arguments of the driver's functions for what
-// `TXD` cannot do, were read from ptxas's output.
+// operands, the driver's tables, and the names and arguments of its functions
+// for what `TXD` cannot do, were read from ptxas's output.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,7 +20,9 @@ namespace {
 class TextureSelector {
 public:
   TextureSelector(Selector &s, ptx::Inst inst)
-      : s(s), inst(inst), geometry(carry(inst, ptx::Field::Geometry)) {}
+      : s(s), inst(inst), geometry(carry(inst, ptx::Field::Geometry)),
+        hasSampler(s.getLayout().hasSeparateSamplers() &&
+                   (inst.is(ptx::Opcode::Tex) || inst.is(ptx::Opcode::Tld4))) {}
 
   /// Whether the lists of operands are as long as the geometry asks.
   bool hasEnoughOperands();
@@ -47,10 +49,22 @@ private:
   InstSpec getSample();
   InstSpec getGradientSample();
   Words callSampler();
+  Words lookUpProperty();
 
   Selector &s;
   ptx::Inst inst;
   Mod geometry;
+  /// Whether the high word of the handle names a sampler.
+  bool hasSampler;
+};
+
+/// A table in global memory, in which the driver has a record for each handle.
+struct DescriptorTable {
+  /// Where bank 0 has its address.
+  uint32_t pointer;
+  StringRef recordSize;
+  /// What each word of a record holds.
+  ArrayRef<ptx::Mod> properties;
 };
 
 } // namespace
@@ -59,7 +73,9 @@ private:
 static constexpr float baseLevel = -32;
 
 Source TextureSelector::getHandle(bool isPair) {
-  Words words = {s.get(inst.getSource(0))[0], imm(0)};
+  Words words = s.get(inst.getSource(0));
+  if (!hasSampler)
+    words[1] = imm(0);
   return s.tuple(ArrayRef(words).take_front(isPair ? 2 : 1),
                  RegisterFile::Uniform);
 }
@@ -122,9 +138,10 @@ Words TextureSelector::getOptions(unsigned firstSlot, unsigned bitsPerOffset) {
   return options;
 }
 
-/// A sampled texture of one dimension is the first row of one with two.
+/// A sampled texture of one dimension is the first row of one with two, unless
+/// samplers are separate.
 bool TextureSelector::addSecondDimension(Words &coordinates) {
-  if (geometry != Mod::DIM1D)
+  if (geometry != Mod::DIM1D || hasSampler)
     return false;
   geometry = Mod::DIM2D;
   coordinates.push_back(imm(0));
@@ -209,20 +226,30 @@ InstSpec TextureSelector::getGradientSample() {
 }
 
 /// It takes the handle and the depth, and then the coordinates, each gradient
-/// and the offsets, in four words each. It gives the residency and the texel.
+/// and the offsets, in four words each. A sampler displaces the depth to the
+/// end. It gives the residency and the texel.
 Words TextureSelector::callSampler() {
   bool isHalf = translate(inst.getType()) == Mod::F16;
   bool asksResidency = !inst.getDest(1).empty();
-  std::string name = llvm::formatv(
-      "{0}{1}{2}_v4_{3}_{4}{5}{6}", cubin::gradientSamplerPrefix,
-      asksResidency ? "pred_" : "",
-      ptx::getKeyword(inst.get(ptx::Field::Geometry)),
-      isHalf ? "f16" : ptx::getKeyword(inst.getType()),
-      ptx::getKeyword(inst.getType(1)), inst.getSource(5) ? "_offset" : "",
-      inst.getSource(6) ? "_depth_compare" : "");
+  std::string name =
+      llvm::formatv("{0}{1}{2}_v4_{3}_{4}{5}{6}{7}",
+                    cubin::gradientSamplerPrefix, asksResidency ? "pred_" : "",
+                    ptx::getKeyword(inst.get(ptx::Field::Geometry)),
+                    isHalf ? "f16" : ptx::getKeyword(inst.getType()),
+                    ptx::getKeyword(inst.getType(1)),
+                    hasSampler ? "_texmode_independent" : "",
+                    inst.getSource(5) ? "_offset" : "",
+                    inst.getSource(6) ? "_depth_compare" : "");
   Words arguments = s.get(inst.getSource(0));
-  arguments.append(s.get(inst.getSources(6)));
-  for (unsigned slot : {1, 3, 4, 5}) {
+  SmallVector<unsigned> slots = {1, 3, 4, 5};
+  if (hasSampler) {
+    arguments = {arguments[0], imm(getKindBit(ptx::Mod::Texref)), arguments[1],
+                 imm(getKindBit(ptx::Mod::Samplerref))};
+    slots.push_back(6);
+  } else {
+    arguments.append(s.get(inst.getSources(6)));
+  }
+  for (unsigned slot : slots) {
     arguments.resize(llvm::alignTo(arguments.size(), 4));
     arguments.append(s.get(inst.getSources(slot).take_front(4)));
   }
@@ -259,10 +286,55 @@ Words TextureSelector::selectSample() {
   return halves;
 }
 
+static DescriptorTable findTable(ptx::Inst query, bool hasSeparateSamplers) {
+  using enum ptx::Mod;
+  static constexpr ptx::Mod surface[] = {
+      Width,        Height,       Depth, ChannelDataType,
+      ChannelOrder, MemoryLayout, None,  ArraySize};
+  static constexpr ptx::Mod unified[] = {
+      Width,           Height,       Depth,      AddrMode0,
+      AddrMode1,       AddrMode2,    FilterMode, NormalizedCoords,
+      ChannelDataType, ChannelOrder, ArraySize,  NumMipmapLevels,
+      NumSamples};
+  static constexpr ptx::Mod texture[] = {
+      Width,           Height,       Depth,     NormalizedCoords,
+      ChannelDataType, ChannelOrder, ArraySize, NumMipmapLevels,
+      NumSamples};
+  static constexpr ptx::Mod sampler[] = {AddrMode0, AddrMode1, AddrMode2,
+                                         FilterMode, ForceUnnormalizedCoords};
+  if (query.is(ptx::Opcode::Suq))
+    return {bank0::surfaceTable, ".nv.surfrefDescSize", surface};
+  if (!hasSeparateSamplers)
+    return {bank0::textureTable, ".nv.unified.texrefDescSize", unified};
+  if (llvm::is_contained(sampler, *query.getModifiers().begin()))
+    return {bank0::samplerTable, ".nv.independent.samplerrefDescSize", sampler};
+  return {bank0::textureTable, ".nv.independent.texrefDescSize", texture};
+}
+
+Words TextureSelector::lookUpProperty() {
+  DescriptorTable table = findTable(inst, s.getLayout().hasSeparateSamplers());
+  const ptx::Mod *property =
+      llvm::find(table.properties, *inst.getModifiers().begin());
+  // Only a separate sampler can force unnormalized coordinates.
+  if (property == table.properties.end())
+    return {imm(0)};
+  Source size =
+      getLinkedAddress(s, s.getLayout().getDriverConstant(table.recordSize))[0];
+  Words record =
+      s.mulWide(s.get(inst.getSource(0))[0], size, /*isSigned=*/false,
+                getConstantWords(Operand::constant(0, table.pointer), 2));
+  return {loadWord(s, {Space::Global, toTuple(s, record),
+                       int32_t(4 * (property - table.properties.begin()))})};
+}
+
 Words TextureSelector::selectQuery() {
-  unsigned channel = inst.has(ptx::Mod::Width)    ? 0
-                     : inst.has(ptx::Mod::Height) ? 1
-                                                  : 2;
+  static constexpr ptx::Mod sizes[] = {ptx::Mod::Width, ptx::Mod::Height,
+                                       ptx::Mod::Depth};
+  unsigned channel =
+      llvm::find_if(sizes, [&](ptx::Mod size) { return inst.has(size); }) -
+      sizes;
+  if (channel == std::size(sizes))
+    return lookUpProperty();
   Source level =
       inst.has(ptx::Mod::Level) ? s.getWord(inst.getSource(1)) : imm(0);
   return {read(
@@ -270,13 +342,10 @@ Words TextureSelector::selectQuery() {
       1 << channel)[channel]};
 }
 
-/// The high word of a handle has a bit for each kind.
 Words TextureSelector::selectKindTest() {
-  unsigned bit = inst.has(ptx::Mod::Texref)       ? 29
-                 : inst.has(ptx::Mod::Samplerref) ? 30
-                                                  : 31;
-  Source kinds = s.get(inst.getSource(0))[1];
-  return {s.compare(Mod::NE, s.bitAnd(kinds, imm(1u << bit)), imm(0), false)};
+  Source bit = s.bitAnd(s.get(inst.getSource(0))[1],
+                        imm(getKindBit(*inst.getModifiers().begin())));
+  return {s.compare(Mod::NE, bit, imm(0), false)};
 }
 
 Words TextureSelector::selectSurfaceAccess() {
@@ -324,11 +393,7 @@ Words TextureSelector::selectSurfaceAccess() {
 /// cannot do; empty if there is none.
 static StringRef findUnsupported(ptx::Inst inst) {
   using enum ptx::Mod;
-  if (inst.is(ptx::Opcode::Txq) || inst.is(ptx::Opcode::Suq))
-    return inst.has(Width) || inst.has(Height) || inst.has(Depth)
-               ? ""
-               : "this query";
-  if (inst.is(ptx::Opcode::Istypep))
+  if (inst.get(ptx::Field::Geometry) == None)
     return "";
   if (ptx::getBitWidth(inst.getType()) * inst.getVectorSize() > 128)
     return "an access of more than 16 bytes";

@@ -163,7 +163,7 @@ Source VideoSelector::selectScalar(ptx::Opcode operation) {
     result = isSum ? s.extend64(result[0], /*isSigned=*/true) : result;
   else if (part.bytes == 4 && !isResultSigned() &&
            operation != ptx::Opcode::Vshl)
-    result = pick(Mod::GT, result, imm64(0));
+    result = {pick(Mod::GT, result, imm64(0))[0], imm(0)};
   else
     result = clamp(result, 8 * part.bytes, isResultSigned());
   if (!inst.getSource(2))
@@ -178,7 +178,7 @@ Source VideoSelector::selectScalar(ptx::Opcode operation) {
                                  result, s.extend64(c, isSigned), isSigned);
     return s.select(wins, result[0], c);
   }
-  if (part.bytes == 2 && part.index == 1)
+  if (part.bytes == 2 && part.index == 1 && !inst.has(ptx::Mod::Sat))
     return s.permute(c, result[0], 0x7610);
   return insert(c, result[0], part.index, part.bytes);
 }

@@ -149,8 +149,7 @@ bool sass::selectWarpgroup(Selector &s, ptx::Inst inst) {
           {Opcode::WARPGROUP_DEPBAR, {}, Source(Operand::immediate(pending))});
     });
   case ptx::Opcode::Setmaxnreg:
-    if (uint64_t count = inst.getConstantSource(0);
-        count < 24 || count > 256 || count % 8) {
+    if (!isRegisterCount(inst.getConstantSource(0))) {
       s.fail("the count must be a multiple of 8 from 24 to 256");
       return true;
     }

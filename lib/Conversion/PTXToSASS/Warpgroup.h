@@ -4,6 +4,7 @@
 #define PTXOPT_CONVERSION_PTXTOSASS_WARPGROUP_H
 
 #include "PtxOpt/Dialect/SASS/Inst.h"
+#include "mlir/IR/BuiltinOps.h"
 
 namespace ptxopt::sass {
 
@@ -21,6 +22,15 @@ enum ProductSlot : uint8_t {
 inline bool isWarpgroupProduct(Inst inst) {
   return inst.getInfo().pipe == Pipe::Warpgroup && inst.getNumDests() == 1;
 }
+
+/// Whether `setmaxnreg` can ask for `count`.
+inline bool isRegisterCount(uint64_t count) {
+  return count >= 24 && count <= 256 && count % 8 == 0;
+}
+
+/// Makes each `ptx.setmaxnreg` of `module` safe to run: lowers its kernel's
+/// register limit, or erases all of that kernel's.
+void settleRegisterCounts(ModuleOp module, bool isRelocatable);
 
 } // namespace ptxopt::sass
 

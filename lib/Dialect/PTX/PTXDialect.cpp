@@ -132,9 +132,11 @@ LogicalResult FuncOp::verify() {
 }
 
 LogicalResult GlobalOp::verify() {
-  if (!llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
+  if (!isReference() &&
+      !llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
                           getStateSpace()))
-    return emitOpError("must be in global, const or shared space");
+    return emitOpError(
+        "must be in global, const or shared space, or be a reference");
   if (!llvm::isPowerOf2_32(getAlignment()))
     return emitOpError("must be aligned to a power of 2");
   if (auto linkage = getLinkage(); linkage && linkage != "visible" &&

@@ -5,10 +5,10 @@ ptxopt_library(PtxOptCubin
   NO_MLIR)
 
 ptxopt_library(PtxOptCubinMLIR
+  AddressTable.cpp
   CalleeNeeds.cpp
   Emit.cpp
   EmitCode.cpp
   Import.cpp
   ImportCode.cpp
-  Relocatable.cpp
   LINK PtxOptCubin PtxOptSASSDialect PtxOptSASSEncoding)

@@ -19,12 +19,15 @@ struct Needs {
   uint64_t stackBytes = 0;
   /// By position in `Cubin::externFunctions`.
   llvm::BitVector externs;
+  /// By word of bank 0.
+  llvm::BitVector handles;
 
   void include(const Needs &other) {
     numRegisters = std::max(numRegisters, other.numRegisters);
     numBarriers = std::max(numBarriers, other.numBarriers);
     stackBytes = std::max(stackBytes, other.stackBytes);
     externs |= other.externs;
+    handles |= other.handles;
   }
 };
 
@@ -76,6 +79,7 @@ static void propagateNeeds(CallNode &root) {
 void addCalleeNeeds(Cubin &cubin) {
   llvm::StringMap<CallNode> nodes;
   CallNode root, anyAddressTaken;
+  DenseMap<unsigned, Relocation> handles;
   for (auto [index, name] : llvm::enumerate(cubin.externFunctions)) {
     Needs &needs = nodes[name].needs;
     needs.numRegisters = externRegisters;
@@ -84,10 +88,16 @@ void addCalleeNeeds(Cubin &cubin) {
   }
   for (StringRef name : cubin.addressTaken)
     anyAddressTaken.callees.push_back(&nodes[name]);
-  for (const Function &function : cubin.functions) {
+  for (Function &function : cubin.functions) {
     CallNode &node = nodes[function.name];
     node.needs = {function.numRegisters, function.numBarriers};
     node.frameBytes = function.frameBytes;
+    for (const Relocation &handle : std::exchange(function.handles, {})) {
+      unsigned word = handle.offset / 4;
+      handles.try_emplace(word, handle);
+      node.needs.handles.resize(std::max(node.needs.handles.size(), word + 1));
+      node.needs.handles.set(word);
+    }
     for (const std::string &callee : function.callees)
       node.callees.push_back(&nodes[callee]);
     if (function.callsIndirectly)
@@ -107,6 +117,8 @@ void addCalleeNeeds(Cubin &cubin) {
     function.externs.clear();
     for (unsigned index : needs.externs.set_bits())
       function.externs.push_back(cubin.externFunctions[index]);
+    for (unsigned word : needs.handles.set_bits())
+      function.handles.push_back(handles.at(word));
   }
 }
 

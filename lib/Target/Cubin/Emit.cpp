@@ -78,6 +78,7 @@ public:
 
 private:
   LogicalResult emitVariable(GlobalOp op);
+  LogicalResult emitReference(GlobalOp op);
   LogicalResult emitRelocation(GlobalOp op, DictionaryAttr entry,
                                Variable &variable);
   LogicalResult emitFunction(FuncOp op);
@@ -102,13 +103,17 @@ FailureOr<Operation *> ModuleEmitter::resolve(Operation *user, StringRef name) {
     return user->emitError("'") << name << "' is no function or variable";
   if (function ? !function.isExternal() : variable.getLinkage() != "extern")
     return op;
-  if (!options.isRelocatable && !(function && isDriverFunction(name)))
+  bool isFromDriver =
+      function ? isDriverFunction(name) : isDescriptorSize(name);
+  if (!options.isRelocatable && !isFromDriver)
     return op->emitError("unresolved extern ")
            << (function ? "function '" : "variable '") << name << "'";
   if (!externs.insert(name).second)
     return op;
   if (function)
     cubin.externFunctions.push_back(name.str());
+  else if (isFromDriver)
+    cubin.descriptorSizes.push_back(name.str());
   else
     cubin.unplacedVariables.push_back(getUnplaced(variable));
   return op;
@@ -119,8 +124,11 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   auto at = entry.getAs<IntegerAttr>("at");
   auto symbol = entry.getAs<FlatSymbolRefAttr>("symbol");
   auto addend = entry.getAs<IntegerAttr>("addend");
-  if (!at || !symbol || variable.size < 8 ||
-      at.getValue().ugt(variable.size - 8))
+  auto byte = entry.getAs<IntegerAttr>("byte");
+  uint64_t size = byte ? 1 : 8;
+  if (!at || !symbol || variable.size < size ||
+      at.getValue().ugt(variable.size - size) ||
+      (byte && byte.getValue().uge(8)))
     return op.emitOpError("has a relocation without a symbol or a place");
   FailureOr<Operation *> target = resolve(op, symbol.getValue());
   if (failed(target))
@@ -135,6 +143,14 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   } else if (entry.contains("generic")) {
     kind = Relocation::GenericAddress;
   }
+  if (byte && kind == Relocation::KernelHandle)
+    return op.emitError("'")
+           << variable.name << "' holds only part of a kernel's address";
+  if (byte)
+    kind = Relocation::Kind((kind == Relocation::Address
+                                 ? Relocation::AddressByte
+                                 : Relocation::GenericAddressByte) +
+                            byte.getValue().getZExtValue());
   cubin[variable.segment].relocations.push_back(
       {variable.offset + at.getValue().getZExtValue(), kind,
        symbol.getValue().str(),
@@ -142,7 +158,24 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   return success();
 }
 
+LogicalResult ModuleEmitter::emitReference(GlobalOp op) {
+  static constexpr StringLiteral kinds[] = {"texref", "samplerref", "surfref"};
+  auto given = op->getAttrOfType<StringAttr>(referenceAttrName);
+  size_t kind = llvm::find(kinds, given ? given.getValue() : "") - kinds;
+  Reference reference{op.getSymName().str(), Reference::Kind(kind)};
+  ArrayRef<int8_t> modes = op.getData().value_or(ArrayRef<int8_t>());
+  if (kind == std::size(kinds) || modes.size() > reference.modes.size() ||
+      op.getLinkage())
+    return op.emitOpError("must be a texref, samplerref or surfref, with no "
+                          "linkage and at most five modes");
+  llvm::copy(modes, reference.modes.begin());
+  cubin.references.push_back(std::move(reference));
+  return success();
+}
+
 LogicalResult ModuleEmitter::emitVariable(GlobalOp op) {
+  if (op->hasAttr(referenceAttrName))
+    return emitReference(op);
   if (op.getLinkage() == "extern")
     return success();
   std::optional<uint32_t> bank = op.getBank();
@@ -274,6 +307,7 @@ FailureOr<Cubin> ModuleEmitter::run() {
   cubin.format = options.format;
   auto target = module->getAttrOfType<StringAttr>(targetAttrName);
   cubin.isArchSpecific = target && target == "sm_90a";
+  cubin.hasSeparateSamplers = module->hasAttr(samplersAttrName);
 
   for (Operation &op : module.getOps()) {
     LogicalResult result = isa<FuncOp>(op) ? emitFunction(cast<FuncOp>(op))
@@ -286,12 +320,10 @@ FailureOr<Cubin> ModuleEmitter::run() {
   for (auto [file, number] : files)
     cubin.files.push_back(file.str());
 
-  if (options.isRelocatable) {
-    if (failed(moveAddressTable(cubin, module.getLoc())))
-      return failure();
-  } else {
+  if (failed(settleAddressTable(cubin, module.getLoc())))
+    return failure();
+  if (!options.isRelocatable)
     addCalleeNeeds(cubin);
-  }
   for (Function &function : cubin.functions)
     if (function.isKernel &&
         failed(

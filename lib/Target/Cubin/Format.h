@@ -55,6 +55,10 @@ enum SectionType : uint32_t {
 /// The type of a variable's symbol in a relocatable object.
 inline constexpr uint8_t unplacedObjectType = 13;
 
+/// The type of a texture reference's symbol. The others follow it, by
+/// `Reference::Kind`.
+inline constexpr uint8_t textureType = 10;
+
 /// Bits of `st_other`.
 enum SymbolFlag : uint8_t {
   ManagedSymbol = 0x04,
@@ -75,11 +79,15 @@ enum class CallGraphPart : int32_t {
 
 enum class Attribute : uint8_t {
   MaxThreads = 0x05,
+  SamplerModes = 0x09,
   ParameterBank = 0x0a,
   Externs = 0x0f,
   RequiredThreads = 0x10,
   FrameBytes = 0x11,
   StackBytes = 0x12,
+  ForcesUnnormalized = 0x13,
+  TextureHandleBank = 0x15,
+  SurfaceHandleBank = 0x16,
   SmallParameter = 0x17,
   ParameterBytes = 0x19,
   RegisterLimit = 0x1b,
@@ -92,6 +100,7 @@ enum class Attribute : uint8_t {
   MaxClusterRank = 0x3f,
   LargeParameter = 0x45,
   Barriers = 0x4c,
+  SeparateSamplers = 0x4d,
   ChangesRegisterCount = 0x54,
   GridCountsClusters = 0x5b,
   // In `.nv.compat`.

@@ -69,7 +69,7 @@ ModuleImporter::importVariable(const Variable &variable,
   uint64_t end = variable.offset + variable.size;
   while (!relocations.empty() && relocations.front().offset < end) {
     const Relocation &relocation = relocations.consume_front();
-    if (relocation.offset + 8 > end)
+    if (!relocation.getByte() && relocation.offset + 8 > end)
       return op.emitError("an address crosses the end of '")
              << variable.name << "'";
     NamedAttrList entry;
@@ -78,7 +78,9 @@ ModuleImporter::importVariable(const Variable &variable,
     entry.set("symbol", SymbolRefAttr::get(op.getContext(), relocation.symbol));
     if (relocation.addend)
       entry.set("addend", builder.getI64IntegerAttr(relocation.addend));
-    if (relocation.kind == Relocation::GenericAddress)
+    if (std::optional<unsigned> byte = relocation.getByte())
+      entry.set("byte", builder.getI64IntegerAttr(*byte));
+    if (relocation.isGeneric())
       entry.set("generic", builder.getUnitAttr());
     entries.push_back(entry.getDictionary(op.getContext()));
   }
@@ -150,6 +152,9 @@ void ModuleImporter::importKernelInterface(const Function &kernel, FuncOp op) {
 }
 
 LogicalResult ModuleImporter::run() {
+  if (!cubin.references.empty() || cubin.hasSeparateSamplers)
+    return emitError(location,
+                     "cannot import texture, sampler or surface references");
   for (unsigned kind = 0; kind != numSegmentKinds; ++kind)
     if (failed(importSegment(SegmentKind(kind))))
       return failure();

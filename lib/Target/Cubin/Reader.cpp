@@ -79,11 +79,13 @@ private:
   void readFunctions();
   void readSegments();
   void readSymbols();
-  void readRelocations();
+  void readAllRelocations();
   void readAttributes();
   void readCallGraph();
 
   void readSegment(unsigned index, Segment &segment, uint64_t maxSize);
+  void readRelocations(const Elf64_Shdr &section, std::vector<Relocation> &list,
+                       function_ref<bool(const Relocation &)> fits);
   void readAttribute(Function &function, AttributeHeader record, Words words);
   void readParameter(Function &kernel, bool isSmall, Words words);
   void readIndirectBranches(Function &function, Words words);
@@ -255,10 +257,16 @@ void Reader::readSegments() {
 
 void Reader::readSymbols() {
   for (auto [number, symbol] : enumerate(symbols)) {
-
+    if (unsigned kind = symbol.getType() - textureType;
+        kind <= unsigned(Reference::Kind::Surface)) {
+      cubin.references.push_back({declare(number), Reference::Kind(kind)});
+      continue;
+    }
     if (symbol.st_shndx == SHN_UNDEF) {
       if (symbol.getType() == STT_FUNC)
         cubin.externFunctions.push_back(declare(number));
+      else if (isDescriptorSize(getName(symbol)))
+        cubin.descriptorSizes.push_back(declare(number));
       continue;
     }
     if (symbol.getType() != STT_OBJECT || symbol.st_shndx >= sections.size())
@@ -274,37 +282,59 @@ void Reader::readSymbols() {
   }
 }
 
-void Reader::readRelocations() {
+void Reader::readRelocations(const Elf64_Shdr &section,
+                             std::vector<Relocation> &list,
+                             function_ref<bool(const Relocation &)> fits) {
+  std::vector<Elf64_Rela> entries;
+  if (section.sh_type == SHT_RELA)
+    entries = getRecords<Elf64_Rela>(getData(section));
+  else
+    for (const Elf64_Rel &entry : getRecords<Elf64_Rel>(getData(section)))
+      entries.push_back({entry.r_offset, entry.r_info, /*r_addend=*/0});
+  for (const Elf64_Rela &entry : entries) {
+    Relocation relocation{entry.r_offset, Relocation::Kind(entry.getType()),
+                          getDeclaredName(entry.getSymbol()), entry.r_addend};
+    if (check(fits(relocation), "a relocation of type " +
+                                    Twine(entry.getType()) +
+                                    " is unknown or out of place"))
+      list.push_back(std::move(relocation));
+  }
+}
+
+void Reader::readAllRelocations() {
+  using enum Relocation::Kind;
   for (const Elf64_Shdr &section : sections) {
     if ((section.sh_type != SHT_RELA && section.sh_type != SHT_REL) ||
         section.sh_info >= sections.size())
       continue;
-    Function *function = functions[section.sh_info];
-    Segment *segment = segments[section.sh_info];
-    if ((!function && !segment) ||
-        !check(section.sh_type == SHT_RELA,
-               "relocations without addends are not supported"))
-      continue;
-    for (const Elf64_Rela &entry : getRecords<Elf64_Rela>(getData(section))) {
-      uint32_t kind = entry.getType();
-      bool fits =
-          function
-              ? is_contained({Relocation::LowImmediate,
-                              Relocation::HighImmediate,
-                              Relocation::CallTarget},
-                             kind) &&
-                    entry.r_offset % wordBytes == 0 &&
-                    entry.r_offset < function->text.size()
-              : is_contained({Relocation::Address, Relocation::GenericAddress,
-                              Relocation::KernelHandle},
-                             kind) &&
-                    isWithin(entry.r_offset, 8, segment->data.size());
-      if (check(fits, "a relocation of type " + Twine(kind) +
-                          " is unknown or out of place"))
-        (function ? function->relocations : segment->relocations)
-            .push_back({entry.r_offset, Relocation::Kind(kind),
-                        getDeclaredName(entry.getSymbol()), entry.r_addend});
-    }
+    const Elf64_Shdr &target = sections[section.sh_info];
+    // Handles have no addends, and nvlink writes none for them.
+    check(section.sh_type == SHT_RELA ||
+              (!functions[section.sh_info] && !segments[section.sh_info]),
+          "relocations without addends are not supported");
+    if (Function *function = functions[section.sh_info])
+      readRelocations(section, function->relocations,
+                      [&](const Relocation &in) {
+                        return is_contained({LowImmediate, HighImmediate,
+                                             SizeImmediate, CallTarget},
+                                            in.kind) &&
+                               in.offset % wordBytes == 0 &&
+                               in.offset < function->text.size();
+                      });
+    else if (Segment *segment = segments[section.sh_info])
+      readRelocations(section, segment->relocations, [&](const Relocation &in) {
+        return (in.getByte() ||
+                is_contained({Address, GenericAddress, KernelHandle},
+                             in.kind)) &&
+               isWithin(in.offset, in.getByte() ? 1 : 8, segment->data.size());
+      });
+    else if (Function *kernel = findFunction(target.sh_info);
+             kernel && getName(target).starts_with(".nv.constant0."))
+      readRelocations(section, kernel->handles, [](const Relocation &in) {
+        return is_contained({TextureHandle, SamplerHandle, SurfaceHandle},
+                            in.kind) &&
+               in.offset >= parameterBase && isWithin(in.offset, 4, bankBytes);
+      });
   }
 }
 
@@ -437,7 +467,9 @@ void Reader::readAttributes() {
     forEachAttribute(section, [&](AttributeHeader record, Words words) {
       if (owner)
         return readAttribute(*owner, record, words);
-      // The module's records start with a symbol, which may be that of a
+      cubin.hasSeparateSamplers |=
+          record.attribute == Attribute::SeparateSamplers;
+      // The module's other records start with a symbol, which may be that of a
       // subroutine within a kernel's code.
       if (words.empty() ||
           !is_contained({Attribute::Registers, Attribute::FrameBytes,
@@ -477,8 +509,8 @@ void Reader::readCallGraph() {
 Expected<Cubin> Reader::read() {
   for (auto stage :
        {&Reader::readHeaders, &Reader::readFunctions, &Reader::readSegments,
-        &Reader::readSymbols, &Reader::readRelocations, &Reader::readAttributes,
-        &Reader::readCallGraph}) {
+        &Reader::readSymbols, &Reader::readAllRelocations,
+        &Reader::readAttributes, &Reader::readCallGraph}) {
     (this->*stage)();
     if (!fault.empty())
       return createStringError("cannot read the cubin: " + fault);

@@ -11,6 +11,8 @@ namespace ptxopt::cubin {
 
 // The attributes that only the emitter reads; docs/cubin.md explains them.
 inline constexpr StringLiteral targetAttrName = "ptxopt.target";
+inline constexpr StringLiteral samplersAttrName = "ptxopt.separate_samplers";
+inline constexpr StringLiteral referenceAttrName = "reference";
 inline constexpr StringLiteral calleeAttrName = "callee";
 inline constexpr StringLiteral sharedAttrName = "shared";
 inline constexpr StringLiteral offsetOfAttrName = "offset_of";
@@ -39,13 +41,14 @@ using SourceFiles = llvm::MapVector<StringAttr, uint32_t>;
 /// `files`.
 LogicalResult emitCode(sass::FuncOp op, Function &function, SourceFiles *files);
 
-/// Adds what each kernel's callees need to its registers, barriers, stack and
-/// externs. Every callee must be one of the cubin's functions or externs.
+/// Adds what each kernel's callees need to its registers, barriers, stack,
+/// externs and handles. Every callee must be one of the cubin's functions or
+/// externs.
 void addCalleeNeeds(Cubin &cubin);
 
-/// Makes an object of `cubin`: nvlink merges only bank 3, so bank 4 moves
-/// there.
-LogicalResult moveAddressTable(Cubin &cubin, Location location);
+/// Redirects the reads of bank 4 for what cannot lie there. In an object that
+/// is everything. Leaves each function the handles that it reads itself.
+LogicalResult settleAddressTable(Cubin &cubin, Location location);
 
 /// Decodes the code and the literals of `function` into `op`.
 LogicalResult importCode(const Function &function, sass::FuncOp op);

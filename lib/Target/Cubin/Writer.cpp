@@ -9,6 +9,7 @@
 
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
 #include <cstring>
@@ -99,6 +100,7 @@ private:
 
   void fillAttributes(const Function &function, FunctionSections own);
   void addKernelAttributes(Bytes &bytes, const Function &kernel) const;
+  void addSamplerAttributes(Bytes &bytes) const;
   void addCallGraph();
   void fillRelocations();
   Elf64_Ehdr getHeader() const;
@@ -241,9 +243,12 @@ Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
   if (!function.isKernel)
     return own;
 
+  Segment bank{.size = parameterBase + function.getParameterBytes(),
+               .relocations = function.handles};
+  for (const Relocation &handle : function.handles)
+    bank.size = std::max(bank.size, handle.offset + sizeof(uint32_t));
   own.parameters =
-      addSegment(".nv.constant0." + name, getBankHeader(0, own.text),
-                 {.size = parameterBase + function.getParameterBytes()});
+      addSegment(".nv.constant0." + name, getBankHeader(0, own.text), bank);
   if (function.sharedBytes && !cubin.isRelocatable)
     addSection(".nv.shared." + name,
                {.sh_type = SHT_NOBITS,
@@ -307,6 +312,11 @@ void Writer::addSymbols() {
                .st_value = isDefined ? variable.alignment : 0,
                .st_size = variable.size});
   }
+  for (const Reference &reference : cubin.references)
+    addSymbol(reference.name, STB_GLOBAL, textureType + uint8_t(reference.kind),
+              {});
+  for (const std::string &name : cubin.descriptorSizes)
+    addSymbol(name, STB_WEAK, STT_OBJECT, {.st_size = sizeof(uint32_t)});
 }
 
 void Writer::fillSymbolTable() {
@@ -360,6 +370,24 @@ void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
     addAttribute(bytes, Attribute::ExplicitCluster, AttributeHeader::Flag);
   if (kernel.maxClusterRank)
     addAttribute(bytes, Attribute::MaxClusterRank, *kernel.maxClusterRank);
+  if (!kernel.handles.empty())
+    for (Attribute bank :
+         {Attribute::TextureHandleBank, Attribute::SurfaceHandleBank})
+      addAttribute(bytes, bank, AttributeHeader::Byte, 0);
+}
+
+void Writer::addSamplerAttributes(Bytes &bytes) const {
+  addAttribute(bytes, Attribute::SeparateSamplers, AttributeHeader::Flag);
+  for (const Reference &sampler : cubin.references) {
+    if (sampler.kind != Reference::Kind::Sampler)
+      continue;
+    uint32_t symbol = getSymbol(sampler.name);
+    addAttribute(bytes, Attribute::SamplerModes,
+                 {symbol, support::endian::read32le(sampler.modes.data())});
+    if (sampler.modes.back() != Reference::unset)
+      addAttribute(bytes, Attribute::ForcesUnnormalized,
+                   {symbol, sampler.modes.back()});
+  }
 }
 
 void Writer::fillAttributes(const Function &function, FunctionSections own) {
@@ -475,7 +503,10 @@ Elf64_Ehdr Writer::getHeader() const {
   header.e_ident[EI_ABIVERSION] = ELFABIVERSION_CUDA_V1;
   // The toolkit's version: 12.0.
   header.e_version = 120;
-  header.e_flags = smVersion | EF_CUDA_TEXMODE_UNIFIED | EF_CUDA_64BIT_ADDRESS |
+  header.e_flags = smVersion |
+                   (cubin.hasSeparateSamplers ? EF_CUDA_TEXMODE_INDEPENDANT
+                                              : EF_CUDA_TEXMODE_UNIFIED) |
+                   EF_CUDA_64BIT_ADDRESS |
                    (cubin.isArchSpecific ? EF_CUDA_ACCELERATORS_V1 : 0u) |
                    smVersion << 16;
   return header;
@@ -524,6 +555,8 @@ Bytes Writer::write() {
   fillSymbolTable();
   for (auto [function, own] : zip(cubin.functions, functionSections))
     fillAttributes(function, own);
+  if (cubin.hasSeparateSamplers)
+    addSamplerAttributes(sections[moduleInfo].data);
   addCallGraph();
   fillRelocations();
   return layOut();

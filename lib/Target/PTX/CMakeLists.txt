@@ -2,6 +2,7 @@ ptxopt_library(PtxOptPTXImport
   Declarations.cpp
   Expression.cpp
   Fingerprint.cpp
+  Initializers.cpp
   Instructions.cpp
   Lexer.cpp
   ModuleImporter.cpp

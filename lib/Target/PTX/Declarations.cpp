@@ -11,7 +11,6 @@ using namespace ptxopt::ptx;
 static constexpr uint64_t maxAlignment = 1 << 24;
 /// Bounds the padding between the arguments of a call.
 static constexpr uint64_t maxPassedAlignment = 128;
-static constexpr uint64_t maxInitializedBytes = 1 << 30;
 static constexpr unsigned maxDimensions = 64;
 static constexpr unsigned maxNumberedNames = 4096;
 
@@ -30,8 +29,9 @@ static uint64_t getSizeLimit(Mod space) {
   }
 }
 
-static ParseResult checkSize(Lexer &lexer, const Declaration &declaration,
-                             uint64_t limit) {
+ParseResult ptx::checkSize(Lexer &lexer, const Declaration &declaration,
+                           uint64_t limit) {
+  limit = std::min(limit, getSizeLimit(declaration.space));
   if (declaration.getSize() <= limit)
     return success();
   return lexer.error(declaration.name, "'" + declaration.name.text +
@@ -59,9 +59,12 @@ static ParseResult parseAlignment(Lexer &lexer, uint64_t &alignment) {
 }
 
 static ParseResult parseAttributes(Lexer &lexer, Declaration &declaration) {
+  if (lexer.expect("("))
+    return failure();
+  if (lexer.at(".unified"))
+    return lexer.error(lexer.peek(), "'.unified' variables are not supported");
   declaration.isManaged = true;
-  return failure(lexer.expect("(") || lexer.expect(".managed") ||
-                 lexer.expect(")"));
+  return failure(lexer.expect(".managed") || lexer.expect(")"));
 }
 
 /// Parses the space, alignment, attributes and type that come before a name.
@@ -87,6 +90,11 @@ static ParseResult parseQualifiers(Lexer &lexer, Declaration &declaration) {
       alignment = &pointeeAlignment;
       if (getDeclaredSpace(lexer.peek()))
         lexer.take();
+    } else if (isReference(mod) && *space == Mod::Global &&
+               declaration.type == Mod::None) {
+      declaration.space = mod;
+      declaration.alignment = 1;
+      return success();
     } else if (isIn(mod, Field::Vector)) {
       declaration.vectorSize = Modifiers{mod}.getVectorSize();
     } else if (isIn(mod, Field::Type) && declaration.type == Mod::None &&
@@ -108,17 +116,20 @@ static ParseResult parseDeclarator(Lexer &lexer, Declaration &declaration) {
     return failure();
   if (declaration.name.text.contains('.'))
     return lexer.error(declaration.name, "A name cannot hold a dot");
+  if (isReference(declaration.space))
+    return success();
   if (declaration.space == Mod::None)
     return failure(lexer.consume("<") &&
                    (parseIntegerLiteral(lexer, declaration.count.emplace()) ||
                     lexer.expect(">")));
   while (declaration.dimensions.size() < maxDimensions && lexer.consume("[")) {
     bool isOpen = declaration.dimensions.empty() && lexer.at("]");
+    declaration.isUnsized |= isOpen;
     uint64_t &dimension = declaration.dimensions.emplace_back();
     if ((!isOpen && parseInteger(lexer, dimension)) || lexer.expect("]"))
       return failure();
   }
-  return checkSize(lexer, declaration, getSizeLimit(declaration.space));
+  return checkSize(lexer, declaration);
 }
 
 ParseResult ptx::parseNumberedNames(Lexer &lexer, const Token &name,
@@ -160,18 +171,23 @@ ptx::parseDeclarations(Lexer &lexer,
 
 /// Parses a list whose `(` has been taken.
 static ParseResult parseParameters(Lexer &lexer,
-                                   SmallVectorImpl<Declaration> &list) {
+                                   SmallVectorImpl<Declaration> &list,
+                                   bool mayEndUnsized) {
   uint64_t bytes = 0;
   return lexer.parseListUntil(")", [&]() -> ParseResult {
     Declaration &parameter = list.emplace_back();
     if (parseQualifiers(lexer, parameter) || parseDeclarator(lexer, parameter))
       return failure();
-    bool isPlainRegister = parameter.space == Mod::None && !parameter.count &&
-                           parameter.vectorSize == 1 &&
-                           parameter.getSize() <= 8;
-    if (parameter.space != Mod::Param && !isPlainRegister)
-      return lexer.error(parameter.name, "A parameter must be a .param, or a "
-                                         ".reg of at most 64 bits");
+    bool isOneRegister =
+        parameter.space == Mod::None && !parameter.count &&
+        (parameter.type != Mod::Pred || parameter.vectorSize == 1);
+    if (parameter.space != Mod::Param && !isOneRegister)
+      return lexer.error(parameter.name,
+                         "A parameter must be a .param or one .reg");
+    if (parameter.isUnsized && (!mayEndUnsized || !lexer.at(")")))
+      return lexer.error(
+          parameter.name,
+          "Only the last input of a device function can be an unsized array");
     if ((bytes += parameter.getSize()) > maxParameterBytes)
       return lexer.error(parameter.name, "Parameters take more than " +
                                              Twine(maxParameterBytes) +
@@ -243,9 +259,10 @@ static SmallVector<Type> getInputs(Builder builder,
 ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
                                 bool isKernel) {
   if ((!isKernel && lexer.consume("(") &&
-       parseParameters(lexer, signature.results)) ||
+       parseParameters(lexer, signature.results, /*mayEndUnsized=*/false)) ||
       lexer.expect(Token::Word, name) ||
-      (lexer.consume("(") && parseParameters(lexer, signature.parameters)))
+      (lexer.consume("(") && parseParameters(lexer, signature.parameters,
+                                             /*mayEndUnsized=*/!isKernel)))
     return failure();
   Builder builder(lexer.getContext());
   SmallVector<Type> inputs, results;
@@ -258,151 +275,10 @@ ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
   if (!isKernel)
     inputs = getInputs(builder, signature.parameters,
                        /*firstWord=*/returnsInMemory(numResultWords));
+  if (signature.endsInUnsizedArray()) {
+    signature.parameters.back().firstInput = inputs.size();
+    inputs.push_back(builder.getI64Type());
+  }
   signature.type = builder.getFunctionType(inputs, results);
   return success();
-}
-
-namespace {
-class InitializerParser {
-public:
-  InitializerParser(Lexer &lexer, const Scopes &scopes,
-                    Declaration &declaration)
-      : lexer(lexer), scopes(scopes), declaration(declaration),
-        builder(lexer.getContext()) {}
-
-  ParseResult parse(GlobalOp global);
-
-private:
-  ParseResult parseLevel(ArrayRef<uint64_t> extents, uint64_t offset,
-                         uint64_t &count);
-  ParseResult parseScalar(uint64_t offset);
-  ParseResult parseAddress(uint64_t offset, DictionaryAttr &relocation);
-  ParseResult parseAddressByte(uint64_t offset, uint64_t mask);
-  unsigned getScalarSize() const { return getBitWidth(declaration.type) / 8; }
-
-  Lexer &lexer;
-  const Scopes &scopes;
-  Declaration &declaration;
-  Builder builder;
-  std::vector<int8_t> data;
-  SmallVector<Attribute> relocations;
-  /// How many bytes of the last relocation have been written one by one.
-  unsigned numAddressBytes = 0;
-};
-} // namespace
-
-ParseResult InitializerParser::parseAddress(uint64_t offset,
-                                            DictionaryAttr &relocation) {
-  bool isGeneric = lexer.consume("generic");
-  Token name;
-  int64_t addend = 0;
-  if ((isGeneric && lexer.expect("(")) || lexer.expect(Token::Word, name) ||
-      (isGeneric && lexer.expect(")")) || parseOffset(lexer, addend))
-    return failure();
-  const Symbol *symbol = scopes.find(name.text);
-  if (!symbol || !symbol->op || symbol->declaration.space == Mod::Shared)
-    return lexer.error(name, "'" + name.text + "' has no constant address");
-  NamedAttrList entries;
-  entries.append("addend", builder.getI64IntegerAttr(addend));
-  entries.append("at", builder.getI64IntegerAttr(offset));
-  if (isGeneric && symbol->kind == Symbol::Global)
-    entries.append("generic", builder.getUnitAttr());
-  entries.append("symbol", SymbolRefAttr::get(symbol->op));
-  relocation = entries.getDictionary(lexer.getContext());
-  return success();
-}
-
-/// `0xFF00(name)` is one byte of an address. All eight must come in order.
-ParseResult InitializerParser::parseAddressByte(uint64_t offset,
-                                                uint64_t mask) {
-  DictionaryAttr relocation;
-  if (parseAddress(offset - numAddressBytes, relocation) || lexer.expect(")"))
-    return failure();
-  if (numAddressBytes == 0)
-    relocations.push_back(relocation);
-  if (mask != uint64_t(0xFF) << 8 * numAddressBytes ||
-      relocations.back() != relocation)
-    return lexer.error(lexer.peek(),
-                       "The bytes of an address must be in order");
-  numAddressBytes = (numAddressBytes + 1) % 8;
-  return success();
-}
-
-ParseResult InitializerParser::parseScalar(uint64_t offset) {
-  Token place = lexer.peek();
-  unsigned size = getScalarSize();
-  if (lexer.at(Token::Word) && !lexer.at("WARP_SZ")) {
-    DictionaryAttr relocation;
-    if (size != 8)
-      return lexer.error(place, "An address needs a 64-bit element");
-    if (parseAddress(offset, relocation))
-      return failure();
-    relocations.push_back(relocation);
-    data.resize(offset + size);
-    return success();
-  }
-
-  Literal literal;
-  if (parseExpression(lexer, literal))
-    return failure();
-  data.resize(offset + size);
-  if (size == 1 && lexer.consume("(")) {
-    uint64_t mask = literal.bits;
-    if (lexer.at(Token::Word))
-      return parseAddressByte(offset, mask);
-    if (parseInteger(lexer, literal.bits) || lexer.expect(")"))
-      return failure();
-    literal.bits = (literal.bits & mask) >> llvm::countr_zero(mask) % 64;
-  }
-  std::optional<uint64_t> bits =
-      literal.convert(getInfo(declaration.type).kind, size * 8);
-  if (!bits)
-    return lexer.error(place, "Initial value type mismatch");
-  for (unsigned byte = 0; byte < std::min(size, 8u); ++byte)
-    data[offset + byte] = *bits >> 8 * byte;
-  return success();
-}
-
-/// Parses the elements of the outermost of `extents`, and counts them.
-ParseResult InitializerParser::parseLevel(ArrayRef<uint64_t> extents,
-                                          uint64_t offset, uint64_t &count) {
-  if (extents.empty())
-    return parseScalar(offset);
-  uint64_t stride = getScalarSize();
-  for (uint64_t extent : extents.drop_front())
-    stride = llvm::SaturatingMultiply(stride, extent);
-  auto parseElement = [&]() -> ParseResult {
-    uint64_t at = offset + count * stride, inner = 0;
-    if (count++ == extents[0] || stride > maxInitializedBytes - at)
-      return lexer.error(lexer.peek(), "Too many initial values");
-    return parseLevel(extents.drop_front(), at, inner);
-  };
-  return failure(lexer.expect("{") || lexer.parseListUntil("}", parseElement));
-}
-
-ParseResult InitializerParser::parse(GlobalOp global) {
-  auto extents = declaration.dimensions;
-  bool isOpen = !extents.empty() && extents[0] == 0;
-  if (isOpen)
-    extents[0] = maxInitializedBytes;
-  if (declaration.vectorSize > 1)
-    extents.push_back(declaration.vectorSize);
-  uint64_t count = 0;
-  if (checkSize(lexer, declaration, maxInitializedBytes) ||
-      parseLevel(extents, 0, count))
-    return failure();
-  if (numAddressBytes)
-    return lexer.error(declaration.name, "An address lacks some of its bytes");
-  if (isOpen)
-    declaration.dimensions[0] = count;
-  global.setSize(declaration.getSize());
-  global.setData(data);
-  if (!relocations.empty())
-    global.setRelocationsAttr(builder.getArrayAttr(relocations));
-  return checkSize(lexer, declaration, getSizeLimit(declaration.space));
-}
-
-ParseResult ptx::parseInitializer(Lexer &lexer, const Scopes &scopes,
-                                  Declaration &declaration, GlobalOp global) {
-  return InitializerParser(lexer, scopes, declaration).parse(global);
 }

@@ -23,6 +23,16 @@ ParseResult parseNumberedNames(Lexer &lexer, const Token &name,
 ParseResult parseSignature(Lexer &lexer, Token &name, Signature &signature,
                            bool isKernel);
 
+/// Fails if the size of `declaration` is more than `limit`, or than its space
+/// allows.
+ParseResult checkSize(Lexer &lexer, const Declaration &declaration,
+                      uint64_t limit = UINT64_MAX);
+
+// Initializers.cpp
+
+/// Parses the `{field = value}` of a texture, sampler or surface reference.
+ParseResult parseReferenceFields(Lexer &lexer, GlobalOp reference);
+
 /// Parses what follows `=`. Completes `declaration` if its size was left open,
 /// and gives `global` its data and relocations.
 ParseResult parseInitializer(Lexer &lexer, const Scopes &scopes,

@@ -133,6 +133,7 @@ private:
   ParseResult buildMove(const Modifiers &modifiers);
   ParseResult buildPack(Mod type);
   ParseResult buildUnpack(Mod type);
+  ParseResult readSampledHandle(const Argument &argument, Source &source);
   ParseResult readSlot(const SlotInfo &slot, const Argument &argument,
                        InstSpec &spec, unsigned index);
   ParseResult readSources(ArrayRef<Argument> written, InstSpec &spec);
@@ -142,6 +143,7 @@ private:
   // Parameters.cpp
   ParseResult declareKernelParameters();
   ParseResult declareFunctionParameters();
+  void addPieces(Symbol &parameter);
   Value readBytes(Symbol &parameter, unsigned offset, unsigned width);
   void writeBytes(Symbol &parameter, unsigned offset, unsigned width,
                   Value value);
@@ -153,6 +155,7 @@ private:
                          SmallVectorImpl<Value> &pieces);
   ParseResult writePieces(const Operand &operand, const Declaration &formal,
                           ValueRange pieces);
+  Value copyToFrame(const Operand &array, const Declaration &formal);
   ParseResult parseCall(const Spelling &spelling);
   ParseResult buildReturn(Modifiers modifiers);
 

@@ -179,12 +179,32 @@ static bool fitsShape(const SlotInfo &slot, const Argument &argument,
              (slot.is(SlotInfo::Vector) ? modifiers.getVectorSize() : 1);
 }
 
+/// Joins a texture and a separate sampler as Texture.td says.
+ParseResult FunctionImporter::readSampledHandle(const Argument &argument,
+                                                Source &source) {
+  if (argument.kind != Argument::Address || argument.operands.size() != 2)
+    return error("With texmode_independent, '" + name.text +
+                 "' needs a texture and a sampler");
+  SmallVector<Value, 2> words;
+  for (const Operand &operand : argument.operands) {
+    Value handle = read(operand, OperandType::get(Mod::U64));
+    if (!handle)
+      return failure();
+    words.push_back(builder.resize(handle, 32));
+  }
+  source = builder.pack(words);
+  return success();
+}
+
 ParseResult FunctionImporter::readSlot(const SlotInfo &slot,
                                        const Argument &argument, InstSpec &spec,
                                        unsigned index) {
+  Source &source = spec.sources[index];
+  if (parent.hasSeparateSamplers && slot.is(SlotInfo::Address) &&
+      (spec.opcode == Opcode::Tex || spec.opcode == Opcode::Tld4))
+    return readSampledHandle(argument, source);
   if (!fitsShape(slot, argument, spec.modifiers))
     return mismatch(argument.operands[0]);
-  Source &source = spec.sources[index];
   if (slot.is(SlotInfo::Address)) {
     bool isTensorMap = &argument != &arguments.back() &&
                        (&argument)[1].kind == Argument::Coordinates;
@@ -194,9 +214,14 @@ ParseResult FunctionImporter::readSlot(const SlotInfo &slot,
   }
   OperandType type =
       getOperandType(slot, spec.modifiers, argument.operands.size());
-  for (const Operand &operand : argument.operands)
-    if (!source.values.emplace_back(read(operand, type)))
+  for (const Operand &operand : argument.operands) {
+    // Coordinates and fragments are plain bits here, but may be floats in PTX.
+    bool isFloat = slot.is(SlotInfo::List) && !operand.literal.isInteger();
+    if (!source.values.emplace_back(
+            read(operand,
+                 isFloat ? OperandType{type.width, TypeKind::Float} : type)))
       return failure();
+  }
   return success();
 }
 

@@ -47,9 +47,13 @@ ParseResult ModuleImporter::parseTarget() {
   Token word;
   if (lexer.expect(Token::Word, word))
     return failure();
-  if (word.text == "debug" || word.text == "texmode_unified" ||
-      word.text == "texmode_independent")
+  if (word.text == "debug" || word.text == "texmode_unified")
     return success();
+  if (word.text == "texmode_independent") {
+    hasSeparateSamplers = true;
+    (*module)->setAttr("ptxopt.separate_samplers", builder.getUnitAttr());
+    return success();
+  }
   StringRef rest = word.text;
   unsigned number;
   if (!(rest.consume_front("sm_") || rest.consume_front("compute_")) ||
@@ -173,6 +177,8 @@ ParseResult ModuleImporter::parseGlobal(Declaration declaration,
   Token name = declaration.name;
   bool isExtern = linkage == "extern";
   bool isHoisted = scopes.getDepth() && linkage.empty();
+  if (declaration.space == Mod::Samplerref && !hasSeparateSamplers)
+    return lexer.error(name, "A .samplerref needs .target texmode_independent");
   GlobalOp global = isHoisted ? GlobalOp() : linkedGlobals.lookup(name.text);
   if (global && (global.getStateSpace() != declaration.space ||
                  (!isExtern && !global.isExternal())))
@@ -207,6 +213,8 @@ ParseResult ModuleImporter::parseGlobal(Declaration declaration,
   if (isExtern || declaration.space == Mod::Shared)
     return lexer.error(name,
                        "'" + name.text + "' cannot have an initial value");
+  if (global.isReference())
+    return parseReferenceFields(lexer, global);
   if (parseInitializer(lexer, scopes, declaration, global))
     return failure();
   // A table of functions can serve as the prototype of a call.
@@ -310,10 +318,26 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
   return result;
 }
 
-ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
-  Token name;
+const Signature *ModuleImporter::parseSignature(Token &name, bool isKernel) {
   Signature &signature = signatures.emplace_back();
-  if (parseSignature(lexer, name, signature, isKernel))
+  if (ptx::parseSignature(lexer, name, signature, isKernel))
+    return nullptr;
+  // ptxas's code would look for the array itself on the stack.
+  if (options.isRelocatable && signature.endsInUnsizedArray()) {
+    (void)lexer.error(
+        signature.parameters.back().name,
+        "An unsized array parameter is not supported in relocatable code");
+    return nullptr;
+  }
+  return &signature;
+}
+
+ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
+  if (lexer.at(".attribute"))
+    return lexer.error(lexer.peek(), "'.unified' functions are not supported");
+  Token name;
+  const Signature *signature = parseSignature(name, isKernel);
+  if (!signature)
     return failure();
 
   Symbol *symbol = scopes.find(name.text);
@@ -321,12 +345,12 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
     if (!(symbol = declare(Symbol::Function, {name})))
       return failure();
     symbol->op = FuncOp::create(builder, lexer.getLocation(name), name.text,
-                                signature.type);
-    symbol->signature = &signature;
+                                signature->type);
+    symbol->signature = signature;
     cast<FuncOp>(symbol->op).setKernel(isKernel);
   }
   auto function = cast<FuncOp>(symbol->op);
-  if (function.getFunctionType() != signature.type ||
+  if (function.getFunctionType() != signature->type ||
       function.getKernel() != isKernel)
     return lexer.error(name,
                        "'" + name.text + "' does not match its declaration");
@@ -353,7 +377,7 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   function->setLoc(lexer.getLocation(name));
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPoint(function);
-  return FunctionImporter(*this, function, signature).run();
+  return FunctionImporter(*this, function, *signature).run();
 }
 
 /// An alias becomes a function that calls the other.

@@ -35,10 +35,12 @@ public:
   ParseResult parseSourceLocation(LocationAttr &location);
   /// Reports it and gives null if `name` is no instruction of the target.
   const Spelling *getSpelling(const Token &name);
+  /// Parses `(results) name (parameters)`, and keeps it. Null after an error.
+  const Signature *parseSignature(Token &name, bool isKernel);
 
   Lexer lexer;
   Scopes scopes;
-  std::deque<Signature> signatures;
+  bool hasSeparateSamplers = false;
 
 private:
   ParseResult parseHeader();
@@ -56,6 +58,7 @@ private:
   OwningOpRef<ModuleOp> module;
   OpBuilder builder;
   llvm::StringMap<Spelling> spellings;
+  std::deque<Signature> signatures;
   /// The variables that have a linkage, whatever scope declared them.
   DenseMap<StringRef, GlobalOp> linkedGlobals;
   DenseMap<unsigned, StringAttr> sourceFiles;

@@ -123,7 +123,8 @@ ParseResult FunctionImporter::parseOperand(Operand &operand) {
   return failure(parseName(operand) || parseOffset(lexer, operand.offset));
 }
 
-/// Appends one argument, or two for `[map, {coordinates}]`.
+/// Appends one argument, or two for `[map, {coordinates}]`. A sampler between
+/// those is the second operand of the first.
 ParseResult FunctionImporter::parseArgument() {
   auto parseElement = [&]() -> ParseResult {
     auto &operands = arguments.back().operands;
@@ -155,10 +156,19 @@ ParseResult FunctionImporter::parseArgument() {
   if (!lexer.consume("["))
     return parseElements(Argument::Scalar, Argument::Vector);
   arguments.emplace_back().kind = Argument::Address;
-  return failure(parseElement() ||
-                 (lexer.consume(",") && parseElements(Argument::Coordinates,
-                                                      Argument::Coordinates)) ||
-                 lexer.expect("]"));
+  if (parseElement())
+    return failure();
+  if (!lexer.consume(","))
+    return lexer.expect("]");
+  if (parseElements(Argument::Coordinates, Argument::Coordinates))
+    return failure();
+  if (parent.hasSeparateSamplers && lexer.consume(",")) {
+    Argument sampler = arguments.pop_back_val();
+    arguments.back().operands.append(sampler.operands);
+    if (parseElements(Argument::Coordinates, Argument::Coordinates))
+      return failure();
+  }
+  return lexer.expect("]");
 }
 
 ParseResult FunctionImporter::parseArguments() {
@@ -218,7 +228,8 @@ static Mod getAddressSpace(const Symbol &symbol) {
 }
 
 Value FunctionImporter::toGeneric(Value address, const Symbol &symbol) {
-  if (!address || symbol.kind == Symbol::Function)
+  if (!address || symbol.kind == Symbol::Function ||
+      isReference(symbol.declaration.space))
     return address;
   return builder.value(Opcode::Cvta, {getAddressSpace(symbol), Mod::U64},
                        {address});

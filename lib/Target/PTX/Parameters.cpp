@@ -84,6 +84,8 @@ ParseResult FunctionImporter::declareFunctionParameters() {
         formal.space == Mod::Param ? Operand::Variable : Operand::Register;
     if ((operand.symbol = declare(formal)))
       operand.index = operand.symbol->index;
+    if (formal.space != Mod::Param && formal.vectorSize > 1)
+      operand.numElements = formal.vectorSize;
     return operand.symbol;
   };
   for (const Declaration &formal : signature.results) {
@@ -98,8 +100,20 @@ ParseResult FunctionImporter::declareFunctionParameters() {
     if (!declareOperand(formal, operand) || writePieces(operand, formal, own))
       return failure();
     operand.symbol->isInput = true;
+    if (formal.isUnsized)
+      operand.symbol->address =
+          function.getBody().getArgument(formal.firstInput);
   }
   return success();
+}
+
+void FunctionImporter::addPieces(Symbol &parameter) {
+  unsigned width = parameter.declaration.getPieceWidth(),
+           count = parameter.declaration.getNumPieces();
+  parameter.index = builder.addRegisters(count, width);
+  // Otherwise what a partial write keeps would seem to live around loops.
+  for (unsigned piece = 0; piece < count; ++piece)
+    builder.write(parameter.index + piece, builder.getUndefined(width));
 }
 
 /// A byte is given in the low half of an i16. `offset` is a multiple of 2,
@@ -141,21 +155,31 @@ void FunctionImporter::writeBytes(Symbol &parameter, unsigned offset,
                         : builder.pack({low, high}));
 }
 
+static Value allocatePieces(InstBuilder entry, const Declaration &parameter) {
+  uint64_t size = parameter.getPieceWidth() / 8;
+  return entry.local(parameter.getNumPieces() * size,
+                     std::max(size, parameter.getAlignment()));
+}
+
+static void storePieces(InstBuilder &builder, Value address,
+                        ArrayRef<Value> pieces) {
+  for (auto [index, piece] : llvm::enumerate(pieces)) {
+    unsigned width = getWidth(piece);
+    builder.inst({Opcode::St,
+                  {Mod::Local, getScalarType(TypeKind::Bits, width)},
+                  {{address, int32_t(index * width / 8)}, piece}});
+  }
+}
+
 Value FunctionImporter::spillParameter(Symbol &parameter) {
   if (parameter.address)
     return parameter.address;
   InstBuilder entry = builder.atEntry();
-  unsigned width = parameter.declaration.getPieceWidth(), size = width / 8;
-  parameter.address = entry.local(
-      uint64_t(parameter.declaration.getNumPieces()) * size,
-      std::max<unsigned>(size, parameter.declaration.getAlignment()));
-  if (!parameter.isInput)
-    return parameter.address;
-  for (auto [index, piece] : llvm::enumerate(takePieces(
-           entry, parameter.declaration, function.getBody().getArguments())))
-    entry.inst({Opcode::St,
-                {Mod::Local, getScalarType(TypeKind::Bits, width)},
-                {{parameter.address, int32_t(index * size)}, piece}});
+  parameter.address = allocatePieces(entry, parameter.declaration);
+  if (parameter.isInput)
+    storePieces(entry, parameter.address,
+                takePieces(entry, parameter.declaration,
+                           function.getBody().getArguments()));
   return parameter.address;
 }
 
@@ -206,6 +230,20 @@ static Symbol *getParameter(const Operand &operand) {
              : nullptr;
 }
 
+/// The elements of `operand`, if it is a register that fits `formal` and has
+/// more than one element or piece.
+static SmallVector<Operand, 0> getElements(Operand operand,
+                                           const Declaration &formal) {
+  unsigned count = std::max(std::exchange(operand.numElements, 0), 1u);
+  SmallVector<Operand, 0> elements;
+  if (operand.kind != Operand::Register || count != formal.vectorSize ||
+      !formal.dimensions.empty() || (count == 1 && formal.getNumPieces() == 1))
+    return elements;
+  for (; elements.size() < count; ++operand.index)
+    elements.push_back(operand);
+  return elements;
+}
+
 ParseResult FunctionImporter::readPieces(const Operand &operand,
                                          const Declaration &formal,
                                          SmallVectorImpl<Value> &pieces) {
@@ -223,6 +261,19 @@ ParseResult FunctionImporter::readPieces(const Operand &operand,
               : readBytes(*parameter, offset, width));
     }
     return success();
+  }
+  if (auto elements = getElements(operand, formal); !elements.empty()) {
+    Symbol staged{Symbol::Parameter, formal};
+    addPieces(staged);
+    OperandType type = OperandType::get(formal.type);
+    for (auto [index, element] : llvm::enumerate(elements)) {
+      Value value = read(element, type);
+      if (!value)
+        return failure();
+      writeBytes(staged, index * type.width / 8, type.width, value);
+    }
+    return readPieces({Operand::Variable, operand.token, &staged}, formal,
+                      pieces);
   }
   if (formal.getNumPieces() != 1 || !formal.dimensions.empty())
     return mismatch(operand);
@@ -249,13 +300,44 @@ ParseResult FunctionImporter::writePieces(const Operand &operand,
       writeBytes(*parameter, index * width / 8, width, piece);
     return success();
   }
-  if (pieces.size() != 1 || !formal.dimensions.empty())
+  if (auto elements = getElements(operand, formal); !elements.empty()) {
+    Symbol staged{Symbol::Parameter, formal};
+    addPieces(staged);
+    if (writePieces({Operand::Variable, operand.token, &staged}, formal,
+                    pieces))
+      return failure();
+    OperandType type = OperandType::get(formal.type);
+    for (auto [index, element] : llvm::enumerate(elements))
+      if (write(element, type,
+                readBytes(staged, index * type.width / 8, type.width)))
+        return failure();
+    return success();
+  }
+  if (pieces.size() != 1 || !formal.dimensions.empty() || operand.numElements)
     return mismatch(operand);
   return write(operand, OperandType::get(formal.type),
                formal.type == Mod::Pred
                    ? builder.value(Opcode::Setp, {Mod::Ne, Mod::B32},
                                    {pieces[0], builder.getConstant(32, 0)})
                    : pieces[0]);
+}
+
+/// The local address of a copy of `array`, which is passed for the unsized
+/// `formal`. Null after an error.
+Value FunctionImporter::copyToFrame(const Operand &array,
+                                    const Declaration &formal) {
+  if (!getParameter(array))
+    return (void)mismatch(array), Value();
+  if (array.symbol->declaration.isUnsized)
+    return getAddressOf(*array.symbol, 64);
+  Declaration sized = array.symbol->declaration;
+  sized.alignment = std::max(sized.alignment, formal.getAlignment());
+  SmallVector<Value> pieces;
+  if (readPieces(array, sized, pieces))
+    return nullptr;
+  Value address = allocatePieces(builder.atEntry(), sized);
+  storePieces(builder, address, pieces);
+  return address;
 }
 
 /// call (results), callee, (arguments), prototype
@@ -291,7 +373,9 @@ ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
     spec.symbol = SymbolRefAttr::get(direct);
   else if (!spec.sources[0].values.emplace_back(read(callee, {64})))
     return failure();
-  if (inputs.size() != called->parameters.size() ||
+  bool lacksArray =
+      called->endsInUnsizedArray() && inputs.size() < called->parameters.size();
+  if (inputs.size() + lacksArray != called->parameters.size() ||
       outputs.size() != called->results.size())
     return error("The call does not match the signature of '" +
                  described->declaration.name.text + "'");
@@ -300,6 +384,11 @@ ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
   for (Type type : called->type.getInputs())
     passed.push_back(builder.getUndefined(type.getIntOrFloatBitWidth()));
   for (auto [operand, formal] : llvm::zip(inputs, called->parameters)) {
+    if (formal.isUnsized) {
+      if (!(passed.back() = copyToFrame(operand, formal)))
+        return failure();
+      continue;
+    }
     SmallVector<Value> pieces;
     if (readPieces(operand, formal, pieces))
       return failure();

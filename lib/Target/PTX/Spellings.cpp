@@ -43,6 +43,9 @@ static void replaceSynonyms(Keywords &keywords) {
       imply("sc");
   } else if (name == "mad" && (has("f32") || has("f64"))) {
     keywords[0] = "fma";
+    // PTX before 3.2 may leave the rounding out.
+    if (has("f32") && !has("rz") && !has("rm") && !has("rp"))
+      imply("rn");
   } else if (name == "setp" || name == "set") {
     replace(keywords, {{"lo", "lt"}, {"ls", "le"}, {"hi", "gt"}, {"hs", "ge"}});
   } else if (name == "shfl" || name == "vote") {

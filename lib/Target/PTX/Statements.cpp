@@ -100,19 +100,18 @@ Symbol *FunctionImporter::declare(const Declaration &declaration) {
   if (symbol && symbol->kind == Symbol::Register)
     symbol->index = builder.addRegisters(declaration.vectorSize,
                                          getValueWidth(declaration.type));
-  if (symbol && symbol->kind == Symbol::Parameter) {
-    unsigned width = declaration.getPieceWidth();
-    symbol->index = builder.addRegisters(declaration.getNumPieces(), width);
-    // Otherwise what a partial write keeps would seem to live around loops.
-    for (unsigned piece = 0; piece < declaration.getNumPieces(); ++piece)
-      builder.write(symbol->index + piece, builder.getUndefined(width));
-  }
+  if (symbol && symbol->kind == Symbol::Parameter)
+    addPieces(*symbol);
   return symbol;
 }
 
 ParseResult FunctionImporter::parseVariables(StringRef linkage) {
   return parseDeclarations(
       lexer, [&](const Declaration &declaration) -> ParseResult {
+        if (isReference(declaration.space))
+          return lexer.error(
+              declaration.name,
+              "A reference must be declared outside any function");
         if (llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
                                declaration.space))
           return parent.parseGlobal(declaration, linkage);
@@ -151,10 +150,11 @@ ParseResult FunctionImporter::parseLabeled() {
   if (lexer.consume(".callprototype")) {
     Token sink;
     Symbol *prototype = parent.declare(Symbol::Prototype, {name});
-    Signature &parsed = parent.signatures.emplace_back();
-    if (!prototype || parseSignature(lexer, sink, parsed, /*isKernel=*/false))
+    if (!prototype)
       return failure();
-    prototype->signature = &parsed;
+    prototype->signature = parent.parseSignature(sink, /*isKernel=*/false);
+    if (!prototype->signature)
+      return failure();
     // What follows, such as `.noreturn`, only promises more.
     while (lexer.at(Token::Directive) || lexer.at(Token::Number))
       lexer.take();

@@ -14,7 +14,7 @@ inline constexpr uint64_t maxParameterBytes = 32764;
 /// A variable, a register or a parameter as it is written.
 struct Declaration {
   Token name;
-  /// `Mod::None` for `.reg`.
+  /// `Mod::None` for `.reg`. A reference has its kind here, and no type.
   Mod space = Mod::None;
   Mod type = Mod::None;
   unsigned vectorSize = 1;
@@ -24,6 +24,8 @@ struct Declaration {
   /// The count in `name<count>`.
   std::optional<uint64_t> count;
   bool isManaged = false;
+  /// Whether it is written `name[]`.
+  bool isUnsized = false;
   /// Of a device function's parameter: the input that it starts in, and how
   /// many bytes of that precede it.
   unsigned firstInput = 0, skippedBytes = 0;
@@ -48,6 +50,12 @@ struct Declaration {
 struct Signature {
   SmallVector<Declaration, 0> results, parameters;
   FunctionType type;
+
+  /// A call may leave out such an array. What it passes is the local address of
+  /// a copy.
+  bool endsInUnsizedArray() const {
+    return !parameters.empty() && parameters.back().isUnsized;
+  }
 };
 
 struct Symbol {

@@ -4,56 +4,33 @@ Runs a kernel on textures and surfaces of each geometry, and prints a checksum f
 instruction. Texels are small whole numbers and coordinates quarters, so results are exact.
 """
 
-import ctypes
 import struct
-import subprocess
-import sys
 import zlib
-from pathlib import Path
 
+import driver
+from driver import (
+    BORDER,
+    CLAMP,
+    CUBE,
+    FORMATS,
+    GATHER,
+    INTEGERS,
+    LAYERED,
+    MIRROR,
+    NORMALIZED,
+    SURFACE,
+    WRAP,
+    create,
+    texels,
+    upload,
+)
 from forms import INPUTS, THREADS, Kernel, group
 
-WRAP, CLAMP, MIRROR, BORDER = range(4)
-INTEGERS, NORMALIZED = 1, 2
-LAYERED, SURFACE, CUBE, GATHER = 1, 2, 4, 8
-FORMATS = {"B": 0x1, "I": 0x3, "h": 0x9, "i": 0xA, "e": 0x10, "f": 0x20}
-
-folder, driver = Path(sys.argv[1]), ctypes.CDLL(sys.argv[2])
 k, handles, checks = Kernel("textures"), [], []
 
 
-def call(name, *args):
-    status = getattr(driver, name)(*(ctypes.c_uint64(a) if isinstance(a, int) else a for a in args))
-    assert status == 0, f"{name}: {status}"
-
-
-def create(name, *args):
-    result = ctypes.c_uint64()
-    call(name, ctypes.byref(result), *args)
-    return result.value
-
-
-def upload(data):
-    address = create("cuMemAlloc_v2", len(data))
-    call("cuMemcpyHtoD_v2", address, data, len(data))
-    return address
-
-
-def texels(kind, count):
-    return struct.pack(f"{count}{kind}", *(i * 37 % 101 for i in range(count)))
-
-
 def array(kind, size, flags=0, channels=4):
-    handle = create(
-        "cuArray3DCreate_v2", struct.pack("3Q4I", *size, FORMATS[kind], channels, flags, 0)
-    )
-    width, height, depth = (max(n, 1) for n in size)
-    data = ctypes.create_string_buffer(texels(kind, width * height * depth * channels))
-    row = width * channels * struct.calcsize(kind)
-    source = [0, 0, 0, 0, 1, ctypes.addressof(data), 0, 0, 0, row, height]
-    target = [0, 0, 0, 0, 3, 0, 0, handle, 0, 0, 0]
-    call("cuMemcpy3D_v2", struct.pack("25Q", *source, *target, row, height, depth))
-    return struct.pack("2Q128x", 0, handle)
+    return struct.pack("2Q128x", 0, driver.create_array(kind, size, flags, channels))
 
 
 def memory(kind, *extent):
@@ -168,26 +145,18 @@ def access_surfaces():
     check("suld.b.1d.cv.b32.trap", line, [mine], count=1)
 
 
-call("cuInit", 0)
-call("cuCtxSetCurrent", create("cuDevicePrimaryCtxRetain", 0))
+driver.start()
 sample_textures()
 access_surfaces()
 sample_with_gradients()
 access_texels()
-folder.mkdir(parents=True, exist_ok=True)
-k.write(folder)
-cubin = folder / "textures.cubin"
-subprocess.run([*sys.argv[3:], "-arch=sm_90a", cubin.with_suffix(".ptx"), "-o", cubin], check=True)
-kernel = create("cuModuleGetFunction", create("cuModuleLoadData", cubin.read_bytes()), b"textures")
+k.write(driver.folder)
 
 ROW = THREADS * 4
-output = ctypes.create_string_buffer(k.rows * ROW)
-buffers = [upload(output.raw)] + [upload(struct.pack(f"{len(handles)}Q", *handles))] * len(INPUTS)
-values = [ctypes.c_uint64(address) for address in buffers]
-parameters = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
-call("cuLaunchKernel", kernel, 1, 1, 1, THREADS, 1, 1, 0, None, parameters, None)
-call("cuCtxSynchronize")
-call("cuMemcpyDtoH_v2", output, buffers[0], len(output))
-(folder / "textures.bin").write_bytes(output.raw)
+results, inputs = upload(bytes(k.rows * ROW)), upload(struct.pack(f"{len(handles)}Q", *handles))
+module = driver.load(driver.folder / "textures.ptx")
+driver.launch(module, "textures", THREADS, [results] + [inputs] * len(INPUTS))
+output = driver.download(results, k.rows * ROW)
+(driver.folder / "textures.bin").write_bytes(output)
 for instruction, row, count in checks:
-    print(instruction, f"{zlib.crc32(output.raw[row * ROW : (row + count) * ROW]):08x}")
+    print(instruction, f"{zlib.crc32(output[row * ROW : (row + count) * ROW]):08x}")

@@ -235,6 +235,11 @@ std::optional<SpecialRegister> lookUpSpecialRegister(StringRef spelling);
 /// The part of a register that a scalar video instruction reads or writes.
 enum class VideoSelector : uint8_t { B0, B1, B2, B3, H0, H1, Word };
 
+/// Whether `mod` is the kind of a texture, sampler or surface reference.
+inline bool isReference(Mod mod) {
+  return mod == Mod::Texref || mod == Mod::Samplerref || mod == Mod::Surfref;
+}
+
 } // namespace ptxopt::ptx
 
 #endif // PTXOPT_DIALECT_PTX_INSTRUCTIONTABLE_H

@@ -1,8 +1,9 @@
 //===- PTXOps.h - The ptx dialect -------------------------------*- C++ -*-===//
 //
 // A module of this dialect may have the attribute `ptxopt.target`, which is
-// "sm_90" or "sm_90a". A location is a place in the PTX file. Where `.loc`
-// applies, it is a FusedLoc of that, whose metadata is the place in the source.
+// "sm_90" or "sm_90a", and `ptxopt.separate_samplers` for texmode_independent.
+// A location is a place in the PTX file. Where `.loc` applies, it is a FusedLoc
+// of that, whose metadata is the place in the source.
 //
 //===----------------------------------------------------------------------===//
 

@@ -74,7 +74,12 @@ def PTX_GlobalOp : PTX_Op<"global", [Symbol]> {
     a function are here too, under names made unique. `data` holds the first
     bytes and the rest is zero. Each of `relocations` is a dictionary
     `{at, symbol, addend}`, with `generic` for a generic address, and puts an
-    8-byte address at byte `at`.
+    8-byte address at byte `at`. With `byte`, it puts only that byte of it.
+
+    `space` can also be `texref`, `samplerref` or `surfref`. The "address" of
+    such a reference is the handle that the host binds to it. A sampler's `data`
+    are its three address modes, its filter mode, and whether it forces
+    unnormalized coordinates; -1 leaves one open.
 
     `linkage` is `visible`, `weak` or `extern`; absent for a local symbol.
     Dynamic shared memory is an `extern` variable of size 0.
@@ -101,6 +106,7 @@ def PTX_GlobalOp : PTX_Op<"global", [Symbol]> {
   let extraClassDeclaration = [{
     Mod getStateSpace() { return lookUpMod(getSpace()); }
     bool isExternal() { return getLinkage() == "extern"; }
+    bool isReference() { return ptx::isReference(getStateSpace()); }
   }];
   let hasVerifier = 1;
 }

@@ -1,6 +1,8 @@
 //===- Texture.td - Textures and surfaces ------------------*- tablegen -*-===//
 //
-// A texture or surface is a 64-bit handle, in the place of an address.
+// A texture or surface is a 64-bit handle, in the place of an address. In a
+// module with `ptxopt.separate_samplers`, the high word of the handle that `tex`
+// and `tld4` take is the low word of a sampler's.
 //
 //===----------------------------------------------------------------------===//
 

@@ -81,7 +81,8 @@ def SASS_GlobalOp : SASS_Op<"global", [Symbol]> {
     With `bank`, the variable lies at `offset` in that constant bank; without,
     it is in global memory. `data` holds its first bytes and the rest is zero.
     Each of `relocations` is a dictionary `{at, symbol, addend}`, with `generic`
-    for a generic address, and puts an 8-byte address at byte `at`.
+    for a generic address, and puts an 8-byte address at byte `at`. With `byte`,
+    it puts only that byte of it.
 
     `linkage` is `visible`, `weak` or `extern`; absent for a local symbol.
   }];

@@ -53,7 +53,27 @@ struct Relocation {
     /// whole `c[bank][offset]` operand.
     SharedImmediate = 55,
     ConstantOperand = 66,
+    /// One of `Cubin::descriptorSizes`, as an immediate.
+    SizeImmediate = SharedImmediate,
+    /// Four bytes of bank 0: the handle that a `Reference` is bound to.
+    TextureHandle = 6,
+    SamplerHandle = 101,
+    SurfaceHandle = 52,
+    /// The lowest byte of an `Address` or a `GenericAddress`. The next seven
+    /// numbers stand for its other bytes.
+    AddressByte = 76,
+    GenericAddressByte = 84,
   };
+
+  /// Which byte it puts, if it puts only one.
+  std::optional<unsigned> getByte() const {
+    unsigned index = kind - AddressByte;
+    return index < 16 ? std::optional(index % 8) : std::nullopt;
+  }
+  bool isGeneric() const {
+    return kind == GenericAddress || (getByte() && kind >= GenericAddressByte);
+  }
+
   uint64_t offset;
   Kind kind;
   /// A variable, a function or one of the externs.
@@ -109,6 +129,26 @@ struct UnplacedVariable {
 
   bool operator==(const UnplacedVariable &) const = default;
 };
+
+/// A `.texref`, `.samplerref` or `.surfref`, which the host binds by its name.
+struct Reference {
+  enum class Kind : uint8_t { Texture, Sampler, Surface };
+  static constexpr uint8_t unset = 0xff;
+
+  std::string name;
+  Kind kind = Kind::Texture;
+  /// Of a sampler: its three address modes, its filter mode, and whether it
+  /// forces unnormalized coordinates. Written but not read back.
+  std::array<uint8_t, 5> modes = {unset, unset, unset, unset, unset};
+
+  bool operator==(const Reference &) const = default;
+};
+
+/// Whether `name` stands for the size of a record in one of the driver's tables
+/// of textures, samplers and surfaces.
+inline bool isDescriptorSize(llvm::StringRef name) {
+  return name.starts_with(".nv.") && name.ends_with("refDescSize");
+}
 
 struct Parameter {
   /// From `parameterBase`.
@@ -176,6 +216,8 @@ struct Function {
   uint32_t registerLimit = 255;
   /// Whether it uses `setmaxnreg`; `numRegisters` is then the count at launch.
   bool changesRegisterCount = false;
+  /// The words of bank 0, past the parameters, for the references it can reach.
+  std::vector<Relocation> handles;
 
   uint32_t getParameterBytes() const;
   bool operator==(const Function &) const = default;
@@ -204,6 +246,11 @@ struct Cubin {
   std::vector<std::string> launchedKernels;
   /// Written but not read back.
   std::vector<std::string> files;
+  std::vector<Reference> references;
+  /// The names that it uses for which `isDescriptorSize` holds.
+  std::vector<std::string> descriptorSizes;
+  /// Whether its target is `texmode_independent`.
+  bool hasSeparateSamplers = false;
 
   Segment &operator[](SegmentKind kind) { return segments[unsigned(kind)]; }
   const Segment &operator[](SegmentKind kind) const {

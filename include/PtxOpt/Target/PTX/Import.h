@@ -17,6 +17,8 @@ struct ImportOptions {
   std::optional<bool> isArchSpecific;
   /// Whether `.loc` directives become part of the locations.
   bool sourceLocations = true;
+  /// Whether the code may be linked with that of ptxas.
+  bool isRelocatable = false;
 };
 
 /// Reports the first error, if there is one, and then returns null.

@@ -2,10 +2,12 @@
 //
 // A kernel declares the most registers that any function it may call uses, so
 // each device function gets the lowest limit of the kernels that make calls.
+// After a `setmaxnreg`, that is the count where the call is made.
 //
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/LaunchLimits.h"
+#include "RegisterLimits.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
@@ -16,6 +18,22 @@ namespace ptxopt::sass {
 using namespace ptxopt;
 using namespace ptxopt::sass;
 using SM = Multiprocessor;
+
+static unsigned getLimitAtCalls(FuncOp kernel) {
+  LaunchLimits launch(kernel);
+  if (!launch.calls)
+    return SM::maxRegisters;
+  ControlFlow flow(kernel.getBody());
+  RegisterLimits limits(kernel, flow);
+  unsigned limit = launch.maxRegisters;
+  for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
+    if (limits.varies && llvm::any_of(getInsts(*block), [](Inst inst) {
+          return inst.is(Opcode::INVOKE);
+        }))
+      limit = std::min(limit, limits.getEnd(index, RegisterFile::General) +
+                                  SM::hiddenRegisters);
+  return limit;
+}
 
 namespace {
 struct LimitCalleesPass : sass::impl::LimitCalleesBase<LimitCalleesPass> {
@@ -28,8 +46,8 @@ struct LimitCalleesPass : sass::impl::LimitCalleesBase<LimitCalleesPass> {
       return;
     unsigned limit = SM::maxRegisters;
     for (FuncOp function : functions)
-      if (LaunchLimits launch(function); function.getKernel() && launch.calls)
-        limit = std::min(limit, launch.maxRegisters);
+      if (function.getKernel())
+        limit = std::min(limit, getLimitAtCalls(function));
     for (FuncOp function : llvm::make_filter_range(functions, isCallee))
       if (limit < function.getMaxnreg().value_or(SM::maxRegisters))
         function.setMaxnreg(limit);

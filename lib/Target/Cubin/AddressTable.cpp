@@ -1,0 +1,179 @@
+//===- AddressTable.cpp - What cannot be read from bank 4 -----------------===//
+//
+// Code finds every symbol through the address table, so passes see no
+// relocations. But the driver and nvlink resolve some symbols only elsewhere,
+// and the operands that read those are redirected here:
+//
+// - The size of a descriptor, and in an object the place of a shared variable,
+//   is an immediate.
+// - The handle of a reference lies in bank 0. Device functions read it too, so
+//   it has one place, past the parameters of all kernels.
+// - In an object the rest of the table moves to bank 3, which nvlink merges.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Translation.h"
+
+#include "PtxOpt/Target/SASS/Encoding.h"
+#include "llvm/ADT/StringMap.h"
+
+using namespace ptxopt::sass;
+
+namespace ptxopt::cubin {
+namespace {
+
+constexpr StringLiteral tableName = "ptxopt.addresses";
+constexpr unsigned handleBank = 0, constantBank = 3, tableBank = 4;
+constexpr unsigned handleBytes = 4;
+
+class TableSettler {
+public:
+  TableSettler(Cubin &cubin, Location location)
+      : cubin(cubin), table(cubin[SegmentKind::Addresses]), location(location) {
+  }
+  LogicalResult run();
+
+private:
+  LogicalResult takeSlots();
+  void redirect(Instruction &instruction, Function &function, uint32_t address);
+  LogicalResult redirect(Function &function);
+  LogicalResult moveToConstants();
+
+  Cubin &cubin;
+  Segment &table;
+  Location location;
+  /// What stands in for a slot, by the slot's offset. Only a handle has an
+  /// offset of its own.
+  DenseMap<uint64_t, Relocation> replacements;
+};
+
+LogicalResult TableSettler::takeSlots() {
+  llvm::StringMap<Relocation> bySymbol;
+  auto add = [&](const Relocation &replacement) {
+    bySymbol[replacement.symbol] = replacement;
+  };
+  for (const UnplacedVariable &variable : cubin.unplacedVariables)
+    if (variable.space == UnplacedVariable::Space::Shared)
+      add({0, Relocation::SharedImmediate, variable.name});
+  for (const std::string &name : cubin.descriptorSizes)
+    add({0, Relocation::SizeImmediate, name});
+
+  uint64_t end = parameterBase;
+  for (const Function &function : cubin.functions)
+    end = std::max(end,
+                   parameterBase + llvm::alignTo(function.getParameterBytes(),
+                                                 uint64_t(handleBytes)));
+  static constexpr Relocation::Kind handleKinds[] = {Relocation::TextureHandle,
+                                                     Relocation::SamplerHandle,
+                                                     Relocation::SurfaceHandle};
+  for (const Reference &reference : cubin.references) {
+    add({end, handleKinds[unsigned(reference.kind)], reference.name});
+    end += handleBytes;
+  }
+  if (end > bankBytes)
+    return emitError(location) << "parameters and references take more than "
+                               << bankBytes - parameterBase << " bytes";
+
+  std::erase_if(table.relocations, [&](const Relocation &slot) {
+    auto found = bySymbol.find(slot.symbol);
+    return found != bySymbol.end() &&
+           replacements.try_emplace(slot.offset, found->second).second;
+  });
+  return success();
+}
+
+void TableSettler::redirect(Instruction &instruction, Function &function,
+                            uint32_t address) {
+  Operand *source =
+      llvm::find_if(instruction.sources, [](const Operand &operand) {
+        return operand.isConstant() && operand.bank == tableBank;
+      });
+  if (source == instruction.sources.end())
+    return;
+  auto relocate = [&](Relocation::Kind kind, StringRef symbol,
+                      int64_t addend = 0) {
+    source->value = 0;
+    function.relocations.push_back({address, kind, symbol.str(), addend});
+  };
+  auto found = replacements.find(source->value);
+  if (found == replacements.end()) {
+    if (cubin.isRelocatable) {
+      source->bank = constantBank;
+      relocate(Relocation::ConstantOperand, tableName, source->value);
+    }
+    return;
+  }
+
+  const Relocation &replacement = found->second;
+  if (!replacement.offset) {
+    source->kind = Operand::Kind::Immediate;
+    // These two have the same timing.
+    if (instruction.opcode == Opcode::ULDC && instruction.has(Mod::B32))
+      instruction.opcode = Opcode::UMOV;
+    return relocate(replacement.kind, replacement.symbol);
+  }
+  source->bank = handleBank;
+  if (cubin.isRelocatable)
+    return relocate(Relocation::ConstantOperand, replacement.symbol);
+  source->value = replacement.offset;
+  function.handles.push_back(replacement);
+}
+
+LogicalResult TableSettler::redirect(Function &function) {
+  std::vector<uint8_t> text;
+  for (uint32_t address = 0; address != function.text.size();
+       address += wordBytes) {
+    Instruction instruction =
+        *decode(readWord(function.text, address), address);
+    redirect(instruction, function, address);
+    llvm::Expected<Word> word = encode(instruction, address);
+    if (!word)
+      return emitError(location)
+             << "cannot relocate an operand in '" << function.name
+             << "': " << llvm::toString(word.takeError());
+    appendWord(text, *word);
+  }
+  function.text = std::move(text);
+  return success();
+}
+
+LogicalResult TableSettler::moveToConstants() {
+  Segment &constants = cubin[SegmentKind::Constants];
+  uint64_t start = llvm::alignTo(constants.size, table.alignment);
+  if (start + table.size > bankBytes)
+    return emitError(location) << "constants and addresses take more than "
+                               << bankBytes << " bytes";
+  cubin.variables.push_back({tableName.str(), Linkage::Local,
+                             SegmentKind::Constants, start, table.size});
+  constants.data.resize(start);
+  llvm::append_range(constants.data, table.data);
+  constants.size = start + table.size;
+  constants.alignment = std::max(constants.alignment, table.alignment);
+  for (Relocation &relocation : table.relocations) {
+    relocation.offset += start;
+    constants.relocations.push_back(std::move(relocation));
+  }
+  table = {};
+  return success();
+}
+
+LogicalResult TableSettler::run() {
+  if (!table.size)
+    return success();
+  if (failed(takeSlots()))
+    return failure();
+  if (replacements.empty() && !cubin.isRelocatable)
+    return success();
+  for (Function &function : cubin.functions)
+    if (failed(redirect(function)))
+      return failure();
+  return cubin.isRelocatable ? moveToConstants() : success();
+}
+
+} // namespace
+
+LogicalResult settleAddressTable(Cubin &cubin, Location location) {
+  return TableSettler(cubin, location).run();
+}
+
+} // namespace ptxopt::cubin
