@@ -70,11 +70,6 @@ static constexpr unsigned getPredicateDistance(W first, R second) {
   }
 }
 
-static constexpr bool isPredicate(RegisterFile file) {
-  return file == RegisterFile::Predicate ||
-         file == RegisterFile::UniformPredicate;
-}
-
 static constexpr auto predicateDistances = [] {
   DistanceTable<numReadTimings> table = {};
   for (unsigned write = 0; write != numWriteTimings; ++write)
@@ -112,21 +107,22 @@ static bool isTensor(W timing) {
 }
 
 unsigned ptxopt::sass::getDistance(RegisterFile file, W first, R second) {
-  return (isPredicate(file) ? predicateDistances
-                            : dataDistances)[unsigned(first)][unsigned(second)];
+  return (isPredicateFile(file)
+              ? predicateDistances
+              : dataDistances)[unsigned(first)][unsigned(second)];
 }
 
 unsigned ptxopt::sass::getDistance(RegisterFile file, W first, W second) {
   if (isTensor(first) && isTensor(second))
     return first == W::Tensor ? 16 : 8;
-  if (isPredicate(file) && second == W::HalfOther && first != second &&
+  if (isPredicateFile(file) && second == W::HalfOther && first != second &&
       first != W::Late)
     return 10;
-  if (isPredicate(file) && second == W::UniformMove && first == W::Uniform)
+  if (isPredicateFile(file) && second == W::UniformMove && first == W::Uniform)
     return 7;
   if (first == W::ToUniform && second == W::UniformMove)
     return 16;
-  return (isPredicate(file)
+  return (isPredicateFile(file)
               ? predicateOverwrites
               : dataOverwrites)[unsigned(first)][unsigned(second)];
 }
@@ -140,7 +136,7 @@ unsigned ptxopt::sass::getDistance(RegisterFile file, R first, W second) {
   }
   if (second != W::UniformMove)
     return 1;
-  return first == R::Uniform ? 3 : isPredicate(file) ? 2 : 1;
+  return first == R::Uniform ? 3 : isPredicateFile(file) ? 2 : 1;
 }
 
 unsigned ptxopt::sass::getLongestDistance(RegisterFile file, W first) {
@@ -197,7 +193,7 @@ R ptxopt::sass::getReadTiming(const Instruction &instruction, unsigned slot,
   const InstructionInfo &info = instruction.getInfo();
   const Operand &source = instruction.sources[slot];
   bool isGeneral = source.file == RegisterFile::General;
-  if (info.is(InstructionInfo::Convergent) && isPredicate(source.file))
+  if (info.is(InstructionInfo::Convergent) && isPredicateFile(source.file))
     return R::Dispatch;
   if (info.space == Space::Constant && !isGeneral)
     return R::Dispatch;

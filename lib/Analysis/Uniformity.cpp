@@ -20,11 +20,12 @@
 
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/Fold.h"
+#include "PtxOpt/Support/Multiprocessor.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-static constexpr unsigned warpSize = 32;
+static constexpr unsigned warpSize = Multiprocessor::warpSize;
 static constexpr uint32_t laneBits = warpSize - 1;
 
 bool sass::isWholeWarpSync(Inst inst) {

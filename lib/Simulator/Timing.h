@@ -16,11 +16,6 @@
 
 namespace ptxopt::sim {
 
-inline bool isPredicateFile(sass::RegisterFile file) {
-  return file == sass::RegisterFile::Predicate ||
-         file == sass::RegisterFile::UniformPredicate;
-}
-
 /// A register of any file, as an index into one array.
 class RegisterId {
 public:

@@ -1,5 +1,4 @@
-//===- SASSRecords.h - The records of sass instructions, resolved -*- C++
-//-*-===//
+//===- SASSRecords.h - The resolved sass records ----------------*- C++ -*-===//
 
 #ifndef PTXOPT_TOOLS_TBLGEN_SASSRECORDS_H
 #define PTXOPT_TOOLS_TBLGEN_SASSRECORDS_H

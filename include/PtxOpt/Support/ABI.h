@@ -16,6 +16,10 @@ inline constexpr unsigned numArgumentRegisters = 12;
 /// do.
 inline constexpr unsigned stackAlignment = 16, foreignStackAlignment = 8;
 
+/// A function with `alloca` has this attribute: the offset of the word of its
+/// frame that holds the true top of the stack.
+inline constexpr char allocaCursorName[] = "alloca_cursor";
+
 /// Whether a function writes results of that many words to memory. A word ahead
 /// of its arguments then holds their local address.
 constexpr bool returnsInMemory(unsigned numWords) {

@@ -331,7 +331,7 @@ Address Selector::getAllocaCursor() {
   if (allocaCursor)
     return *allocaCursor;
   int32_t offset = extendFrame(4, 4);
-  function->setAttr("alloca_cursor", getI32IntegerAttr(offset));
+  function->setAttr(allocaCursorName, getI32IntegerAttr(offset));
   allocaCursor = {Space::Local, Operand::stackPointer(), offset};
   emitOnEntry([&] {
     moveCursor(*this, *allocaCursor, Operand::stackPointer());

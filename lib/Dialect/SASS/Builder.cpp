@@ -127,11 +127,9 @@ Value sass::Builder::toRegister(const Source &word, RegisterFile file) {
 }
 
 Value sass::Builder::toRegister(const Source &word) {
-  RegisterFile file = word.operand.file;
-  bool isPredicate =
-      file == RegisterFile::Predicate || file == RegisterFile::UniformPredicate;
-  return toRegister(word, isPredicate ? RegisterFile::Predicate
-                                      : RegisterFile::General);
+  return toRegister(word, isPredicateFile(word.operand.file)
+                              ? RegisterFile::Predicate
+                              : RegisterFile::General);
 }
 
 Source sass::Builder::tuple(ArrayRef<Source> words, RegisterFile file) {

@@ -9,11 +9,6 @@ using namespace ptxopt::sass;
 // Sources
 //===----------------------------------------------------------------------===//
 
-static bool isPredicateFile(RegisterFile file) {
-  return file == RegisterFile::Predicate ||
-         file == RegisterFile::UniformPredicate;
-}
-
 std::optional<uint32_t> sass::getImmediate(const Source &source) {
   const Operand &operand = source.operand;
   bool isNumber = operand.isImmediate() ||

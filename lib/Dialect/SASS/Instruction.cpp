@@ -111,15 +111,13 @@ static std::string getPlainText(const Operand &operand) {
 static std::string toString(const Operand &operand) {
   static constexpr const char *swizzles[] = {
       "", ".H0_H0", ".H1_H1", ".H0_NH1", ".F32", ".B0", ".B1", ".B2", ".B3"};
-  bool isPredicate = operand.file == RegisterFile::Predicate ||
-                     operand.file == RegisterFile::UniformPredicate;
   std::string text = getPlainText(operand);
   if (operand.has(Operand::Absolute))
     text = "|" + text + "|";
   if (operand.has(Operand::Negate))
     text = "-" + text;
   if (operand.has(Operand::Not))
-    text = (isPredicate ? "!" : "~") + text;
+    text = (isPredicateFile(operand.file) ? "!" : "~") + text;
   if (operand.has(Operand::Reuse))
     text += ".reuse";
   return text + swizzles[unsigned(operand.swizzle)];

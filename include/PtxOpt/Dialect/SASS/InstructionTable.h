@@ -29,6 +29,15 @@ enum class RegisterFile : uint8_t {
 };
 inline constexpr unsigned numRegisterFiles = 5;
 
+constexpr bool isPredicateFile(RegisterFile file) {
+  return file == RegisterFile::Predicate ||
+         file == RegisterFile::UniformPredicate;
+}
+constexpr bool isUniformFile(RegisterFile file) {
+  return file == RegisterFile::Uniform ||
+         file == RegisterFile::UniformPredicate;
+}
+
 /// The unit that runs an instruction. Latency and issue rate follow from it.
 enum class Pipe : uint8_t {
   None, ///< Pseudo-instructions and NOP.

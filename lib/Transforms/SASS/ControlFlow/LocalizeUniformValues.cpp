@@ -14,11 +14,6 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-static bool isUniformFile(RegisterFile file) {
-  return file == RegisterFile::Uniform ||
-         file == RegisterFile::UniformPredicate;
-}
-
 /// `value` in a general register or a predicate.
 static Value getLaneCopy(OpResult value) {
   auto definition = cast<Inst>(value.getOwner());

@@ -14,6 +14,7 @@
 
 #include "Branches.h"
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Support/Multiprocessor.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 namespace ptxopt::sass {
@@ -109,7 +110,7 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
 }
 
 static BitVector findOneLaneBlocks(FuncOp function, const ControlFlow &flow) {
-  constexpr int32_t warpSize = 32;
+  constexpr int32_t warpSize = Multiprocessor::warpSize;
   std::optional<ArrayRef<int32_t>> size = function.getReqntid();
   bool isTidUnique = size && size->front() >= warpSize;
   BitVector oneLane(flow.size());

@@ -20,10 +20,7 @@ UniformPressure::UniformPressure(const ControlFlow &flow,
     for (Operation &op : *block) {
       positions[&op] = size++;
       llvm::copy_if(op.getResults(), std::back_inserter(existing),
-                    [](Value value) {
-                      return getFile(value) == RegisterFile::Uniform ||
-                             getFile(value) == RegisterFile::UniformPredicate;
-                    });
+                    [](Value value) { return isUniformFile(getFile(value)); });
     }
   }
   blockStarts.push_back(size);

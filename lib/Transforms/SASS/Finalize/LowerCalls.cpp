@@ -191,7 +191,7 @@ void FrameLowering::receive(MoveBuilder &builder, ValueRange words) {
 
 void FrameLowering::lowerArguments(Inst invoke) {
   MoveBuilder builder(invoke);
-  if (auto cursor = function->getAttrOfType<IntegerAttr>("alloca_cursor"))
+  if (auto cursor = function->getAttrOfType<IntegerAttr>(allocaCursorName))
     loadStackPointer(builder, cursor.getInt());
   moveStackPointer(builder, -getStackBytes(invoke));
   Source target = invoke.getSource(1);
@@ -211,7 +211,7 @@ void FrameLowering::lowerResults(Inst invoke) {
   MoveBuilder builder(invoke);
   receive(builder, invoke->getResults());
   moveStackPointer(builder, getStackBytes(invoke));
-  if (function->hasAttr("alloca_cursor"))
+  if (function->hasAttr(allocaCursorName))
     loadStackPointer(builder, 0);
   invoke.erase();
 }

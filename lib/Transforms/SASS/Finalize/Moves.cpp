@@ -58,8 +58,7 @@ InstSpec MoveBuilder::getMove(const Source &source, RegisterFile file) {
 void MoveBuilder::swap(Value &a, Value &b) {
   RegisterFile file = getFile(a);
   Type first = a.getType(), second = b.getType();
-  if (file == RegisterFile::Predicate ||
-      file == RegisterFile::UniformPredicate) {
+  if (isPredicateFile(file)) {
     Inst both = emit(getPredicateLogic(file, a, b, lutB, lutC).addDest(1),
                      {second, first});
     a = both->getResult(0);

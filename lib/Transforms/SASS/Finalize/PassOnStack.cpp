@@ -53,7 +53,7 @@ static void send(Inst invoke) {
   OpBuilder builder(invoke);
   Source top = Operand::stackPointer();
   if (auto cursor =
-          invoke->getParentOp()->getAttrOfType<IntegerAttr>("alloca_cursor"))
+          invoke->getParentOp()->getAttrOfType<IntegerAttr>(allocaCursorName))
     top = Inst::create(builder, invoke.getLoc(), loadFromStack(cursor.getInt()))
               ->getResult(0);
   int bytes = llvm::alignTo(4 * overflow.size(), stackAlignment);

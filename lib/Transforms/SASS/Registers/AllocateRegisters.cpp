@@ -379,8 +379,7 @@ LogicalResult Allocator::enterBlock() {
     if (number == none || !free[number])
       number = pickFree(id, free);
     // The plan alone knows which uniform registers waiting lanes still need.
-    if (number == none || liveness.getFile(id) == RegisterFile::Uniform ||
-        liveness.getFile(id) == RegisterFile::UniformPredicate)
+    if (number == none || isUniformFile(liveness.getFile(id)))
       return failure();
     occupy(id, number);
   }

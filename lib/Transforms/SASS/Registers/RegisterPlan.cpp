@@ -68,8 +68,7 @@ static void extendOverDivergence(FuncOp function, const Liveness &liveness,
                                  MutableArrayRef<LiveRange> ranges) {
   const ControlFlow &flow = liveness.getFlow();
   auto isUniform = [&](ValueId id) {
-    return liveness.getFile(id) == RegisterFile::Uniform ||
-           liveness.getFile(id) == RegisterFile::UniformPredicate;
+    return isUniformFile(liveness.getFile(id));
   };
   auto blocks = llvm::seq(flow.size());
   if (llvm::none_of(blocks, [&](unsigned block) {

@@ -125,8 +125,7 @@ int Planner::getStepCost(unsigned position) const {
       !(inst.isPure() || inst.isInvariantLoad()) || inst.is(Opcode::CS2R))
     return forbidden;
   for (ValueId id : point.getDefs())
-    if (isTied[id] || liveness.getFile(id) == RegisterFile::Uniform ||
-        liveness.getFile(id) == RegisterFile::UniformPredicate)
+    if (isTied[id] || isUniformFile(liveness.getFile(id)))
       return forbidden;
   if (inst.is(Opcode::S2R))
     return llvm::is_contained({Mod::SR_TID_X, Mod::SR_TID_Y, Mod::SR_TID_Z,
