@@ -22,20 +22,18 @@ Module::Module(cubin::Cubin contents, GlobalMemory &memory)
   for (const cubin::Function &function : cubin.functions) {
     uint64_t address = codeBase + steps.size() * wordBytes;
     functionAddresses.push_back(address);
-    symbols[function.name] = {address, address};
+    symbols[function.name] = {address};
     // The gap stops a function that runs off its end.
     steps.resize(steps.size() + function.text.size() / wordBytes + 1);
   }
   for (auto [index, name] : llvm::enumerate(cubin.externFunctions))
-    symbols[name] = {externBase + index * wordBytes,
-                     externBase + index * wordBytes};
+    symbols[name] = {externBase + index * wordBytes};
   for (auto [segment, address] : llvm::zip(cubin.segments, segmentAddresses))
     address = memory.allocate(segment.size);
-  for (const cubin::Variable &variable : cubin.variables) {
-    bool isConstant = variable.segment == cubin::SegmentKind::Constants;
-    uint64_t address = getAddress(variable);
-    symbols[variable.name] = {isConstant ? variable.offset : address, address};
-  }
+  for (const cubin::Variable &variable : cubin.variables)
+    symbols[variable.name] = {getAddress(variable),
+                              variable.segment ==
+                                  cubin::SegmentKind::Constants};
 }
 
 Module::~Module() {
@@ -50,6 +48,9 @@ Module::load(llvm::ArrayRef<uint8_t> image, GlobalMemory &memory) {
     return contents.takeError();
   if (contents->isRelocatable)
     return llvm::createStringError("the cubin has not been linked");
+  if (!contents->descriptorSizes.empty() || contents->hasSeparateSamplers)
+    return llvm::createStringError("CUDA's driver supports neither separate "
+                                   "samplers nor queries for more than a size");
   std::unique_ptr<Module> module(new Module(std::move(*contents), memory));
 
   for (auto [segment, address] :
@@ -79,9 +80,11 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
     auto symbol = symbols.find(relocation.symbol);
     if (symbol == symbols.end())
       return llvm::createStringError("undefined symbol " + relocation.symbol);
-    uint64_t address = relocation.addend + (relocation.isGeneric()
-                                                ? symbol->second.genericAddress
-                                                : symbol->second.address);
+    if (symbol->second.isConstant && !relocation.isGeneric())
+      return llvm::createStringError(
+          "the driver relocates only the generic address of the constant " +
+          relocation.symbol);
+    uint64_t address = symbol->second.address + relocation.addend;
     uint8_t *place = &bytes[relocation.offset];
     if (std::optional<unsigned> byte = relocation.getByte()) {
       *place = address >> 8 * *byte;
@@ -94,7 +97,6 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
       write64le(place, address);
       break;
     case Relocation::LowImmediate:
-    case Relocation::SizeImmediate:
       write32le(place + 4, address);
       break;
     case Relocation::HighImmediate:

@@ -277,7 +277,10 @@ static void checkRegisters(Timing &timing, const Instruction &instruction,
   unsigned end = operand.value + operand.width;
   if (operand.file == RegisterFile::General) {
     timing.numRegisters = std::max(timing.numRegisters, end);
-    if (operand.value % std::min(getTupleAlignment(operand.width), 4U))
+    // A DMMA faults on an H100 unless its tuples are aligned to their width.
+    if (operand.value % (instruction.opcode == Opcode::DMMA
+                             ? operand.width
+                             : std::min(getTupleAlignment(operand.width), 4U)))
       timing.defect = "a register tuple is misaligned";
   } else if (end >= RegisterId::numUniform) {
     timing.defect = "a tuple runs past the last uniform register";

@@ -53,7 +53,7 @@ private:
 
   struct Symbol {
     uint64_t address;
-    uint64_t genericAddress;
+    bool isConstant = false;
   };
 
   cubin::Cubin cubin;

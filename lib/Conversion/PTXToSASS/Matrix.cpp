@@ -134,6 +134,23 @@ static Words emitBitCount(Selector &s, ptx::Inst inst, Product product) {
   return emitNative(s, other, Opcode::BMMA, {});
 }
 
+/// At a depth of 16 the machine wants `a` aligned to 16 registers, which no
+/// other tuple is. Two products of depth 8 add the same terms in the same
+/// order.
+static Words emitDoubleProduct(Selector &s, ptx::Inst inst,
+                               const Product &product) {
+  constexpr unsigned maxDepth = 8;
+  unsigned count = llvm::divideCeil(product.shape.k, maxDepth);
+  Product part = product;
+  part.shape.k /= count;
+  for (unsigned index = 0; index < count; ++index) {
+    part.a = getPart(product.a, index, count);
+    part.b = getPart(product.b, index, count);
+    part.c = emitNative(s, part, Opcode::DMMA, {translate(inst.getRounding())});
+  }
+  return part.c;
+}
+
 Words sass::emitProduct(Selector &s, ptx::Inst inst, Product product) {
   Mod typeA = translate(product.typeA);
   bool isSparse = !product.sparsity.empty();
@@ -141,8 +158,7 @@ Words sass::emitProduct(Selector &s, ptx::Inst inst, Product product) {
   case ptx::Mod::B1:
     return emitBitCount(s, inst, std::move(product));
   case ptx::Mod::F64:
-    return emitNative(s, product, Opcode::DMMA,
-                      {translate(inst.getRounding())});
+    return emitDoubleProduct(s, inst, product);
   case ptx::Mod::U8:
   case ptx::Mod::S8:
     return emitNative(s, product, isSparse ? Opcode::IMMA_SP : Opcode::IMMA,

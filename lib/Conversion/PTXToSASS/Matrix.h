@@ -26,6 +26,11 @@ Words emitQuadPairProduct(Selector &s, ptx::Inst inst);
 /// Converts a fragment of sums between f16 and f32, if the types differ.
 Words convertSums(Selector &s, const Words &sums, ptx::Mod from, ptx::Mod to);
 
+/// Part `index` of `count` equal ones.
+inline Words getPart(ArrayRef<Source> words, unsigned index, unsigned count) {
+  return Words(words.slice(index * words.size() / count, words.size() / count));
+}
+
 } // namespace ptxopt::sass
 
 #endif // PTXOPT_CONVERSION_PTXTOSASS_MATRIX_H

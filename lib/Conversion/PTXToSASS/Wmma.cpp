@@ -269,15 +269,11 @@ static void selectProduct(Selector &s, ptx::Inst inst) {
     Product tile = whole;
     tile.shape = {std::min(whole.shape.m, 16u), 8, shape.k};
     unsigned rows = whole.shape.m / tile.shape.m, columns = whole.shape.n / 8;
-    auto part = [](ArrayRef<Source> words, unsigned index, unsigned count) {
-      return Words(
-          words.slice(index * words.size() / count, words.size() / count));
-    };
     Words sums;
     for (unsigned index = 0; index < rows * columns; ++index) {
-      tile.a = part(whole.a, index / columns, rows);
-      tile.b = part(whole.b, index % columns, columns);
-      tile.c = part(whole.c, index, rows * columns);
+      tile.a = getPart(whole.a, index / columns, rows);
+      tile.b = getPart(whole.b, index % columns, columns);
+      tile.c = getPart(whole.c, index, rows * columns);
       sums.append(emitProduct(s, inst, tile));
     }
     return convertSums(s, sums, whole.sumType, resultType);

@@ -9,6 +9,8 @@
 
 #include "llvm/ADT/StringSet.h"
 
+#include <cstring>
+
 using namespace ptxopt::sass;
 
 namespace ptxopt::cubin {
@@ -125,10 +127,10 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   auto symbol = entry.getAs<FlatSymbolRefAttr>("symbol");
   auto addend = entry.getAs<IntegerAttr>("addend");
   auto byte = entry.getAs<IntegerAttr>("byte");
-  uint64_t size = byte ? 1 : 8;
+  uint64_t size = byte ? 1 : 8,
+           first = byte ? byte.getValue().getLimitedValue() : 0;
   if (!at || !symbol || variable.size < size ||
-      at.getValue().ugt(variable.size - size) ||
-      (byte && byte.getValue().uge(8)))
+      at.getValue().ugt(variable.size - size) || first >= 8)
     return op.emitOpError("has a relocation without a symbol or a place");
   FailureOr<Operation *> target = resolve(op, symbol.getValue());
   if (failed(target))
@@ -146,15 +148,23 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   if (byte && kind == Relocation::KernelHandle)
     return op.emitError("'")
            << variable.name << "' holds only part of a kernel's address";
+
+  Segment &segment = cubin[variable.segment];
+  uint64_t offset = variable.offset + at.getValue().getZExtValue();
+  int64_t added = addend ? addend.getValue().sextOrTrunc(64).getSExtValue() : 0;
+  // The driver refuses to relocate an address within a bank.
+  if (auto constant = dyn_cast<GlobalOp>(*target);
+      constant && constant.getBank() && kind == Relocation::Address &&
+      !options.isRelocatable) {
+    uint64_t address = (uint64_t(constant.getOffset()) + added) >> 8 * first;
+    std::memcpy(&segment.data[offset], &address, size);
+    return success();
+  }
   if (byte)
-    kind = Relocation::Kind((kind == Relocation::Address
-                                 ? Relocation::AddressByte
-                                 : Relocation::GenericAddressByte) +
-                            byte.getValue().getZExtValue());
-  cubin[variable.segment].relocations.push_back(
-      {variable.offset + at.getValue().getZExtValue(), kind,
-       symbol.getValue().str(),
-       addend ? addend.getValue().sextOrTrunc(64).getSExtValue() : 0});
+    kind = Relocation::Kind(first + (kind == Relocation::Address
+                                         ? Relocation::AddressByte
+                                         : Relocation::GenericAddressByte));
+  segment.relocations.push_back({offset, kind, symbol.getValue().str(), added});
   return success();
 }
 

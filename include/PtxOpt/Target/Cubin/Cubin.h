@@ -39,7 +39,8 @@ enum class Linkage : uint8_t { Local, Visible, Weak };
 /// Puts the address of `symbol`, plus `addend`, at `offset`.
 struct Relocation {
   enum Kind : uint32_t {
-    /// Eight bytes. The address of a constant is its offset in the bank.
+    /// Eight bytes. That of a constant is its offset in the bank, which only
+    /// nvlink resolves.
     Address = 2,
     GenericAddress = 4,
     /// Eight bytes that let device code launch a kernel.
