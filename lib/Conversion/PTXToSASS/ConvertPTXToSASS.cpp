@@ -2,7 +2,8 @@
 //
 // Needs a module of the ptx dialect. Leaves one of the sass dialect, on virtual
 // registers, in which every variable has its place and every instruction has an
-// encoding. Some of those are unused or repeated: `sass-combine` follows.
+// encoding. Some of those are unused or repeated: `sass-combine` follows. A
+// `setmaxnreg` that could not take effect is dropped.
 //
 // Each function is walked once in reverse post-order, so the operands of an
 // instruction are selected before it is. That is linear, and several times as

@@ -73,7 +73,7 @@ struct DescriptorTable {
 static constexpr float baseLevel = -32;
 
 Source TextureSelector::getHandle(bool isPair) {
-  Words words = s.get(inst.getSource(0));
+  Words words = getPointer(s, inst, 0);
   if (!hasSampler)
     words[1] = imm(0);
   return s.tuple(ArrayRef(words).take_front(isPair ? 2 : 1),
@@ -240,7 +240,7 @@ Words TextureSelector::callSampler() {
                     hasSampler ? "_texmode_independent" : "",
                     inst.getSource(5) ? "_offset" : "",
                     inst.getSource(6) ? "_depth_compare" : "");
-  Words arguments = s.get(inst.getSource(0));
+  Words arguments = getPointer(s, inst, 0);
   SmallVector<unsigned> slots = {1, 3, 4, 5};
   if (hasSampler) {
     arguments = {arguments[0], imm(getKindBit(ptx::Mod::Texref)), arguments[1],
