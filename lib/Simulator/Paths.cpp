@@ -70,9 +70,12 @@ bool Paths::hasMet(const Path &path) const {
       missing |= members[path.awaited][lane];
   else
     return false;
-  // A callee may have saved the barrier, and wait at it for lanes of its own.
   auto waitsForUs = [&](const Path &other) {
-    return path.wait == Wait::WarpSync || &other == &path ||
+    // On an H100, WARPSYNC.EXCLUSIVE never meets one at another address.
+    if (path.wait == Wait::WarpSync)
+      return other.pc == path.pc || !path.isExclusive || path.isCollective;
+    // A callee may have saved the barrier, and wait at it for lanes of its own.
+    return &other == &path ||
            (members[path.awaited][getFirstLane(other.lanes)] & path.lanes);
   };
   for (const Path &other : paths)

@@ -117,6 +117,9 @@ void Expansion::runOperation(const Instruction &instruction) {
                RegisterType::get(builder.getContext(), RegisterFile::Uniform,
                                  unallocatedUniformRegister));
     assign(fixed[0], InstSpec(Opcode::MOV, {}, {sum->getResult(0)}));
+  } else if (dests[0].takes(RegisterFile::Predicate)) {
+    savePredicate(fixed[PredicateOutWord],
+                  create(spec.addDest(0), predicate.getType())->getResult(0));
   } else if (!InstSpec(spec).addDest(1).isEncodable()) {
     assign(fixed[0], spec.addDest(0));
   } else {

@@ -241,8 +241,7 @@ ArrayRef<WarpSyncs::Site> WarpSyncs::takeRun(ArrayRef<Site> &rest) const {
   auto continues = [&](const Site &last, const Site &next) {
     if (next.need != Need::Rendezvous || next.getMask() != last.getMask() ||
         (next.getMask() &&
-         needsExactLanes(next.operation) != needsExactLanes(last.operation)) ||
-        (next.operation && Inst(next.operation).is(Opcode::ELECT)))
+         needsExactLanes(next.operation) != needsExactLanes(last.operation)))
       return false;
     Operation *op = last.sync;
     for (unsigned gap = 0; gap < maxGap && (op = op->getNextNode()); ++gap)
@@ -317,13 +316,6 @@ void WarpSyncs::lower(LabelSupply &labels, unsigned spareBarrier) {
       dropped.push_back(&rest.consume_front());
     } else if (site.need == Need::Wait) {
       setForm(site.sync, Mod::None, site.getMask());
-      rest.consume_front();
-    } else if (site.operation && site.operation.is(Opcode::ELECT)) {
-      // Its result depends on the mask alone, not on the partners' operands.
-      sass::Builder builder = getBuilderBefore(site.sync);
-      Source mask = site.getMask();
-      setForm(site.sync, Mod::EXCLUSIVE,
-              builder.toRegister(mask ? mask : imm(~0u)));
       rest.consume_front();
     } else {
       runs.push_back(takeRun(rest));
