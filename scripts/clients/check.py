@@ -184,8 +184,8 @@ def use_jax(session: Session, *arguments: str, **variables: str) -> str:
         "jax", "jax_attention.py", *arguments,
         XLA_FLAGS=flags, ASSEMBLER=session.shadow / "bin/ptxas", CUBINS=cubins, **variables,
     )  # fmt: skip
-    ptx = "".join(path.read_text() for path in dump.rglob("*.ptx"))
-    kernels = set(re.findall(r"\.entry (\w+)", ptx))
+    launches = "".join(path.read_text() for path in dump.rglob("*.thunk_sequence.txt"))
+    kernels = set(re.findall(r"(\w+) grid:", launches))
     kept = b"".join(path.read_bytes() for path in cubins.iterdir())
     lost = [name for name in kernels if f".text.{name}\0".encode() not in kept]
     if lost or not kernels:
