@@ -149,11 +149,32 @@ static void insertBarriers(const ControlFlow &flow, const Joins &joins,
   insertBreaks(flow, joins, barriers);
 }
 
+/// The edge by which a loop that only waits for an mbarrier tries again.
+static std::optional<unsigned> findRetry(Inst poll) {
+  Block *block = poll->getBlock();
+  Inst branch = getTerminator(block);
+  if (!poll.is(Opcode::SYNCS_PHASECHK) || !poll->hasOneUse() ||
+      !isPlainBranch(branch) ||
+      branch.getGuard().getValue() != poll->getResult(0))
+    return std::nullopt;
+  unsigned failure = !branch.getGuard().operand.has(Operand::Not);
+  Block *next = branch->getSuccessor(failure);
+  if (llvm::hasSingleElement(*next) && isJump(getTerminator(next)))
+    next = next->getSuccessor(0);
+  return next == block ? std::optional(failure) : std::nullopt;
+}
+
+/// A yield breaks the warp up, so a wait that succeeds at once has none.
 static void insertYields(const Uniformity &uniformity) {
   DenseSet<Block *> yielding;
-  for (Operation *poll : uniformity.getStarvingPolls())
-    if (yielding.insert(poll->getBlock()).second)
-      getBuilderBefore(poll).emit(InstSpec(Opcode::YIELD));
+  for (Operation *poll : uniformity.getStarvingPolls()) {
+    Operation *place = poll;
+    if (std::optional<unsigned> retry = findRetry(Inst(poll)))
+      place =
+          &splitEdge(&poll->getBlock()->back(), *retry, createBranch)->back();
+    if (yielding.insert(place->getBlock()).second)
+      getBuilderBefore(place).emit(InstSpec(Opcode::YIELD));
+  }
 }
 
 static void endBlocksAtSwitches(Region &body) {

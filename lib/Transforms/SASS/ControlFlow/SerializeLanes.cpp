@@ -152,13 +152,15 @@ static void serialize(Inst inst) {
   builder.setInsertionPoint(inst);
   Value leader = builder.emit(InstSpec(Opcode::ELECT, {}, {Source(), pending}))
                      ->getResult(0);
-  Source served = oncePerWarp ? leader : pending;
+  // Where once is enough, a run serves every lane that has the same operands.
+  bool servesOne = countsItsRuns(inst);
+  Source served = servesOne ? leader : pending;
   for (OpOperand &use : inst->getOpOperands()) {
     Inst feeder = getFeeder(use);
     if (!feeder)
       continue;
     use.set(builder.emit(feeder.getSpec().setGuard(leader))->getResult(0));
-    if (!oncePerWarp)
+    if (!servesOne)
       served = builder.compute(Opcode::ISETP, {Mod::EQ},
                                {feeder.getSource(0), use.get(), served});
     if (feeder->use_empty())

@@ -52,7 +52,8 @@ static void addOrdering(const Instruction &instruction,
     return;
   bool isLoad =
       info.is(InstructionInfo::Loads) && info.is(InstructionInfo::WritesLate);
-  if (isLoad && writes.empty())
+  // An arrival acquires nothing, so nothing needs to wait for its answer.
+  if (isLoad && writes.empty() && info.opcode != Opcode::SYNCS_ARRIVE)
     write(discardedIndex, true);
   if (info.opcode == Opcode::MEMBAR || info.opcode == Opcode::UTMACCTL)
     readLate(fenceIndex);

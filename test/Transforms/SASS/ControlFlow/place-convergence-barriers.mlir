@@ -104,6 +104,24 @@ sass.func @lock attributes {kernel} {
   sass.exit
 }
 
+// CHECK-LABEL: @one_lane_waits_for_an_mbarrier
+// CHECK-NOT:  sass.yield
+// CHECK:      sass.syncs.phasechk
+// CHECK:      ^bb
+// CHECK:      sass.yield
+sass.func @one_lane_waits_for_an_mbarrier attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %first = sass.isetp<eq> %t, RZ
+  sass.bra if %first ^spin, ^join
+^spin:
+  %done = sass.syncs.phasechk<trywait> [%t], RZ
+  sass.bra if %done ^join, ^spin
+^join:
+  sass.sts [%t], %t
+  sass.bar<sync> 0
+  sass.exit
+}
+
 // CHECK-LABEL: @whole_warp_polls
 // CHECK-NOT: sass.yield
 // CHECK-NOT: sass.bssy

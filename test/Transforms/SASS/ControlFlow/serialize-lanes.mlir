@@ -34,6 +34,20 @@ sass.func @once_per_thread attributes {kernel} {
   sass.exit
 }
 
+// A whole warp that stores one tile stores it once.
+// CHECK-LABEL: @once_per_distinct_operand
+// CHECK:      %[[OURS:.*]] = sass.r2ur %[[T:.*]] if
+// CHECK-NEXT: %[[SAME:.*]] = sass.isetp<eq> %[[T]], %[[OURS]]
+// CHECK-NEXT: sass.utmastg
+// CHECK-NEXT: sass.plop3 {{.*}}%[[SAME]]
+sass.func @once_per_distinct_operand attributes {kernel} {
+  %x = sass.umov 16
+  %t = sass.s2r<sr_tid_x>
+  %y = sass.r2ur %t
+  sass.utmastg<"1d"> {%x, %y}, {%x, %x}
+  sass.exit
+}
+
 // CHECK-LABEL: @one_lane
 // CHECK-NOT: sass.bra<u_any>
 sass.func @one_lane attributes {kernel} {
