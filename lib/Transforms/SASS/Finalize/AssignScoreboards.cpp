@@ -43,16 +43,29 @@ struct NextConflicts {
   unsigned findNeed(const Step &step, bool isWrite) const;
 };
 
-struct Group {
+/// The first wait for some events that share a scoreboard.
+struct Wait {
+  unsigned need;
+  /// When the waiter and the last event would be ready, were they alone.
+  int needCycle, doneCycle;
+
+  void join(const Wait &other) {
+    need = std::min(need, other.need);
+    needCycle = std::min(needCycle, other.needCycle);
+    doneCycle = std::max(doneCycle, other.doneCycle);
+  }
+};
+
+struct Group : Wait {
   /// One of its events.
   unsigned event;
-  unsigned start, need;
-  /// When its first waiter and its last event would be ready, were they alone.
-  int needCycle, doneCycle;
+  unsigned start;
   /// For carried events: where the loop ends, and where the first one issues.
   unsigned loopEnd = 0, issue = never;
   /// `need` moves on by an iteration when the scan passes it; this does not.
   unsigned firstNeed = need;
+  /// The events of this iteration that have joined carried ones.
+  std::optional<Wait> guests;
 
   bool isCarried() const { return loopEnd; }
   unsigned getEnd() const { return isCarried() ? loopEnd : need; }
@@ -217,20 +230,27 @@ Group ScoreboardAssigner::makeGroup(unsigned index) const {
   const Instruction &instruction = *steps[event.position].instruction;
   int latency = event.isWrite ? getExpectedLatency(instruction)
                               : getExpectedReadLatency(instruction);
-  return {index, event.position, event.need, cycles[event.need],
-          cycles[event.position] + latency};
+  return {{event.need, cycles[event.need], cycles[event.position] + latency},
+          index,
+          event.position};
 }
 
 /// The cycles that sharing a scoreboard is expected to cost. Latencies vary, so
 /// waiting for something that ends later counts even if it should be done.
-static int getMergeCost(const Group &a, const Group &b) {
+static int getDelay(const Wait &a, const Wait &b) {
   auto [first, second] = a.need <= b.need ? std::tie(a, b) : std::tie(b, a);
-  // Between its wait and its next issue, a carried group's counter is idle.
-  if (second.isCarried() && !first.isCarried() && first.need <= second.issue &&
-      second.issue < second.need && second.need >= second.loopEnd)
-    return 0;
   return 8 * std::max(0, second.doneCycle - first.needCycle) +
          std::max(0, second.doneCycle - first.doneCycle);
+}
+
+static int getMergeCost(const Group &a, const Group &b) {
+  if (a.isCarried() == b.isCarried())
+    return getDelay(a, b);
+  auto [host, guest] = a.isCarried() ? std::tie(a, b) : std::tie(b, a);
+  // Between its wait and its next issue, a carried group's counter is idle.
+  bool isIdle = guest.need <= host.issue && host.need >= host.loopEnd;
+  return (isIdle ? 0 : getDelay(host, guest)) +
+         (host.guests ? getDelay(*host.guests, guest) : 0);
 }
 
 void ScoreboardAssigner::merge(unsigned into, unsigned from) {
@@ -240,11 +260,13 @@ void ScoreboardAssigner::merge(unsigned into, unsigned from) {
   classes.join(a.event, b.event);
   a.start = std::min(a.start, b.start);
   if (a.isCarried() == b.isCarried()) {
-    a.doneCycle = std::max(a.doneCycle, b.doneCycle);
-    a.needCycle = std::min(a.needCycle, b.needCycle);
-    a.need = std::min(a.need, b.need);
+    a.join(b);
     a.firstNeed = std::min(a.firstNeed, b.firstNeed);
     a.issue = std::min(a.issue, b.issue);
+  } else if (a.guests) {
+    a.guests->join(b);
+  } else {
+    a.guests = b;
   }
   openGroups.erase(openGroups.begin() + from);
 }
@@ -286,6 +308,8 @@ void ScoreboardAssigner::advance(unsigned position) {
       closedGroups.push_back(group);
       return true;
     }
+    if (group.guests && group.guests->need <= position)
+      group.guests.reset();
     if (group.need <= position) {
       group.need += periodSteps;
       group.needCycle += periodCycles;

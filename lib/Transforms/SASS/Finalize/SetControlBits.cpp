@@ -198,7 +198,8 @@ static void separateAsyncCopies(Block &block) {
     const InstructionInfo &info = inst.getInfo();
     if (!inst.is(Opcode::LDGSTS) && !inst.is(Opcode::LDGSTS_BASED)) {
       mayFollowAccess |=
-          info.space == Space::Shared || info.space == Space::Generic;
+          !inst.is(Opcode::LDGDEPBAR) &&
+          (info.space == Space::Shared || info.space == Space::Generic);
     } else if (std::exchange(mayFollowAccess, false)) {
       OpBuilder builder(inst);
       InstSpec idle(Opcode::LDS);

@@ -141,6 +141,7 @@ sass.func @sharing {
 // CHECK-NEXT: sass.ldgsts
 // CHECK-NEXT: sass.ldgsts
 // CHECK-NEXT: sass.ldgdepbar write 0
+// CHECK-NEXT: sass.ldgsts
 sass.func @ordering {
 ^bb0(%l: !sass.R2, %h: !sass.R3, %u: !sass.UR4, %v: !sass.UR5):
   sass.membar<all, cta>
@@ -149,6 +150,7 @@ sass.func @ordering {
   sass.ldgsts [RZ, 0, {%l:R2, %h:R3}, {%u:UR4, %v:UR5}, 0, _]
   sass.ldgsts [RZ, 4, {%l:R2, %h:R3}, {%u:UR4, %v:UR5}, 0, _]
   sass.ldgdepbar
+  sass.ldgsts [RZ, 8, {%l:R2, %h:R3}, {%u:UR4, %v:UR5}, 0, _]
   sass.exit
 }
 
@@ -214,4 +216,35 @@ sass.func @wide_fence_with_mbarriers {
 sass.func @wide_fence_without {
   sass.membar<sc, gpu>
   sass.exit
+}
+
+// Four stores keep their scoreboards round the back edge. The loads must still
+// be in flight together, though each one's address is overwritten at once.
+// CHECK-LABEL: @reads_and_results_of_loads_count_apart
+// CHECK:     sass.ldg {{.*}} -> R11 {{.*}}write [[RESULT:[0-9]]]
+// CHECK-NOT: wait [{{[0-9, ]*}}[[RESULT]]
+// CHECK:     sass.ldg {{.*}} -> R12
+sass.func @reads_and_results_of_loads_count_apart {
+^entry(%low: !sass.R2, %high: !sass.R3):
+  sass.fallthrough ^loop
+^loop:
+  %a = sass.mov 1 -> R20
+  %b = sass.mov 2 -> R21
+  %c = sass.mov 3 -> R22
+  %d = sass.mov 4 -> R23
+  %p:2 = sass.imad.wide %a:R20, 4, {%low:R2, %high:R3} -> {R4, R5}
+  %x = sass.ldg [{%p#0:R4, %p#1:R5}] -> R10
+  %q:2 = sass.imad.wide %b:R21, 4, {%low:R2, %high:R3} -> {R6, R7}
+  %y = sass.ldg [{%q#0:R6, %q#1:R7}] -> R11
+  %r:2 = sass.imad.wide %c:R22, 4, {%low:R2, %high:R3} -> {R4, R5}
+  %s:2 = sass.imad.wide %d:R23, 4, {%q#0:R6, %q#1:R7} -> {R6, R7}
+  %z = sass.ldg [{%r#0:R4, %r#1:R5}] -> R12
+  %u = sass.fadd %x:R10, %x:R10 -> R20
+  %v = sass.fadd %y:R11, %y:R11 -> R21
+  %w = sass.fadd %z:R12, %z:R12 -> R22
+  sass.sts [RZ, _, 0], %u:R20
+  sass.sts [RZ, _, 4], %v:R21
+  sass.sts [RZ, _, 8], %w:R22
+  sass.sts [RZ, _, 12], %d:R23
+  sass.bra ^loop
 }
