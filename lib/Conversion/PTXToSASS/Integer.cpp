@@ -222,6 +222,14 @@ Words IntegerSelector::selectDotProduct() {
 // Carry chains
 //===----------------------------------------------------------------------===//
 
+/// Whether `pair` begins with the high word of a wide product. It is then in an
+/// odd register, and two adds are cheaper than the moves that would make it an
+/// addend.
+static bool straddlesProducts(ArrayRef<Source> pair) {
+  Inst product = getDefiningInst(pair[0].getValue(), Opcode::IMAD_WIDE);
+  return product && product.getDest(0).back() == pair[0].getValue();
+}
+
 /// If `inst` adds the high half of a product right after its low half was
 /// added, one wide instruction does both, and replaces the earlier step.
 Words IntegerSelector::selectWideStep() {
@@ -237,11 +245,18 @@ Words IntegerSelector::selectWideStep() {
 
   Source carry =
       low.is(ptx::Opcode::Madc) ? s.getWord(low.getSource(3)) : truth(false);
+  Words addend = {s.getWord(low.getSource(2)), getWord(2)};
+  if (straddlesProducts(addend)) {
+    Words results =
+        s.addWords(s.mulWide(factors[0], factors[1], isSigned), addend, &carry);
+    s.set(low.getResult(), results[0]);
+    return inst.has(ptx::Mod::Cc) ? Words{results[1], carry}
+                                  : Words{results[1]};
+  }
   InstSpec spec(
       Opcode::IMAD_WIDE,
       {getMachineType(), getTruth(carry) == false ? Mod::None : Mod::X},
-      {factors[0], factors[1],
-       s.tuple({s.getWord(low.getSource(2)), getWord(2)}), carry});
+      {factors[0], factors[1], s.tuple(addend), carry});
   if (inst.has(ptx::Mod::Cc))
     spec.addDest(1);
   Words results = getWords(s.emit(std::move(spec))->getResults());

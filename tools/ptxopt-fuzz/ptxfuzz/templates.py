@@ -92,6 +92,11 @@ INTEGER = [
         "mov.b32 %t, {r}; mov.b32 %u, {r}; mad.lo.cc.u32 {R}, %t, %u, {r};"
         " madc.hi.cc.u32 {R}, %t, %u, {r}; addc.u32 {R}, {r#}, 0;"
     ),
+    (
+        "mov.b32 %t, {r}; mov.b32 %u, {r}; mad.lo.cc.u32 {R}, %t, %u, {r};"
+        " madc.hi.cc.u32 %t, %t, %u, {r}; <mad|madc>.lo.cc.s32 %t, %u, %u, %t;"
+        " madc.hi.cc.s32 {R}, %u, %u, {r}; addc.u32 {R}, %t, 0;"
+    ),
     "mul.wide.<s|u>32 {D}, {r}, {r#};",
     "mad.wide.<s|u>32 {D}, {r}, {r#}, {d#};",
     "mul.wide.<s|u>16 {R}, {h}, {h#};",
