@@ -7,4 +7,5 @@ ptxopt_library(PtxOptCombine
   Logic.cpp
   RemoveDeadCode.cpp
   ShareInstructions.cpp
+  SplitWideProducts.cpp
   LINK PtxOptControlFlow PtxOptSASSDialect PtxOptTransformUtils)

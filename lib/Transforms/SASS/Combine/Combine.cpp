@@ -251,6 +251,7 @@ struct CombineInstructions
     shareInstructions(flow);
     for (Block *block : flow.getBlocks())
       combineBlock(*block);
+    splitWideProducts(flow);
     removeUnused(body);
     shareInstructions(flow);
   }

@@ -12,6 +12,9 @@ namespace ptxopt::sass {
 void removeUnused(Region &body);
 /// Replaces each instruction that repeats one that dominates it.
 void shareInstructions(const ControlFlow &flow);
+/// In the loops of a function with warpgroup products, forms addresses on the
+/// ALU.
+void splitWideProducts(const ControlFlow &flow);
 /// Whether `inst` gives the same results anywhere that its operands are known,
 /// and gains from being computed less often.
 bool isShareable(Inst inst);
