@@ -225,7 +225,7 @@ SmallVector<Inst> Prefetcher::findExposedLoads(Inst &place) {
       loads.empty() ? 0 : positions[loads.back()] + hidingDistance;
   llvm::erase_if(loads, [&](Inst load) {
     auto isSoon = [&](Operation *user) {
-      return !Inst(user).is(Opcode::Bra) &&
+      return user != shape.getLatchBranch() &&
              positions.lookup_or(user, positions.size()) < horizon;
     };
     return llvm::none_of(load->getUsers(), [&](Operation *user) {
@@ -317,7 +317,7 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
   });
   auto findObstacle = [&](Inst load) -> StringRef {
     // Without a barrier, other warps hide most of the wait.
-    if (words > (isCTABarrier(place) ? maxWords : maxWords / 4))
+    if (words > (isCTABarrier(place) ? maxWords : maxWords / 2))
       return "the loop's loads would take too many registers";
     if (!load.has(Mod::Nc) && !mayCrossBarriers())
       return "a barrier may order a store before it";
@@ -343,10 +343,9 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
 }
 
 /// The loops that hold a CTA barrier outside their inner loops, or are
-/// innermost and long, but not from unrolling under guards; and that hold
+/// long or have inner loops, but not from unrolling under guards; and that hold
 /// nothing that could keep the next iteration's load from being due.
 static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
-
   constexpr unsigned longSize = 100;
   SmallVector<const Loop *> loops;
   SmallVector<unsigned> obstaclesBefore = {0};
@@ -355,8 +354,8 @@ static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
     const Loop *loop = flow.getLoop(index);
     if (!loop)
       continue;
-    if (loop->isInnermost && loop->header == index &&
-        llvm::hasNItemsOrMore(*block, longSize) &&
+    if (loop->header == index &&
+        (!loop->isInnermost || llvm::hasNItemsOrMore(*block, longSize)) &&
         llvm::none_of(getInsts(*block), [](Inst inst) {
           return isGlobalLoad(inst) && inst.getGuard();
         }))

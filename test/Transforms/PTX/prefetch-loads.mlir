@@ -116,3 +116,30 @@ ptx.func @no_registers_for_it() attributes {kernel, ptxopt.prefetch_registers = 
   ptx.st.global.u32 [%start], %zero
   ptx.exit
 }
+
+// CHECK-LABEL: @outer_loop
+// CHECK:      ptx.ld.global.nc
+// CHECK:      ^bb1(%{{.*}}: i64, %[[X:.*]]: i32)
+// CHECK:      ptx.ld.global.nc{{.*}} if
+// CHECK-NEXT: ptx.bra ^bb2(%[[X]]
+ptx.func @outer_loop() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %one = ptx.const 1 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^outer(%start : i64)
+^outer(%p: i64):
+  %x = ptx.ld.global.nc.u32 [%p]
+  ptx.bra ^inner(%x : i32)
+^inner(%y: i32):
+  %half = ptx.shr.u32 %y, %one
+  %again = ptx.setp.gt.u32 %half, %one
+  ptx.bra %again, ^inner(%half : i32), ^latch
+^latch:
+  ptx.st.global.u32 [%start], %half
+  %next = ptx.add.s64 %p, %step
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^outer(%next : i64), ^done
+^done:
+  ptx.exit
+}
