@@ -37,7 +37,7 @@ using namespace ptxopt::sass;
 // branch also costs a convergence barrier, and often runs the arm anyway. A
 // load that joins its neighbours' block can be in flight with theirs.
 static constexpr unsigned uniformAllowance = 4;
-static constexpr unsigned divergentAllowance = 9;
+static constexpr unsigned divergentAllowance = 7;
 static constexpr unsigned loadAllowance = 8;
 static constexpr unsigned maxArmSize = 48;
 

@@ -127,7 +127,7 @@ sass.func @uniform_branch_skips_work attributes {kernel} {
 ^first:
   %a1 = sass.popc %t
   %a2 = sass.brev %a1
-  %a3 = sass.popc %a2
+  %a3 = sass.iadd3 %a2, 1
   sass.bra ^middle(%a3)
 ^middle(%x: !sass.r):
   %divergent = sass.isetp<lt> %t, 5
@@ -135,7 +135,7 @@ sass.func @uniform_branch_skips_work attributes {kernel} {
 ^second:
   %b1 = sass.popc %x
   %b2 = sass.brev %b1
-  %b3 = sass.popc %b2
+  %b3 = sass.iadd3 %b2, 1
   sass.bra ^join(%b3)
 ^join(%y: !sass.r):
   sass.sts [%t], %y
