@@ -265,7 +265,7 @@ unsigned ptxopt::sass::getExpectedLatency(const Instruction &instruction) {
   case Space::Constant:
     return 28;
   default:
-    return 23 + (info.dests.empty() ? 0 : instruction.getDestWidth(0));
+    return 27 + 2 * (info.dests.empty() ? 0 : instruction.getDestWidth(0));
   }
 }
 
@@ -280,12 +280,28 @@ unsigned ptxopt::sass::getLatency(const Instruction &producer,
   return getDistance(file, getWriteTiming(producer, 1), reader);
 }
 
+static unsigned getNumColumns(const Instruction &product) {
+  return product.getDestWidth(0) *
+         (product.get(Field::DestType) == Mod::F16 ? 4 : 2);
+}
+
+unsigned ptxopt::sass::getWarpgroupCycles(const Instruction &instruction) {
+  if (instruction.getInfo().pipe != Pipe::Warpgroup ||
+      instruction.getDests().empty())
+    return 0;
+  // A column takes half a cycle, but another warpgroup usually has a turn too.
+  return std::max(getNumColumns(instruction), 64u);
+}
+
+bool ptxopt::sass::awaitsProducts(const Instruction &instruction) {
+  return instruction.opcode == Opcode::WARPGROUP_DEPBAR &&
+         instruction.sources[0].value == 0;
+}
+
 static unsigned getWarpgroupInterval(const Instruction &instruction) {
   if (instruction.getDests().empty())
     return instruction.opcode == Opcode::WARPGROUP_ARRIVE ? 6 : 2;
-  unsigned columns = instruction.getDestWidth(0) *
-                     (instruction.get(Field::DestType) == Mod::F16 ? 4 : 2);
-  return std::max(columns / 8, 8u) - 4;
+  return std::max(getNumColumns(instruction) / 8, 8u) - 4;
 }
 
 unsigned ptxopt::sass::getIssueInterval(const Instruction &instruction) {

@@ -79,6 +79,12 @@ unsigned getExpectedReadLatency(const Instruction &instruction);
 unsigned getLatency(const Instruction &producer, RegisterFile file,
                     ReadTiming reader);
 
+/// The cycles that it typically adds to the wait for a warpgroup's products; 0
+/// if it is not one.
+unsigned getWarpgroupCycles(const Instruction &instruction);
+/// Whether it waits for all of the warpgroup's products.
+bool awaitsProducts(const Instruction &instruction);
+
 /// The cycles between two independent instructions like this one.
 unsigned getIssueInterval(const Instruction &instruction);
 /// The fewest cycles until the same warp's next instruction, whatever it is.

@@ -93,7 +93,7 @@ private:
   HazardTracker tracker;
   SmallVector<unsigned> ready;
   BankTracker banks;
-  int clock = HazardTracker::firstCycle;
+  int clock = HazardTracker::firstCycle, productsDoneCycle = 0;
 };
 
 struct ScheduleAllocated
@@ -239,6 +239,8 @@ void Scheduler::warmUp(ArrayRef<Step> steps) {
 void Scheduler::admit(ArrayRef<Step> steps, unsigned node) {
   graph.nodes[node].readyCycle = std::max(tracker.getOperandCycle(steps[node]),
                                           tracker.getReleaseCycle(steps[node]));
+  if (awaitsProducts(*steps[node].instruction))
+    graph.nodes[node].readyCycle = productsDoneCycle;
   ready.push_back(node);
 }
 
@@ -288,6 +290,8 @@ void Scheduler::schedule(ArrayRef<Step> steps) {
     const Step &step = steps[node];
     tracker.issue(step, clock);
     banks.issue(step, clock);
+    if (unsigned cycles = getWarpgroupCycles(*step.instruction))
+      productsDoneCycle = std::max(productsDoneCycle, clock) + cycles;
     clock += getMinimumStall(*step.instruction);
     if (node != oldest)
       step.inst->moveBefore(steps[oldest].inst);

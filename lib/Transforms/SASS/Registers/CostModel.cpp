@@ -20,6 +20,10 @@ using SM = Multiprocessor;
 /// A block with a smaller share of the instructions run is not scheduled.
 static constexpr float negligibleShare = 0.005f;
 static constexpr float cyclesPerUnscheduledInstruction = 4;
+/// With fewer registers to spare, allocation adds copies and waits that no
+/// schedule of virtual registers shows.
+static constexpr int comfortableRoom = 4;
+static constexpr float crampedSlowdown = 1.02f;
 
 namespace {
 /// The cycles for which a warp keeps each unit of its partition busy.
@@ -108,10 +112,13 @@ void sass::estimateBudgets(const Liveness &liveness,
       estimate.latency += frequencies[block] * schedule.cycles;
     }
   }
+  int demand = liveness.getMaxDemand()[RegisterFile::General];
   for (BudgetEstimate &estimate : estimates) {
     estimate.occupation = loads.getBusiest() + estimate.addedInstructions;
     estimate.latency +=
         cyclesPerUnscheduledInstruction * estimate.addedInstructions;
     addOverlap(estimate, launch);
+    if (estimate.capacity < demand + comfortableRoom)
+      estimate.time *= crampedSlowdown;
   }
 }

@@ -186,6 +186,7 @@ void DependenceGraph::addEffectEdges() {
   Accesses shared, local;
   SmallVector<unsigned> sinceOrdered;
   unsigned lastFence = none, lastOrdered = none, lastImpassable = none;
+  unsigned lastProduct = none, productCycles = 0;
 
   auto getPending = [&](ArrayRef<Access> list) {
     return list.take_back(maxPending);
@@ -239,6 +240,12 @@ void DependenceGraph::addEffectEdges() {
     }
     if (isOrdered) {
       addEdge(lastOrdered, node);
+      if (unsigned cycles = getWarpgroupCycles(inst.getInstruction())) {
+        productCycles += cycles;
+        lastProduct = node;
+      } else if (awaitsProducts(inst.getInstruction())) {
+        addEdge(lastProduct, node, std::exchange(productCycles, 0));
+      }
       for (unsigned before : sinceOrdered)
         addEdge(before, node);
       shared = {};

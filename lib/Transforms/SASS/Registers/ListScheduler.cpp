@@ -74,15 +74,17 @@ private:
 } // namespace
 
 /// How many of the oldest ready nodes of each urgency are looked at.
-static constexpr unsigned windows[] = {6, 6, 16};
+static constexpr unsigned windows[] = {16, 6, 16};
 /// How many instructions ahead of its place a late result is worth starting.
-static constexpr unsigned lateLookahead = 96;
+static constexpr unsigned lateLookahead = 48;
 /// Registers that mere stall filling leaves for the loads still to come.
 static constexpr int loadReserve = 4;
 /// Registers that the allocator is left to arrange tuples in.
 static constexpr int leastSlack = 1;
 /// How many cycles before it is needed a cheap result may be made.
 static constexpr int fillerLead = 40;
+/// A chain is critical if the other work would not fill it this many times.
+static constexpr int criticalShare = 3;
 
 ListScheduler::ListScheduler(const DependenceGraph &graph,
                              const Pressure &limits, unsigned loadDistance)
@@ -225,11 +227,11 @@ unsigned ListScheduler::choose() {
     int numLeft = graph.size() - schedule.order.size();
     int tier = 3, order = node;
     if (state.urgency == Immediate)
-      tier = 0;
+      std::tie(tier, order) = std::pair(0, -state.height);
     else if (state.urgency == Soon && node < oldest + lateLookahead)
       tier = 1;
-    else if (state.height > numLeft)
-      // Its chain is longer than all other work, so the block waits for it.
+    else if (state.height * criticalShare > numLeft)
+      // The block may well end up waiting for its chain.
       std::tie(tier, order) = std::pair(2, -state.height);
     return std::tuple(std::max(cycle, state.readyCycle), tier, order, node);
   };
@@ -316,7 +318,7 @@ BlockSchedule sass::scheduleBlock(const DependenceGraph &graph,
 Pressure sass::getSchedulingLimits(int capacity) {
   Pressure limits;
   limits[RegisterFile::General] = capacity - leastSlack - capacity / 64;
-  limits[RegisterFile::Predicate] = 6;
+  limits[RegisterFile::Predicate] = 7;
   limits[RegisterFile::Uniform] = 48;
   limits[RegisterFile::UniformPredicate] = 4;
   return limits;

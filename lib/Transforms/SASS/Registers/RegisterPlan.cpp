@@ -10,6 +10,7 @@
 
 #include "RegisterPlan.h"
 
+#include "PtxOpt/Analysis/Latency.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "llvm/ADT/IntEqClasses.h"
 
@@ -159,7 +160,7 @@ private:
 } // namespace ptxopt::sass
 
 /// For how many instructions a late read is taken to go on.
-static constexpr unsigned lateReadSpan = 24;
+static constexpr unsigned lateReadSpan = 48;
 
 /// The share of values that may go without a planned register.
 static constexpr float toleratedFailures = 0.002f;
@@ -277,7 +278,12 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
         strategy == Strategy::Tight)
       break;
     unsigned def = liveness.getDefPosition(id), lane = groups.getPlace(id).lane;
-    delayed |= lateReads.getTaken({def, def + 1}) >> lane;
+    RegisterSet beingRead = lateReads.getTaken({def, def + 1}) >> lane;
+    // A load queues behind those reads. It can use their registers at no cost,
+    // and so leave the others to instructions that would have to wait.
+    Inst maker = liveness.getPoint(def).inst;
+    delayed |=
+        maker && readsInOrder(maker.getInstruction()) ? ~beingRead : beingRead;
     if (lastLateRead[id])
       delayed |= timeline.getTaken(getLateSpan(id)) >> lane;
   }

@@ -27,6 +27,17 @@ using namespace ptxopt::sass;
 /// The most registers that are freed beyond the budget, for loads in flight.
 static constexpr int maxLoadRoom = 8;
 
+/// The predicates to free beyond the need, so that the 13 cycles from one
+/// comparison to what it guards can overlap with those of others.
+static int getComparisonRoom(const Liveness &liveness, unsigned block) {
+  constexpr int comparisonsPerPredicate = 12, most = 2;
+  int comparisons = 0;
+  for (unsigned position : liveness.getPositions(block))
+    for (ValueId id : liveness.getPoint(position).getDefs())
+      comparisons += liveness.getFile(id) == RegisterFile::Predicate;
+  return std::min(comparisons / comparisonsPerPredicate, most);
+}
+
 namespace {
 class RecomputeOperands : public RewritePattern {
 public:
@@ -121,7 +132,7 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     auto getTarget = [&](unsigned block) {
       int capacity = limits.getCapacity(block, file);
       if (predicates)
-        return capacity;
+        return capacity - getComparisonRoom(liveness, block);
       return capacity - std::min({getLoadRoom(liveness, block), capacity / 4,
                                   maxLoadRoom});
     };

@@ -60,3 +60,12 @@ sass.func @stack_pointer_is_left_alone attributes {kernel, frame_bytes = 4 : i32
   sass.sts [%a], %b
   sass.exit
 }
+
+// CHECK-LABEL: @load_takes_the_register_of_its_address
+// CHECK: sass.lds [%{{.*}}:[[R:R[0-9]+]]] -> [[R]]
+sass.func @load_takes_the_register_of_its_address attributes {kernel} {
+  %address = sass.s2r<sr_tid_x>
+  %x = sass.lds [%address]
+  sass.sts [RZ], %x
+  sass.exit
+}

@@ -46,3 +46,51 @@ sass.func @one_guard attributes {kernel} {
   sass.sts [RZ], %v0 if %p0
   sass.exit
 }
+
+// Six predicates fit, but would leave one for all the block's comparisons.
+// CHECK-LABEL: @room_for_comparisons
+// CHECK:         ^bb1:
+// CHECK:         sass.fsetp
+// CHECK:         sass.isetp<lt>
+sass.func @room_for_comparisons attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p0 = sass.isetp<lt> %t, 1
+  %p1 = sass.isetp<lt> %t, 2
+  %p2 = sass.isetp<lt> %t, 3
+  %p3 = sass.isetp<lt> %t, 4
+  %p4 = sass.isetp<lt> %t, 5
+  %p5 = sass.isetp<lt> %t, 6
+  sass.bra ^work
+^work:
+  %q0 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q0
+  %q1 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q1
+  %q2 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q2
+  %q3 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q3
+  %q4 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q4
+  %q5 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q5
+  %q6 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q6
+  %q7 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q7
+  %q8 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q8
+  %q9 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q9
+  %q10 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q10
+  %q11 = sass.fsetp<lt> %t, RZ
+  sass.sts [%t], RZ if %q11
+  sass.sts [%t], RZ if %p0
+  sass.sts [%t], RZ if %p1
+  sass.sts [%t], RZ if %p2
+  sass.sts [%t], RZ if %p3
+  sass.sts [%t], RZ if %p4
+  sass.sts [%t], RZ if %p5
+  sass.exit
+}

@@ -97,3 +97,28 @@ sass.func @held_in_place attributes {kernel, ptxopt.load_distance = 0 : i32} {
   sass.sts [RZ, _, 4], %b
   sass.exit
 }
+
+// CHECK-LABEL: @work_fills_the_wait_for_products
+// CHECK:      sass.hgmma
+// CHECK:      sass.fmul
+// CHECK-NEXT: sass.fmul
+// CHECK-NEXT: sass.warpgroup.depbar
+sass.func @work_fills_the_wait_for_products {
+^entry(%a: !sass.r, %b: !sass.r, %x: !sass.r):
+  %sums:2 = sass.hgmma<n8, f16, gsb0> _, URZ, {%a, %b}
+  sass.warpgroup.depbar 0
+  %y = sass.fmul %x, %x
+  %z = sass.fmul %y, %y
+  sass.return {%sums#0, %sums#1, %z}
+}
+
+// CHECK-LABEL: @longest_chain_of_loads_first
+// CHECK:      sass.ldg<64> {{.*}}, 8]
+// CHECK-NEXT: sass.ldg {{.*}}, 4]
+sass.func @longest_chain_of_loads_first {
+^entry(%low: !sass.r, %high: !sass.r):
+  %leaf = sass.ldg [{%low, %high}, _, 4]
+  %link:2 = sass.ldg<64> [{%low, %high}, _, 8]
+  %far = sass.ldg [{%link#0, %link#1}]
+  sass.return {%leaf, %far}
+}
