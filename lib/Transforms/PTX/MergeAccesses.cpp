@@ -245,26 +245,49 @@ static void mergeAccesses(FuncOp function, const SymbolTable &symbols) {
     simplifyFunction(function);
 }
 
-/// If every static shared variable is a whole number of vectors, they all lie
-/// on vector boundaries whatever they ask for.
-static void raiseSharedAlignment(ModuleOp module) {
-  auto variables =
-      llvm::make_filter_range(module.getOps<GlobalOp>(), [](GlobalOp global) {
-        return global.getStateSpace() == Mod::Shared;
-      });
-  if (llvm::any_of(variables,
-                   [](GlobalOp global) { return global.getSize() % 16; }))
-    return;
-  for (GlobalOp global : variables)
-    if (!global.getLinkage())
-      global.setAlignment(std::max(global.getAlignment(), 16u));
+/// Each kernel has the shared variables that it uses, in the module's order.
+/// Those that thus lie on a vector's boundary anyway are marked as aligned, so
+/// no kernel's shared memory grows.
+static void raiseSharedAlignment(ModuleOp module, const SymbolTable &symbols) {
+  constexpr uint64_t vectorSize = 16;
+  llvm::MapVector<GlobalOp, uint64_t> alignments;
+  for (FuncOp function : module.getOps<FuncOp>()) {
+    SmallVector<GlobalOp> used;
+    for (Inst inst : function.getBody().getOps<Inst>())
+      if (auto variable =
+              inst.is(Opcode::Address)
+                  ? symbols.lookup<GlobalOp>(inst.getSymbol().getAttr())
+                  : nullptr;
+          variable && variable.getStateSpace() == Mod::Shared &&
+          !variable.isExternal())
+        used.push_back(variable);
+    llvm::sort(used, [](Operation *a, Operation *b) {
+      return a != b && a->isBeforeInBlock(b);
+    });
+
+    uint64_t offset = 0;
+    for (GlobalOp variable :
+         llvm::make_range(used.begin(), llvm::unique(used))) {
+      // A device function's variables come before those of every kernel.
+      if (!function.getKernel() && variable.getSize() % vectorSize)
+        return;
+      offset = llvm::alignTo(offset, variable.getAlignment());
+      uint64_t &alignment =
+          alignments.try_emplace(variable, vectorSize).first->second;
+      alignment = llvm::MinAlign(alignment, offset);
+      offset += variable.getSize();
+    }
+  }
+  for (auto [variable, alignment] : alignments)
+    if (!variable.getLinkage() && alignment > variable.getAlignment())
+      variable.setAlignment(alignment);
 }
 
 namespace {
 struct MergeAccessesPass : ptx::impl::MergeAccessesBase<MergeAccessesPass> {
   void runOnOperation() override {
-    raiseSharedAlignment(getOperation());
     SymbolTable symbols(getOperation());
+    raiseSharedAlignment(getOperation(), symbols);
     parallelForEach(&getContext(), getOperation().getOps<FuncOp>(),
                     [&](FuncOp function) { mergeAccesses(function, symbols); });
   }
