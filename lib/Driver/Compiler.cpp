@@ -20,6 +20,8 @@ static constexpr unsigned maxDefaultThreads = 8;
 Compiler::Compiler(const CompileOptions &options, Log &log)
     : options(options), log(log),
       context(ownContext.emplace(MLIRContext::Threading::DISABLED)) {
+  // The constructor leaves the locks around attributes and types in place.
+  context.disableMultithreading();
   context.printOpOnDiagnostic(false);
   context.getDiagEngine().registerHandler(
       [&log](Diagnostic &diagnostic) { log.report(diagnostic); });

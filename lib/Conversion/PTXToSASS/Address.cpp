@@ -43,7 +43,7 @@ struct Sum {
 } // namespace
 
 Words sass::getLinkedAddress(Selector &s, FlatSymbolRefAttr symbol) {
-  std::optional<Operand> slot = s.getLayout().getAddressSlot(symbol);
+  std::optional<Operand> slot = s.getRequests().getAddressSlot(symbol);
   if (!slot)
     s.fail("the module names too many global variables and functions");
   return getConstantWords(slot.value_or(Operand()), 2);

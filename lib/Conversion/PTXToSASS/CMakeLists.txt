@@ -23,6 +23,7 @@ ptxopt_library(PtxOptPTXToSASS
   PinAccumulators.cpp
   QuadPairProduct.cpp
   RegisterCounts.cpp
+  Requests.cpp
   Selector.cpp
   SpecialRegisters.cpp
   SquareRoot.cpp

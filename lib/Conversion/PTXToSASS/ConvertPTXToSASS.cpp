@@ -7,7 +7,8 @@
 //
 // Each function is walked once in reverse post-order, so the operands of an
 // instruction are selected before it is. That is linear, and several times as
-// quick as a dialect conversion.
+// quick as a dialect conversion. Functions are selected in parallel. What they
+// need of the module is then merged in their order, so threads change nothing.
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,6 +16,7 @@
 #include "PtxOpt/Support/Verify.h"
 #include "Selector.h"
 #include "Warpgroup.h"
+#include "mlir/IR/Threading.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_CONVERTPTXTOSASS
@@ -35,12 +37,61 @@ static FuncOp declare(ptx::FuncOp source) {
   return function;
 }
 
+namespace {
+/// A function with a body.
+struct Definition {
+  LogicalResult select(const Layout &layout, Requests &into) {
+    return Selector(layout, into, function).run(source);
+  }
+
+  ptx::FuncOp source;
+  FuncOp function;
+  Requests requests;
+};
+} // namespace
+
+static void eraseBody(Operation *function) {
+  function->dropAllReferences();
+  function->getRegion(0).getBlocks().clear();
+}
+
+/// Selects all `definitions`, and gives what they request together.
+static FailureOr<Requests> select(MLIRContext *context, const Layout &layout,
+                                  MutableArrayRef<Definition> definitions) {
+  // Going on after an error makes the messages the same on any threads.
+  std::atomic<bool> hasFailed = false;
+  parallelForEach(context, definitions, [&](Definition &each) {
+    if (failed(each.select(layout, each.requests)))
+      hasFailed = true;
+  });
+  if (hasFailed)
+    return failure();
+
+  Requests merged(context);
+  for (Definition &each : definitions) {
+    if (succeeded(merged.merge(each.requests)))
+      continue;
+    // It has to make do with the room that is left.
+    each.requests = Requests(context);
+    eraseBody(each.function);
+    if (failed(each.select(layout, merged)))
+      return failure();
+  }
+  parallelForEach(context, definitions, [&](Definition &each) {
+    each.requests.moveSlots(each.function, merged);
+    eraseBody(each.source);
+  });
+  return merged;
+}
+
 static LogicalResult convert(ModuleOp module, bool isRelocatable) {
   settleRegisterCounts(module, isRelocatable);
+  MLIRContext *context = module.getContext();
   Layout layout(module, isRelocatable);
   if (failed(layout.placeVariables()))
     return failure();
   auto sources = llvm::to_vector(module.getOps<ptx::FuncOp>());
+  std::vector<Definition> definitions;
   for (ptx::FuncOp source : sources) {
     FunctionType type = source.getFunctionType();
     if (!canBePassed(type.getInputs()) || !canBePassed(type.getResults()))
@@ -48,13 +99,17 @@ static LogicalResult convert(ModuleOp module, bool isRelocatable) {
     FuncOp function = declare(source);
     if (source.isExternal())
       continue;
-    if (failed(layout.enterFunction(source, function)) ||
-        failed(Selector(layout, function).run(source)))
+    if (failed(layout.placeVariables(source, function)))
       return failure();
+    definitions.push_back({source, function, Requests(context)});
   }
+  FailureOr<Requests> requests = select(context, layout, definitions);
+  if (failed(requests))
+    return failure();
   layout.replaceVariables();
   for (ptx::FuncOp source : sources)
     source.erase();
+  requests->fulfill(module);
   return success();
 }
 

@@ -7,8 +7,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layout.h"
+#include "mlir/IR/Threading.h"
 #include "llvm/ADT/SetVector.h"
-#include "llvm/Support/Endian.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -16,9 +16,6 @@ using namespace ptxopt::sass;
 static constexpr uint64_t portableSharedBytes = 48 * 1024;
 static constexpr uint64_t maxSharedBytes = 227 * 1024;
 static constexpr uint64_t maxFrameBytes = 512 * 1024;
-/// Leaves most of the table to addresses, which have no other way in.
-static constexpr unsigned maxLiterals = 1024;
-static constexpr unsigned slotBytes = 8;
 /// Leaves numbers for spill slots.
 static constexpr unsigned maxObjects = 1 << 14;
 
@@ -37,8 +34,8 @@ uint64_t Layout::place(Operation *variable, Space space, uint64_t end,
   return end + std::min<uint64_t>(size, UINT32_MAX);
 }
 
-void Layout::collectUses(ptx::FuncOp function) {
-  Uses &found = uses[function];
+Layout::Uses Layout::collectUses(ptx::FuncOp function) const {
+  Uses found;
   for (Block &block : function.getBody()) {
     for (ptx::Inst inst : ptx::getInsts(block)) {
       Operation *named = inst.getSymbol()
@@ -54,10 +51,10 @@ void Layout::collectUses(ptx::FuncOp function) {
                variable && variable.getStateSpace() == ptx::Mod::Shared)
         found.shared.push_back(variable);
       else if (needsGeneralExchange(inst))
-        generalExchanges.insert(inst.getOpcode());
+        found.generalExchanges.push_back(inst.getOpcode());
     }
   }
-  sortInModuleOrder(found.shared);
+  return found;
 }
 
 SmallVector<ptx::GlobalOp> Layout::getSharedOfCallees(ptx::FuncOp kernel) {
@@ -133,10 +130,17 @@ static bool hasDynamic(ArrayRef<ptx::GlobalOp> shared) {
 }
 
 LogicalResult Layout::placeVariables() {
-  for (ptx::FuncOp function : module.getOps<ptx::FuncOp>()) {
-    collectUses(function);
+  auto functions = llvm::to_vector(module.getOps<ptx::FuncOp>());
+  std::vector<Uses> collected(functions.size());
+  parallelFor(module.getContext(), 0, functions.size(), [&](size_t index) {
+    collected[index] = collectUses(functions[index]);
+  });
+  for (auto [function, found] : llvm::zip_equal(functions, collected)) {
+    sortInModuleOrder(found.shared);
+    generalExchanges.insert_range(found.generalExchanges);
     if (!function.getKernel())
-      commonShared.insert_range(uses.at(function).shared);
+      commonShared.insert_range(found.shared);
+    uses[function] = std::move(found);
   }
 
   for (ptx::GlobalOp variable : module.getOps<ptx::GlobalOp>()) {
@@ -168,9 +172,9 @@ LogicalResult Layout::placeVariables() {
   return success();
 }
 
-LogicalResult Layout::enterFunction(ptx::FuncOp source, FuncOp function) {
+LogicalResult Layout::placeVariables(ptx::FuncOp source, FuncOp function) {
   numObjects = numCommonObjects;
-  const Uses &found = uses.at(source);
+  Uses &found = uses[source];
   bool isKernel = source.getKernel();
   uint64_t sharedBytes = isKernel ? placeStaticShared(source) : 0;
   bool sharesDynamic = isKernel ? hasDynamic(getSharedOfCallees(source))
@@ -185,6 +189,8 @@ LogicalResult Layout::enterFunction(ptx::FuncOp source, FuncOp function) {
     for (ptx::GlobalOp variable : dynamicShared)
       places[variable] = start;
   }
+  for (ptx::GlobalOp variable : found.shared)
+    found.sharedPlaces[variable] = places.at(variable);
   auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
   uint64_t limit =
       target && target == "sm_90a" ? maxSharedBytes : portableSharedBytes;
@@ -216,47 +222,12 @@ Place Layout::getPlace(ptx::Inst inst) const {
                             ? inst.getOperation()
                             : symbols.lookup(inst.getSymbol().getAttr());
   Place place = places.lookup_or(variable, Place{Space::Global});
+  if (place.space == Space::Shared)
+    place = uses.at(inst->getParentOp()).sharedPlaces.at(variable);
   if (isRelocatable &&
       (place.space == Space::Shared || place.space == Space::Constant))
     return {place.space, 0, place.object, /*isLinked=*/true};
   return place;
-}
-
-std::optional<Operand> Layout::getSlot(Attribute key) {
-  uint32_t end = slots.size() * slotBytes;
-  if (end == bankBytes && !slots.contains(key))
-    return std::nullopt;
-  return Operand::constant(tableBank,
-                           slots.try_emplace(key, end).first->second);
-}
-
-std::optional<Operand> Layout::getAddressSlot(FlatSymbolRefAttr symbol) {
-  return getSlot(symbol);
-}
-
-std::optional<Operand> Layout::getLiteral(uint64_t bits) {
-  Attribute key = mlir::Builder(module).getI64IntegerAttr(bits);
-  if (!slots.contains(key) && ++numLiterals > maxLiterals)
-    return std::nullopt;
-  return getSlot(key);
-}
-
-FlatSymbolRefAttr Layout::getDriverFunction(StringRef name) {
-  OpBuilder builder(module.getContext());
-  if (!symbols.lookup(name))
-    symbols.insert(FuncOp::create(builder, module.getLoc(), name));
-  return FlatSymbolRefAttr::get(module.getContext(), name);
-}
-
-FlatSymbolRefAttr Layout::getDriverConstant(StringRef name) {
-  OpBuilder builder(module.getContext());
-  if (!symbols.lookup(name)) {
-    auto constant = GlobalOp::create(builder, module.getLoc(), name, /*size=*/4,
-                                     /*alignment=*/4);
-    constant.setLinkage("extern");
-    symbols.insert(constant);
-  }
-  return FlatSymbolRefAttr::get(module.getContext(), name);
 }
 
 void Layout::replace(ptx::GlobalOp variable) {
@@ -278,29 +249,6 @@ void Layout::replace(ptx::GlobalOp variable) {
   }
 }
 
-void Layout::createTable() {
-  auto builder = OpBuilder::atBlockEnd(module.getBody());
-  SmallVector<int8_t> data(slots.size() * slotBytes);
-  SmallVector<Attribute> relocations;
-  for (auto [key, offset] : slots) {
-    if (auto literal = dyn_cast<IntegerAttr>(key))
-      llvm::support::endian::write64le(&data[offset], literal.getInt());
-    else
-      relocations.push_back(builder.getDictionaryAttr(
-          {{"at", builder.getI64IntegerAttr(offset)},
-           {"symbol", key},
-           {"addend", builder.getI64IntegerAttr(0)}}));
-  }
-  // No PTX name has a dot.
-  auto table = GlobalOp::create(builder, module.getLoc(), "ptxopt.table",
-                                data.size(), slotBytes);
-  table.setBank(tableBank);
-  if (numLiterals)
-    table.setData(data);
-  if (!relocations.empty())
-    table.setRelocationsAttr(builder.getArrayAttr(relocations));
-}
-
 void Layout::replaceVariables() {
   for (auto variable :
        llvm::make_early_inc_range(module.getOps<ptx::GlobalOp>())) {
@@ -308,6 +256,4 @@ void Layout::replaceVariables() {
       replace(variable);
     variable.erase();
   }
-  if (!slots.empty())
-    createTable();
 }

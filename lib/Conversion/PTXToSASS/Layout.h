@@ -8,12 +8,11 @@
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
-#include "llvm/ADT/MapVector.h"
 
 namespace ptxopt::sass {
 
-/// The bank of `.const` variables, and that of addresses and literals.
-inline constexpr unsigned variableBank = 3, tableBank = 4;
+/// The bank of `.const` variables.
+inline constexpr unsigned variableBank = 3;
 using cubin::bankBytes;
 using cubin::reservedSharedBytes;
 
@@ -42,16 +41,12 @@ public:
   /// Places what has one address throughout the module.
   LogicalResult placeVariables();
   /// Places the variables of `source` and gives their totals to `function`.
-  LogicalResult enterFunction(ptx::FuncOp source, FuncOp function);
-  /// Replaces each `ptx.global`, and adds the table of addresses and literals.
+  LogicalResult placeVariables(ptx::FuncOp source, FuncOp function);
+  /// Replaces each `ptx.global`.
   void replaceVariables();
 
   /// The place of what a `ptx.address` or `ptx.local` names.
   Place getPlace(ptx::Inst inst) const;
-  /// The first of two constants that hold the address of a global or function,
-  /// or `bits`. None if the table is full.
-  std::optional<Operand> getAddressSlot(FlatSymbolRefAttr symbol);
-  std::optional<Operand> getLiteral(uint64_t bits);
   uint32_t getConstantBytes() const {
     return isRelocatable ? bankBytes : constantBytes;
   }
@@ -61,10 +56,6 @@ public:
     return isRelocatable && !function.getKernel() ? foreignStackAlignment
                                                   : stackAlignment;
   }
-  /// Declares one of the driver's functions, unless the module has.
-  FlatSymbolRefAttr getDriverFunction(StringRef name);
-  /// The same for a word that the driver knows when it loads the module.
-  FlatSymbolRefAttr getDriverConstant(StringRef name);
   bool hasSeparateSamplers() const {
     return module->hasAttr("ptxopt.separate_samplers");
   }
@@ -79,19 +70,20 @@ private:
     SmallVector<ptx::GlobalOp> shared;
     SmallVector<ptx::Inst> locals;
     SmallVector<ptx::FuncOp> callees;
+    SmallVector<ptx::Opcode> generalExchanges;
     bool callsIndirectly = false;
+    /// A shared variable may lie elsewhere in each kernel.
+    llvm::SmallDenseMap<Operation *, Place> sharedPlaces;
   };
 
-  void collectUses(ptx::FuncOp function);
+  Uses collectUses(ptx::FuncOp function) const;
   SmallVector<ptx::GlobalOp> getSharedOfCallees(ptx::FuncOp kernel);
   SmallVector<ptx::GlobalOp> getStaticShared(ptx::FuncOp kernel);
   void placeCommonShared();
   uint64_t placeStaticShared(ptx::FuncOp kernel);
   uint64_t place(Operation *variable, Space space, uint64_t end, uint64_t size,
                  uint64_t alignment);
-  std::optional<Operand> getSlot(Attribute key);
   void replace(ptx::GlobalOp variable);
-  void createTable();
 
   ModuleOp module;
   bool isRelocatable;
@@ -106,10 +98,6 @@ private:
   uint64_t constantBytes = 0;
   DenseSet<ptx::Opcode> generalExchanges;
   unsigned numCommonObjects = 0, numObjects = 0;
-
-  /// Offsets in the table, by symbol or by bits.
-  llvm::MapVector<Attribute, uint32_t> slots;
-  unsigned numLiterals = 0;
 };
 
 } // namespace ptxopt::sass

@@ -48,8 +48,9 @@ unsigned sass::getNumWords(TypeRange types) {
   return count;
 }
 
-Selector::Selector(Layout &layout, FuncOp function)
-    : Builder(function.getContext()), layout(layout), function(function) {}
+Selector::Selector(const Layout &layout, Requests &requests, FuncOp function)
+    : Builder(function.getContext()), layout(layout), requests(requests),
+      function(function) {}
 
 //===----------------------------------------------------------------------===//
 // The walk
@@ -140,7 +141,7 @@ Source Selector::getDouble(ArrayRef<Source> pair) {
   if (bits && isZero(pair[0]))
     return pair[1];
   std::optional<Operand> literal =
-      bits ? layout.getLiteral(*bits) : std::nullopt;
+      bits ? requests.getLiteral(*bits) : std::nullopt;
   return literal ? *literal : tuple(pair);
 }
 

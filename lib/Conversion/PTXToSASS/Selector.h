@@ -16,6 +16,7 @@
 
 #include "Layout.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "Requests.h"
 
 namespace ptxopt::sass {
 
@@ -33,12 +34,13 @@ struct Address {
 /// Builds the body of one `sass.func`.
 class Selector : public Builder {
 public:
-  Selector(Layout &layout, FuncOp function);
+  Selector(const Layout &layout, Requests &requests, FuncOp function);
 
   /// Selects every reachable instruction of `source`.
   LogicalResult run(ptx::FuncOp source);
   FuncOp getFunction() { return function; }
-  Layout &getLayout() { return layout; }
+  const Layout &getLayout() { return layout; }
+  Requests &getRequests() { return requests; }
 
   /// The words of a ptx value, and the only word of a narrow one.
   Words get(Value value) const { return words.at(value); }
@@ -103,9 +105,11 @@ private:
   /// Gives the offset of `bytes` more.
   int32_t extendFrame(unsigned bytes, unsigned alignment);
 
-  Layout &layout;
+  const Layout &layout;
+  Requests &requests;
   FuncOp function;
-  DenseMap<Value, Words> words;
+  /// Words are too large to leave buckets of them empty.
+  llvm::MapVector<Value, Words> words;
   DenseMap<Block *, Block *> blocks;
   llvm::SmallDenseMap<Mod, Source> specialRegisters;
   Source sharedBase;

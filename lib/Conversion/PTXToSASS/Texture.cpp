@@ -253,7 +253,7 @@ Words TextureSelector::callSampler() {
     arguments.resize(llvm::alignTo(arguments.size(), 4));
     arguments.append(s.get(inst.getSources(slot).take_front(4)));
   }
-  Words results = emitCall(s, s.getLayout().getDriverFunction(name), {},
+  Words results = emitCall(s, s.getRequests().getDriverFunction(name), {},
                            std::move(arguments), isHalf ? 3 : 5);
   Words words = splitElements(s, ArrayRef(results).drop_front(),
                               ptx::getBitWidth(inst.getType()), 4);
@@ -318,8 +318,8 @@ Words TextureSelector::lookUpProperty() {
   // Only a separate sampler can force unnormalized coordinates.
   if (property == table.properties.end())
     return {imm(0)};
-  Source size =
-      getLinkedAddress(s, s.getLayout().getDriverConstant(table.recordSize))[0];
+  Source size = getLinkedAddress(
+      s, s.getRequests().getDriverConstant(table.recordSize))[0];
   Words record =
       s.mulWide(s.get(inst.getSource(0))[0], size, /*isSigned=*/false,
                 getConstantWords(Operand::constant(0, table.pointer), 2));

@@ -7,6 +7,7 @@
 
 #include "Translation.h"
 
+#include "mlir/IR/Threading.h"
 #include "llvm/ADT/StringSet.h"
 
 #include <cstring>
@@ -83,7 +84,8 @@ private:
   LogicalResult emitReference(GlobalOp op);
   LogicalResult emitRelocation(GlobalOp op, DictionaryAttr entry,
                                Variable &variable);
-  LogicalResult emitFunction(FuncOp op);
+  LogicalResult emitBodies(ArrayRef<FuncOp> definitions);
+  LogicalResult emitInterface(FuncOp op, Function &function);
   LogicalResult emitKernelInterface(FuncOp op, Function &kernel);
   LogicalResult settleRegisters(FuncOp op, Function &kernel);
   /// The op that `name` refers to; an undefined one becomes an extern.
@@ -93,7 +95,6 @@ private:
   const EmitOptions &options;
   SymbolTable symbols;
   Cubin cubin;
-  SourceFiles files;
   llvm::StringSet<> externs, addressTaken;
 };
 
@@ -258,19 +259,34 @@ LogicalResult ModuleEmitter::emitKernelInterface(FuncOp op, Function &kernel) {
   return success();
 }
 
-LogicalResult ModuleEmitter::emitFunction(FuncOp op) {
-  if (op.isExternal())
-    return success();
-  if (cubin.functions.size() == maxFunctions)
-    return op.emitError("a cubin holds at most ")
+LogicalResult ModuleEmitter::emitBodies(ArrayRef<FuncOp> definitions) {
+  if (definitions.size() > maxFunctions)
+    return definitions[maxFunctions]->emitError("a cubin holds at most ")
            << maxFunctions << " functions";
-  Function &function = cubin.functions.emplace_back(
-      Function{.name = op.getSymName().str(),
-               .linkage = getLinkage(op.getLinkage()),
-               .isKernel = op.getKernel(),
-               .frameBytes = op.getFrameBytes()});
-  if (failed(emitCode(op, function, options.hasLineInfo ? &files : nullptr)))
+  for (FuncOp op : definitions)
+    cubin.functions.push_back({.name = op.getSymName().str(),
+                               .linkage = getLinkage(op.getLinkage()),
+                               .isKernel = op.getKernel(),
+                               .frameBytes = op.getFrameBytes()});
+  std::vector<SourceFiles> ownFiles(definitions.size());
+  if (failed(failableParallelForEachN(
+          module.getContext(), 0, definitions.size(), [&](size_t index) {
+            return emitCode(definitions[index], cubin.functions[index],
+                            options.hasLineInfo ? &ownFiles[index] : nullptr);
+          })))
     return failure();
+
+  SourceFiles files;
+  for (auto [function, own] : llvm::zip_equal(cubin.functions, ownFiles))
+    for (SourceLine &line : function.lines)
+      line.file = files.try_emplace(own.begin()[line.file].first, files.size())
+                      .first->second;
+  for (StringAttr file : files.keys())
+    cubin.files.push_back(file.str());
+  return success();
+}
+
+LogicalResult ModuleEmitter::emitInterface(FuncOp op, Function &function) {
   for (const std::string &name : function.callees) {
     FailureOr<Operation *> callee = resolve(op, name);
     if (failed(callee))
@@ -319,16 +335,22 @@ FailureOr<Cubin> ModuleEmitter::run() {
   cubin.isArchSpecific = target && target == "sm_90a";
   cubin.hasSeparateSamplers = module->hasAttr(samplersAttrName);
 
+  if (failed(emitBodies(
+          llvm::filter_to_vector(module.getOps<FuncOp>(),
+                                 [](FuncOp op) { return !op.isExternal(); }))))
+    return failure();
+  auto next = cubin.functions.begin();
   for (Operation &op : module.getOps()) {
-    LogicalResult result = isa<FuncOp>(op) ? emitFunction(cast<FuncOp>(op))
+    auto function = dyn_cast<FuncOp>(op);
+    if (function && function.isExternal())
+      continue;
+    LogicalResult result = function ? emitInterface(function, *next++)
                            : isa<GlobalOp>(op)
                                ? emitVariable(cast<GlobalOp>(op))
                                : op.emitOpError("cannot be put into a cubin");
     if (failed(result))
       return failure();
   }
-  for (auto [file, number] : files)
-    cubin.files.push_back(file.str());
 
   if (failed(settleAddressTable(cubin, module.getLoc())))
     return failure();

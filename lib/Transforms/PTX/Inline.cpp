@@ -202,6 +202,10 @@ namespace {
 struct InlinePass : ptx::impl::InlineBase<InlinePass> {
   using Base::Base;
   void runOnOperation() override {
+    if (llvm::all_of(getOperation().getOps<FuncOp>(), [](FuncOp function) {
+          return function.getKernel() || function.isExternal();
+        }))
+      return;
     Inliner inliner(getOperation());
     inliner.decide(maxGrowth);
     inliner.run(keepVisible);
