@@ -35,23 +35,22 @@ struct DepthFirstGraph {
   }
 
   std::vector<Node> nodes;
-  DenseMap<Block *, unsigned> numbers;
+  Numbering numbers;
 };
 } // namespace
 
 DepthFirstGraph::DepthFirstGraph(Region &region) {
-  size_t numBlocks = region.getBlocks().size();
-  nodes.reserve(numBlocks);
-  numbers.reserve(numBlocks);
+  nodes.reserve(region.getBlocks().size());
   // Each node on the path, with the successors that it has yet to visit.
   SmallVector<std::pair<unsigned, SuccessorRange>> stack;
   auto discover = [&](Block *block) {
-    auto [entry, isNew] = numbers.try_emplace(block, nodes.size());
-    if (isNew) {
+    unsigned &number = numbers[block];
+    if (number == Numbering::none) {
+      number = nodes.size();
       stack.emplace_back(nodes.size(), block->getSuccessors());
       nodes.push_back({block});
     }
-    return entry->second;
+    return number;
   };
   discover(&region.front());
   for (unsigned rank = none; !stack.empty();) {
@@ -153,8 +152,8 @@ void ControlFlow::orderBlocks(Region &region) {
   }
 
   indices = std::move(graph.numbers);
-  for (auto &[block, index] : indices)
-    index = positions[index];
+  for (auto [index, block] : llvm::enumerate(blocks))
+    indices[block] = index;
   successors.resize(size());
   for (auto [node, position] : llvm::zip(nodes, positions))
     for (unsigned target : node.successors)

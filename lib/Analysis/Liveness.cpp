@@ -62,32 +62,34 @@ ValueId Liveness::getId(Value value) const {
 }
 
 void Liveness::numberValues() {
-  size_t numUses = 0, numPoints = flow.size();
-  for (Block *block : flow.getBlocks())
-    for (Operation &op : *block) {
-      numUses += op.getNumOperands();
-      ++numPoints;
-    }
-  uses.reserve(numUses);
-  points.reserve(numPoints);
-  values.reserve(numPoints);
-  firstIds.reserve(numPoints);
-
-  for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
-    auto addPoint = [&, index = index](Inst inst, void *owner, auto defs) {
-      Point point = {inst, {}, ValueId(values.size()), unsigned(defs.size())};
-      if (point.numDefs)
-        firstIds[owner] = point.firstDef;
-      for (Value def : defs)
-        values.push_back({def, unsigned(points.size()), unsigned(index),
-                          sass::getFile(def)});
-      points.push_back(point);
-    };
+  size_t numUses = 0;
+  for (Block *block : flow.getBlocks()) {
     begins.push_back(points.size());
-    addPoint({}, block, block->getArguments());
+    points.emplace_back();
     for (Inst inst : getInsts(*block)) {
-      addPoint(inst, inst.getOperation(), inst->getResults());
-      Point &point = points.back();
+      numUses += inst->getNumOperands();
+      points.push_back({inst});
+    }
+  }
+  begins.push_back(points.size());
+  uses.reserve(numUses);
+  values.reserve(points.size());
+
+  for (unsigned index = 0; index < flow.size(); ++index) {
+    auto define = [&](unsigned position, auto *owner, auto defs) {
+      points[position].firstDef = values.size();
+      points[position].numDefs = defs.size();
+      if (!defs.empty())
+        firstIds[owner] = values.size();
+      for (Value def : defs)
+        values.push_back({def, position, index, sass::getFile(def)});
+    };
+    Block *block = flow.getBlock(index);
+    define(getBegin(index), block, block->getArguments());
+    for (unsigned position : getPositions(index)) {
+      Point &point = points[position];
+      Inst inst = visitPoint(position).inst;
+      define(position, inst.getOperation(), inst->getResults());
       point.constrainsDests =
           inst.getProperties().numTied || inst.getInfo().tiedSource >= 0 ||
           inst.getInstruction().dests[0].getNumRegisters() > 1;
@@ -100,7 +102,6 @@ void Liveness::numberValues() {
       }
     }
   }
-  begins.push_back(points.size());
 }
 
 namespace {
@@ -192,7 +193,8 @@ void Liveness::findLiveSets() {
     };
     masks.finish([&](unsigned block, const LiveMasks::Masks &found) {
       append(liveIn[block], found.in);
-      append(liveOut[block], found.out);
+      if (flow.getSuccessors(block).size() > 1)
+        append(liveOut[block], found.out);
     });
   }
 }
@@ -206,7 +208,7 @@ void Liveness::markKills() {
     for (unsigned position : getPositions(block))
       for (Use use : points[position].uses)
         neededUntil[use.id] = position;
-    for (ValueId id : liveOut[block])
+    for (ValueId id : getLiveOut(block))
       neededUntil[id] = getEnd(block);
     for (unsigned position : getPositions(block))
       for (Use *end = next + points[position].uses.size(); next < end; ++next) {

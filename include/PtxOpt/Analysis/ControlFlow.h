@@ -8,7 +8,7 @@
 #ifndef PTXOPT_ANALYSIS_CONTROLFLOW_H
 #define PTXOPT_ANALYSIS_CONTROLFLOW_H
 
-#include "PtxOpt/Support/MLIR.h"
+#include "PtxOpt/Support/Numbering.h"
 #include "mlir/IR/Region.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -39,7 +39,9 @@ public:
   unsigned size() const { return blocks.size(); }
   ArrayRef<Block *> getBlocks() const { return blocks; }
   Block *getBlock(unsigned index) const { return blocks[index]; }
-  bool isReachable(Block *block) const { return indices.contains(block); }
+  bool isReachable(Block *block) const {
+    return indices.lookup(block) != Numbering::none;
+  }
   unsigned getIndex(Block *block) const { return indices.at(block); }
 
   /// One entry for each edge. Predecessors are sorted, so back edges come last.
@@ -76,7 +78,7 @@ private:
   void findDominators();
 
   SmallVector<Block *> blocks;
-  DenseMap<Block *, unsigned> indices;
+  Numbering indices;
   std::vector<SmallVector<unsigned, 2>> predecessors, successors;
   SmallVector<unsigned> dominators;
   SmallVector<std::pair<unsigned, unsigned>> treeSpans;

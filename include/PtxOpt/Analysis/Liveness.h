@@ -89,6 +89,13 @@ public:
 
   unsigned getNumPoints() const { return points.size(); }
   const Point &getPoint(unsigned position) const { return points[position]; }
+  /// The same, for a walk down the positions that reads each instruction.
+  const Point &visitPoint(unsigned position) const {
+    constexpr unsigned lookahead = 6;
+    if (position + lookahead < points.size())
+      prefetch(points[position + lookahead].inst);
+    return points[position];
+  }
   /// The position of a block's entry, and the one past its terminator.
   unsigned getBegin(unsigned block) const { return begins[block]; }
   unsigned getEnd(unsigned block) const { return begins[block + 1]; }
@@ -105,7 +112,10 @@ public:
   /// Sorted. A block's arguments are not live into it, and what it only passes
   /// as an argument is not live out of it.
   ArrayRef<ValueId> getLiveIn(unsigned block) const { return liveIn[block]; }
-  ArrayRef<ValueId> getLiveOut(unsigned block) const { return liveOut[block]; }
+  ArrayRef<ValueId> getLiveOut(unsigned block) const {
+    ArrayRef<unsigned> successors = flow.getSuccessors(block);
+    return successors.size() == 1 ? liveIn[successors[0]] : liveOut[block];
+  }
 
   /// The registers of `file` that an instruction needs beyond those that are
   /// live before it. `kills` tells which operands die there.
@@ -134,11 +144,13 @@ private:
   const ControlFlow &flow;
   std::vector<ValueInfo> values;
   /// By defining op, or by block for its arguments.
-  DenseMap<void *, ValueId> firstIds;
+  Numbering firstIds;
   std::vector<Point> points;
   std::vector<Use> uses;
   SmallVector<unsigned> begins;
-  std::vector<SmallVector<ValueId, 0>> liveIn, liveOut;
+  std::vector<SmallVector<ValueId, 0>> liveIn;
+  /// Only of blocks with several successors.
+  std::vector<SmallVector<ValueId, 0>> liveOut;
   /// By block, as far as they have been asked for.
   mutable std::vector<Pressure> maxDemands;
 };

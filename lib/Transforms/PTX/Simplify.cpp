@@ -26,9 +26,10 @@ using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 namespace {
-/// Makes instructions that compute the same thing equal as keys.
-struct SameResults : DenseMapInfo<Operation *> {
-  static unsigned getHashValue(Operation *op) {
+/// Makes instructions that compute the same thing equal as keys. A key holds
+/// its hash, so that the table need not look at the instructions it steps over.
+struct SameResults : DenseMapInfo<std::pair<Operation *, unsigned>> {
+  static Pair getKey(Operation *op) {
     InstProperties &properties = Inst(op).getProperties();
     // A sum does not depend on the order of operands that commute.
     uint64_t hash = properties.immediate + properties.offsets[0] +
@@ -36,15 +37,16 @@ struct SameResults : DenseMapInfo<Operation *> {
                     (uint64_t(Inst(op).getOpcode()) << 20);
     for (Value operand : op->getOperands())
       hash += llvm::densemap::detail::mix(uintptr_t(operand.getImpl()));
-    return DenseMapInfo<uint64_t>::getHashValue(hash);
+    // The table keeps the highest hashes for itself.
+    return {op, DenseMapInfo<uint64_t>::getHashValue(hash) >> 1};
   }
 
-  static bool isEqual(Operation *a, Operation *b) {
-    auto isMarker = [](Operation *op) {
-      return op == getEmptyKey() || op == getTombstoneKey();
-    };
-    if (a == b || isMarker(a) || isMarker(b))
-      return a == b;
+  static unsigned getHashValue(Pair key) { return key.second; }
+  static bool isEqual(Pair a, Pair b) {
+    return a == b || (a.second == b.second && computeAlike(a.first, b.first));
+  }
+
+  static bool computeAlike(Operation *a, Operation *b) {
     if (a->getName() != b->getName() ||
         Inst(a).getProperties() != Inst(b).getProperties() ||
         !llvm::equal(a->getResultTypes(), b->getResultTypes()))
@@ -82,7 +84,7 @@ private:
   ValueFacts facts;
   unsigned current = 0;
   BitVector isDead;
-  DenseSet<Operation *, SameResults> available;
+  DenseSet<SameResults::Pair, SameResults> available;
   /// For a branch's condition, a block that is only entered with that value.
   DenseMap<Value, std::pair<unsigned, bool>> decided;
   /// Freed last, since the tables are keyed by address.
@@ -161,15 +163,15 @@ bool Simplifier::share(Inst inst) {
                            !inst.has(Mod::Nc) && !inst.getGuard();
   if (inst.is(Opcode::Undef) || (!readsConstantBank && !inst.isPure()))
     return false;
-  auto [place, isNew] = available.insert(inst);
+  auto [place, isNew] = available.insert(SameResults::getKey(inst));
   if (isNew)
     return false;
-  Operation *twin = *place;
+  Operation *twin = place->first;
   if (twin->getBlock() == inst->getBlock() ||
       flow.dominates(flow.getIndex(twin->getBlock()), current))
     return replace(inst, twin->getResults());
   // The walk has left the twin's subtree for good.
-  *place = inst;
+  place->first = inst;
   return false;
 }
 

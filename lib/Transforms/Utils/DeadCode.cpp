@@ -1,74 +1,88 @@
 //===- DeadCode.cpp - Removing what no effect depends on ------------------===//
+//
+// One sweep from the end, which meets most ops after their users. So it only
+// has to remember those that are wanted and not met yet, and those that it met
+// unwanted. Both sets stay small, however large the function.
+//
+//===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
+#include "PtxOpt/Support/Prefetch.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
 using namespace ptxopt;
 
 namespace {
-class LiveSet {
+class DeadCode {
 public:
-  LiveSet(Region &region, function_ref<bool(Operation *)> isRemovable);
+  DeadCode(Region &region, function_ref<bool(Operation *)> isRemovable);
 
-  bool contains(Operation *op) const { return ops.contains(op); }
   bool contains(BlockArgument argument) const {
-    return arguments.contains(argument);
+    return !liveArguments.contains(argument);
+  }
+  auto getOps() {
+    return llvm::make_filter_range(
+        passedOver, [this](Operation *op) { return unwanted.contains(op); });
   }
 
 private:
-  void insert(Operation *op);
+  void addOperands(Operation *op);
+  void keep(Operation *op);
 
-  DenseSet<Operation *> ops;
-  DenseSet<Value> arguments;
+  DenseSet<Operation *> wanted, unwanted;
+  /// All that were ever unwanted, in the order of the sweep.
+  SmallVector<Operation *> passedOver;
+  DenseSet<Value> liveArguments;
   SmallVector<Value> pending;
 };
 } // namespace
 
-void LiveSet::insert(Operation *op) {
-  if (!ops.insert(op).second)
-    return;
+void DeadCode::addOperands(Operation *op) {
   for (OpOperand &operand : op->getOpOperands())
     if (!getReceivingArgument(operand))
       pending.push_back(operand.get());
 }
 
-LiveSet::LiveSet(Region &region, function_ref<bool(Operation *)> isRemovable) {
-  size_t numOps = 0;
-  SmallVector<Operation *> roots;
-  for (Block &block : region)
-    for (Operation &op : block) {
-      ++numOps;
-      if (!isRemovable(&op))
-        roots.push_back(&op);
-    }
-  ops.reserve(numOps);
-  for (Operation *root : roots)
-    insert(root);
-  while (!pending.empty()) {
+void DeadCode::keep(Operation *op) {
+  for (addOperands(op); !pending.empty();) {
     Value value = pending.pop_back_val();
-    if (Operation *definition = value.getDefiningOp())
-      insert(definition);
-    else if (arguments.insert(value).second)
+    if (Operation *definition = value.getDefiningOp()) {
+      if (unwanted.erase(definition))
+        addOperands(definition);
+      else
+        wanted.insert(definition);
+    } else if (liveArguments.insert(value).second) {
       for (OpOperand *passed : getIncomingOperands(cast<BlockArgument>(value)))
         pending.push_back(passed->get());
+    }
   }
+}
+
+DeadCode::DeadCode(Region &region,
+                   function_ref<bool(Operation *)> isRemovable) {
+  for (Block &block : llvm::reverse(region))
+    for (Operation &op : llvm::reverse(block)) {
+      prefetch(op.getPrevNode());
+      if (wanted.erase(&op) || !isRemovable(&op)) {
+        keep(&op);
+      } else {
+        unwanted.insert(&op);
+        passedOver.push_back(&op);
+      }
+    }
 }
 
 void ptxopt::removeDeadCode(Region &region,
                             function_ref<bool(Operation *)> isRemovable) {
-  LiveSet live(region, isRemovable);
-  auto isDead = [&](BlockArgument argument) {
-    return !live.contains(argument);
-  };
-  SmallVector<Operation *> deadOps;
-  for (Block &block : region) {
-    for (Operation &op : block)
-      if (!live.contains(&op)) {
-        op.dropAllReferences();
-        deadOps.push_back(&op);
-      }
+  DeadCode dead(region, isRemovable);
+  auto isDead = [&](BlockArgument argument) { return dead.contains(argument); };
+  for (Operation *op : dead.getOps())
+    op->dropAllReferences();
+  SmallVector<Block *> narrowed;
+  for (Block &block : llvm::drop_begin(region)) {
     if (llvm::none_of(block.getArguments(), isDead))
       continue;
+    narrowed.push_back(&block);
     for (BlockOperand &edge : block.getUses()) {
       MutableOperandRange passed = getForwardedOperands(edge);
       SmallVector<Value> kept;
@@ -79,8 +93,8 @@ void ptxopt::removeDeadCode(Region &region,
       passed.assign(kept);
     }
   }
-  for (Operation *op : deadOps)
+  for (Operation *op : dead.getOps())
     op->erase();
-  for (Block &block : llvm::drop_begin(region))
-    block.eraseArguments(isDead);
+  for (Block *block : narrowed)
+    block->eraseArguments(isDead);
 }

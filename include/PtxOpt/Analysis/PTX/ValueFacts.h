@@ -5,6 +5,7 @@
 
 #include "PtxOpt/Analysis/ControlFlow.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "llvm/ADT/MapVector.h"
 #include "llvm/Support/KnownBits.h"
 
 namespace ptxopt::ptx {
@@ -78,7 +79,7 @@ private:
 
   FuncOp function;
   const SymbolTable *symbols;
-  DenseMap<Value, Facts> known;
+  llvm::MapVector<Value, Facts> known;
 };
 
 /// The most threads that a block of `function` can have.

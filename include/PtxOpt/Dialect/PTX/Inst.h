@@ -40,6 +40,7 @@
 #define PTXOPT_DIALECT_PTX_INST_H
 
 #include "PtxOpt/Dialect/PTX/InstructionTable.h"
+#include "PtxOpt/Support/Prefetch.h"
 #include "PtxOpt/Support/TableOp.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
@@ -222,9 +223,7 @@ inline std::optional<uint64_t> getConstant(Value value) {
 inline Inst getTerminator(Block *block) { return cast<Inst>(block->back()); }
 
 /// The instructions of `block`, for a range-based loop.
-inline auto getInsts(Block &block) {
-  return llvm::map_range(block, [](Operation &op) { return Inst(&op); });
-}
+inline auto getInsts(Block &block) { return getPrefetched<Inst>(block); }
 
 /// Creates instructions at one location.
 class InstBuilder : public ImplicitLocOpBuilder {

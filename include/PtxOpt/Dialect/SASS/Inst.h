@@ -11,6 +11,7 @@
 
 #include "PtxOpt/Dialect/SASS/Instruction.h"
 #include "PtxOpt/Dialect/SASS/SASSDialect.h"
+#include "PtxOpt/Support/Prefetch.h"
 #include "PtxOpt/Support/TableOp.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 
@@ -244,9 +245,7 @@ inline Inst getDefiningInst(Value value, Opcode opcode) {
 inline Inst getTerminator(Block *block) { return cast<Inst>(block->back()); }
 
 /// The instructions of `block`, for a range-based loop.
-inline auto getInsts(Block &block) {
-  return llvm::map_range(block, [](Operation &op) { return Inst(&op); });
-}
+inline auto getInsts(Block &block) { return getPrefetched<Inst>(block); }
 
 } // namespace ptxopt::sass
 

@@ -232,6 +232,7 @@ static void combineBlock(Block &block) {
   if (!block.isEntryBlock())
     llvm::for_each(block.getArguments(), propagateArgument);
   for (Operation *op = &block.front(); op;) {
+    prefetch(op->getNextNode());
     Operation *previous = op->getPrevNode();
     op = applyRules(Inst(op))
              ? eraseWithProducers(op, previous ? previous->getNextNode()

@@ -56,6 +56,7 @@ static std::optional<InstSpec> narrow(Inst inst, SmallVectorImpl<Value> &kept) {
 }
 
 static void sweep(Inst inst) {
+  prefetch(inst->getPrevNode());
   if (inst->use_empty() && inst.isRemovable())
     return inst.erase();
   SmallVector<Value> kept;

@@ -89,6 +89,7 @@ void sass::shareInstructions(const ControlFlow &flow) {
   DenseMap<Computation, Latest, SameComputation> table;
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
     for (Operation &op : llvm::make_early_inc_range(*block)) {
+      prefetch(op.getNextNode());
       if (!isShareable(Inst(&op)))
         continue;
       auto [entry, isNew] = table.try_emplace({&op, getHash(Inst(&op))});

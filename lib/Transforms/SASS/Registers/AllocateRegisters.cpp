@@ -31,7 +31,7 @@ class Allocator {
 public:
   Allocator(FuncOp function, const Liveness &liveness)
       : context(function.getContext()), liveness(liveness),
-        flow(liveness.getFlow()), limits(function, flow),
+        flow(liveness.getFlow()), limits(function, liveness),
         pinned(findPinnedValues(liveness)),
         frequencies(estimateBlockFrequencies(flow)),
         plan(function, liveness, limits, frequencies, pinned), repair(flow),
@@ -422,7 +422,7 @@ LogicalResult Allocator::run() {
   for (block = 0; block < flow.size(); ++block) {
     for (position = liveness.getBegin(block); position < liveness.getEnd(block);
          ++position) {
-      const Liveness::Point &point = liveness.getPoint(position);
+      const Liveness::Point &point = liveness.visitPoint(position);
       if (failed(point.inst ? allocate(point) : enterBlock()))
         return fail(position);
       for (Liveness::Use use : point.uses)

@@ -210,7 +210,7 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     LaunchLimits launch(function);
     const auto &liveness = getAnalysis<Liveness>();
     markAnalysesPreserved<ControlFlow, Liveness>();
-    RegisterLimits limits(function, liveness.getFlow());
+    RegisterLimits limits(function, liveness);
     Steps steps(function, launch, liveness, limits);
     Choice choice = choose(launch, limits, steps);
     function.setRegisterBudget(choice.registers);

@@ -56,7 +56,7 @@ void Coalescer::joinProducts(unsigned block) {
 
 void Coalescer::joinConstraints(unsigned block) {
   for (unsigned position : liveness.getPositions(block))
-    joinConstraints(liveness.getPoint(position));
+    joinConstraints(liveness.visitPoint(position));
 }
 
 void Coalescer::joinArguments(unsigned block, const llvm::BitVector *only) {
@@ -71,7 +71,7 @@ void Coalescer::joinArguments(unsigned block, const llvm::BitVector *only) {
 
 void Coalescer::joinCopies(unsigned block) {
   for (unsigned position : liveness.getPositions(block)) {
-    Liveness::Point point = liveness.getPoint(position);
+    Liveness::Point point = liveness.visitPoint(position);
     if (!point.inst.is(Opcode::COPY) && !point.inst.is(Opcode::PARALLEL_COPY))
       continue;
     for (auto [use, def] : llvm::zip(point.uses, point.getDefs()))

@@ -98,7 +98,7 @@ bool sass::mayLoadPass(Inst ordered) {
 int sass::getLoadRoom(const Liveness &liveness, unsigned block) {
   int words = 0;
   for (unsigned position : liveness.getPositions(block))
-    if (const Liveness::Point &point = liveness.getPoint(position);
+    if (const Liveness::Point &point = liveness.visitPoint(position);
         isSlowLoad(point.inst))
       words += point.numDefs;
   return words / 2;
@@ -142,7 +142,7 @@ void DependenceGraph::addEdge(unsigned from, unsigned to, unsigned latency) {
 }
 
 void DependenceGraph::addDataEdges(unsigned node) {
-  const Liveness::Point &point = *nodes[node].point;
+  const Liveness::Point &point = visit(node);
   Inst inst = point.inst;
   const Instruction &instruction = inst.getInstruction();
   const Liveness::Use *use = point.uses.begin();
@@ -211,7 +211,7 @@ void DependenceGraph::addEffectEdges() {
   };
 
   for (unsigned node = 0; node + 1 < size(); ++node) {
-    Inst inst = nodes[node].getInst();
+    Inst inst = visit(node).inst;
     const Info &info = inst.getInfo();
     if (nodes[node].predecessors.empty() ||
         llvm::all_of(nodes[node].predecessors,

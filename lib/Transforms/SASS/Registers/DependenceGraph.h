@@ -48,6 +48,10 @@ public:
   const Liveness &getLiveness() const { return liveness; }
   unsigned getBlock() const { return block; }
   ArrayRef<Node> getNodes() const { return nodes; }
+  /// As `Liveness::visitPoint`.
+  const Liveness::Point &visit(unsigned node) const {
+    return liveness.visitPoint(liveness.getBegin(block) + 1 + node);
+  }
   unsigned size() const { return nodes.size(); }
   /// Of the values that the block uses or defines.
   unsigned getNumValues() const { return values.size(); }

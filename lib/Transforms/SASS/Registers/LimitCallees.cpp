@@ -24,7 +24,7 @@ static unsigned getLimitAtCalls(FuncOp kernel) {
   if (!launch.calls)
     return SM::maxRegisters;
   ControlFlow flow(kernel.getBody());
-  RegisterLimits limits(kernel, flow);
+  RegisterLimits limits(kernel, Liveness(flow));
   unsigned limit = launch.maxRegisters;
   for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
     if (limits.varies && llvm::any_of(getInsts(*block), [](Inst inst) {

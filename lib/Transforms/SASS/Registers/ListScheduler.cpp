@@ -165,6 +165,7 @@ void ListScheduler::addTupleHoles(Profile &profile) const {
 void ListScheduler::makeReady(unsigned node) {
   if (node + 1 == graph.size())
     return;
+  prefetch(nodes[node].getInst());
   auto &list = ready[states[node].urgency];
   list.insert(llvm::lower_bound(list, node, std::greater<>()), node);
 }

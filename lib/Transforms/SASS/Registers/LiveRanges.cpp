@@ -19,7 +19,12 @@ void LiveRange::add(Segment segment) {
   for (; last != segments.end() && last->begin <= segment.end; ++last)
     segment = {std::min(segment.begin, last->begin),
                std::max(segment.end, last->end)};
-  segments.insert(segments.erase(first, last), segment);
+  if (first == last) {
+    segments.insert(first, segment);
+    return;
+  }
+  *first = segment;
+  segments.erase(first + 1, last);
 }
 
 void LiveRange::add(const LiveRange &other) {

@@ -139,7 +139,7 @@ struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
 
     markAnalysesPreserved<ControlFlow>();
     const auto &liveness = getAnalysis<Liveness>();
-    RegisterLimits limits(function, flow);
+    RegisterLimits limits(function, liveness);
     Profile excess =
         getExcessProfile(liveness, RegisterFile::General, [&](unsigned block) {
           return getSchedulingLimits(limits.getCapacity(

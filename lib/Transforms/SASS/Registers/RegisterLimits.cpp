@@ -26,18 +26,20 @@ unsigned sass::getSharedSlotCapacity(FuncOp function) {
   return spare / (4 * block.getNumWarps() * SM::warpSize);
 }
 
-RegisterLimits::RegisterLimits(FuncOp function, const ControlFlow &flow)
+RegisterLimits::RegisterLimits(FuncOp function, const Liveness &liveness)
     : needsStackPointer(!function.getKernel() || function.getFrameBytes()),
-      declared(flow.size()) {
+      declared(liveness.getFlow().size()) {
+  const ControlFlow &flow = liveness.getFlow();
   SmallVector<unsigned> atExit(flow.size(), SM::maxRegisters);
-  for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
+  for (unsigned index = 0; index < flow.size(); ++index) {
     unsigned count = SM::maxRegisters;
     if (index == 0)
       count = function.getRegisterBudget().value_or(count);
     for (unsigned from : flow.getPredecessors(index))
       count = std::min(count, atExit[from]);
     declared[index] = count;
-    for (Inst inst : getInsts(*block)) {
+    for (unsigned position : liveness.getPositions(index)) {
+      Inst inst = liveness.visitPoint(position).inst;
       const Instruction &instruction = inst.getInstruction();
       calls |= inst.is(Opcode::INVOKE);
       needsStackPointer |=

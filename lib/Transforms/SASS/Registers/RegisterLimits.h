@@ -18,7 +18,7 @@ unsigned getSharedSlotCapacity(FuncOp function);
 /// The registers of each block under the function's budget.
 class RegisterLimits {
 public:
-  RegisterLimits(FuncOp function, const ControlFlow &flow);
+  RegisterLimits(FuncOp function, const Liveness &liveness);
 
   /// Registers are numbered below this.
   unsigned getEnd(unsigned block, RegisterFile file) const;

@@ -152,8 +152,9 @@ private:
   ArrayRef<float> frequencies;
   const ValueGroups &groups;
   Strategy strategy = Strategy::Comfortable;
-  /// Where writing a general register would have to wait for a scoreboard.
-  RegisterTimeline lateReads;
+  /// By position: the general registers whose writer would have to wait for a
+  /// scoreboard.
+  std::vector<RegisterSet> lateReads;
   std::vector<SmallVector<Rivals, 0>> bankRivals;
   SmallVector<unsigned> lastLateRead;
 };
@@ -194,7 +195,7 @@ void RegisterPlanner::studyReads(unsigned block) {
   constexpr ValueId none = RegisterPlan::none;
   std::array<ValueId, 3> previous = {none, none, none};
   for (unsigned position : liveness.getPositions(block)) {
-    Liveness::Point point = liveness.getPoint(position);
+    Liveness::Point point = liveness.visitPoint(position);
     const InstructionInfo &info = point.inst.getInfo();
     if (info.is(InstructionInfo::ReadsLate)) {
       for (Liveness::Use use : point.uses)
@@ -278,7 +279,7 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
         strategy == Strategy::Tight)
       break;
     unsigned def = liveness.getDefPosition(id), lane = groups.getPlace(id).lane;
-    RegisterSet beingRead = lateReads.getTaken({def, def + 1}) >> lane;
+    RegisterSet beingRead = lateReads[def] >> lane;
     // A load queues behind those reads. It can use their registers at no cost,
     // and so leave the others to instructions that would have to wait.
     Inst maker = liveness.getPoint(def).inst;
@@ -315,7 +316,8 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
     unsigned number = plan.registers[id] = best + groups.getPlace(id).lane;
     plan.binding[id] = isBinding;
     if (isGeneral && lastLateRead[id])
-      lateReads.reserve(getLateSpan(id), RegisterSet().set(number));
+      for (auto [position, end] = getLateSpan(id); position < end; ++position)
+        lateReads[position].set(number);
   }
   return true;
 }
@@ -362,7 +364,7 @@ float RegisterPlanner::run(Strategy newStrategy,
   strategy = newStrategy;
   plan.registers.assign(liveness.getNumValues(), RegisterPlan::none);
   plan.binding = llvm::BitVector(liveness.getNumValues());
-  lateReads = RegisterTimeline(liveness.getNumPoints());
+  lateReads.assign(liveness.getNumPoints(), {});
   reserveUnavailable();
   float failures = 0;
   for (unsigned index : orderGroups(pinned))

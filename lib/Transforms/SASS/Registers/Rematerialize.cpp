@@ -122,7 +122,7 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
       return;
     const auto &liveness = getAnalysis<Liveness>();
     const ControlFlow &flow = liveness.getFlow();
-    RegisterLimits limits(function, flow);
+    RegisterLimits limits(function, liveness);
     // A uniform register may not be kept alive across a call.
     if (limits.calls)
       return markAllAnalysesPreserved();

@@ -28,7 +28,7 @@ struct ScheduleForLatencyPass
     const auto &liveness = getAnalysis<Liveness>();
     const ControlFlow &flow = liveness.getFlow();
     markAnalysesPreserved<ControlFlow>();
-    RegisterLimits limits(function, flow);
+    RegisterLimits limits(function, liveness);
     DependenceGraph graph(liveness);
     unsigned distance =
         getSetting(function, setting::loadDistance).value_or(~0u);

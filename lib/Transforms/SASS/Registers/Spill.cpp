@@ -229,7 +229,7 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
     const auto &flow = getAnalysis<ControlFlow>();
     if (failed(verifyEdgesAreSplit(function, flow)))
       return signalPassFailure();
-    RegisterLimits limits(function, flow);
+    RegisterLimits limits(function, getAnalysis<Liveness>());
     markAnalysesPreserved<ControlFlow>();
     bool isChanged = false;
     auto noteChange = [&] {

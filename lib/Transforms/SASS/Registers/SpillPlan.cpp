@@ -249,7 +249,10 @@ void SpillPlanner::enterBlock() {
         mayArrive[id] = mark;
   };
   markArrivals(true);
-  llvm::for_each(liveness.getLiveIn(block), consider);
+  // Deep in a nest of loops, most of them were evicted long ago.
+  for (ValueId id : liveness.getLiveIn(block))
+    if (mayArrive[id] || pinned[id] || (isHeader && nextUses.get(id) < farAway))
+      consider(id);
   llvm::for_each(liveness.getArguments(block), consider);
   markArrivals(false);
 
@@ -324,7 +327,7 @@ FailureOr<SpillPlan> SpillPlanner::run() {
       nextUses.enter(block);
       enterBlock();
       while (++position < liveness.getEnd(block))
-        if (const auto &point = liveness.getPoint(position);
+        if (const auto &point = liveness.visitPoint(position);
             failed(visit(point)))
           return point.inst->emitError("Insufficient registers (")
                  << capacities[block] << " are left by the budget) for '"
