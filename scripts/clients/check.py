@@ -177,11 +177,11 @@ def use_jax(session: Session, *arguments: str, **variables: str) -> str:
     shutil.copytree(session.shadow, toolkit, symlinks=True, dirs_exist_ok=True)
     shutil.copy(HERE / "keep-cubins.sh", toolkit / "bin/ptxas")
     flags = (
-        f"--xla_gpu_cuda_data_dir={toolkit} --xla_gpu_enable_libnvptxcompiler=false "
-        f"--xla_gpu_enable_libnvjitlink=false --xla_gpu_autotune_level=0 --xla_dump_to={dump}"
+        "--xla_gpu_enable_libnvptxcompiler=false --xla_gpu_enable_libnvjitlink=false "
+        f"--xla_gpu_autotune_level=0 --xla_dump_to={dump}"
     )
     output = session.python(
-        "jax", "jax_attention.py", *arguments,
+        "jax", "jax_attention.py", *arguments, CUDA_ROOT=toolkit,
         XLA_FLAGS=flags, ASSEMBLER=session.shadow / "bin/ptxas", CUBINS=cubins, **variables,
     )  # fmt: skip
     launches = "".join(path.read_text() for path in dump.rglob("*.thunk_sequence.txt"))
