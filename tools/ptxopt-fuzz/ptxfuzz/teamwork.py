@@ -68,11 +68,15 @@ class TeamworkMaker(StatementMaker):
         """One thread at a time, so lanes must be able to overtake those that spin."""
         if place.repeats > 1 or self.dice.chance(0.7):
             return self.branch(place, size)
-        top = self.label()
+        top, end = self.label(), self.label()
+        # The spinning grows with the square of the contenders, so a warp has four.
+        skip = f"and.b32 %t, %thread, 13;\nsetp.ne.u32 %tp, %t, 0;\n@%tp bra {end};"
         # The word starts with other bits than these.
         take = f"{top}:\natom.exch.b32 %t, {LOCK}, -1;\nsetp.eq.u32 %tp, %t, -1;\n@%tp bra {top};"
         body = self.body(replace(place.inside(False, MAX_REPEATS // 2), exits=()), min(size, 4))
-        return Statement([take, body, f"atom.exch.b32 %t, {LOCK}, 0;"], can_unwrap=False)
+        return Statement(
+            [skip, take, body, f"atom.exch.b32 %t, {LOCK}, 0;\n{end}:"], can_unwrap=False
+        )
 
     def nest(self, place: Place, size: int) -> Statement:
         """Divergent branches, at times more deeply nested than there are convergence barriers."""
