@@ -20,6 +20,11 @@ inline constexpr unsigned stackAlignment = 16, foreignStackAlignment = 8;
 /// frame that holds the true top of the stack.
 inline constexpr char allocaCursorName[] = "alloca_cursor";
 
+/// A function with this attribute is called with any number of words in place
+/// of its last input, which lies past the registers. That input is then their
+/// local address.
+inline constexpr char variadicName[] = "variadic";
+
 /// Whether a function writes results of that many words to memory. A word ahead
 /// of its arguments then holds their local address.
 constexpr bool returnsInMemory(unsigned numWords) {

@@ -244,6 +244,7 @@ void Layout::replace(ptx::GlobalOp variable) {
   } else if (variable.getStateSpace() == ptx::Mod::Shared) {
     global->setAttr("shared", builder.getUnitAttr());
   } else if (variable.isReference()) {
+    global->setDiscardableAttrs(variable->getDiscardableAttrDictionary());
     global->setAttr("reference", variable.getSpaceAttr());
     global.removeLinkageAttr();
   }

@@ -1,6 +1,7 @@
 //===- PTXDialect.cpp - The ptx dialect, functions and variables ----------===//
 
 #include "InstImpl.h"
+#include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Verify.h"
 
 using namespace ptxopt;
@@ -21,7 +22,13 @@ static LogicalResult verifySymbolUse(Inst inst, Operation *symbol) {
   if (!callee || callee.getKernel())
     return inst.emitOpError("needs a device function");
   FunctionType type = callee.getFunctionType();
-  if (inst.getSources(1).getTypes() != type.getInputs() ||
+  ArrayRef<Type> inputs = type.getInputs();
+  ValueRange passed = inst.getSources(1);
+  if (callee->hasAttr(variadicName) && !inputs.empty()) {
+    inputs = inputs.drop_back();
+    passed = passed.take_front(inputs.size());
+  }
+  if (passed.getTypes() != inputs ||
       inst->getResultTypes() != type.getResults())
     return inst.emitOpError("does not fit its callee's type ") << type;
   return success();

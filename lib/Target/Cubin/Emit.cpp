@@ -146,9 +146,6 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   } else if (entry.contains("generic")) {
     kind = Relocation::GenericAddress;
   }
-  if (byte && kind == Relocation::KernelHandle)
-    return op.emitError("'")
-           << variable.name << "' holds only part of a kernel's address";
 
   Segment &segment = cubin[variable.segment];
   uint64_t offset = variable.offset + at.getValue().getZExtValue();
@@ -164,6 +161,8 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
   if (byte)
     kind = Relocation::Kind(first + (kind == Relocation::Address
                                          ? Relocation::AddressByte
+                                     : kind == Relocation::KernelHandle
+                                         ? Relocation::KernelHandleByte
                                          : Relocation::GenericAddressByte));
   segment.relocations.push_back({offset, kind, symbol.getValue().str(), added});
   return success();
@@ -180,6 +179,18 @@ LogicalResult ModuleEmitter::emitReference(GlobalOp op) {
     return op.emitOpError("must be a texref, samplerref or surfref, with no "
                           "linkage and at most five modes");
   llvm::copy(modes, reference.modes.begin());
+  if (auto name = op->getAttrOfType<StringAttr>(parameterOfAttrName)) {
+    // Its kernel may have been left out.
+    auto kernel = symbols.lookup<FuncOp>(name);
+    if (!kernel)
+      return success();
+    auto ordinal = op->getAttrOfType<IntegerAttr>(ordinalAttrName);
+    if (!kernel.getKernel() || kernel.isExternal() || !ordinal ||
+        ordinal.getValue().ugt(UINT16_MAX))
+      return op.emitOpError("needs a defined kernel and an ordinal of 16 bits");
+    reference.kernel = name.str();
+    reference.ordinal = ordinal.getValue().getZExtValue();
+  }
   cubin.references.push_back(std::move(reference));
   return success();
 }

@@ -119,6 +119,9 @@ struct AttributeHeader {
 /// A small parameter's last word holds its size from this bit on.
 inline constexpr unsigned parameterSizeShift = 18;
 
+/// The offset of a parameter that is a reference. Its first word is the symbol.
+inline constexpr uint32_t referenceParameterOffset = 0xffff;
+
 /// The `.debug_line` section. Each relocation names a function.
 Segment buildLineTable(const Cubin &cubin);
 

@@ -358,7 +358,9 @@ void Reader::readParameter(Function &kernel, bool isSmall, Words words) {
   unsigned ordinal = words[1] & 0xffff;
   Parameter parameter{words[1] >> 16,
                       isSmall ? words[2] >> parameterSizeShift : words[2]};
-  if (!check(isWithin(parameterBase + parameter.offset, parameter.size,
+  if (!check(parameter.offset != referenceParameterOffset,
+             "a kernel takes a reference as a parameter") ||
+      !check(isWithin(parameterBase + parameter.offset, parameter.size,
                       bankBytes) &&
                  ordinal * sizeof(Parameter) <= budget,
              "a parameter is out of range"))

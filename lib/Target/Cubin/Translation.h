@@ -13,6 +13,8 @@ namespace ptxopt::cubin {
 inline constexpr StringLiteral targetAttrName = "ptxopt.target";
 inline constexpr StringLiteral samplersAttrName = "ptxopt.separate_samplers";
 inline constexpr StringLiteral referenceAttrName = "reference";
+inline constexpr StringLiteral parameterOfAttrName = "parameter_of";
+inline constexpr StringLiteral ordinalAttrName = "ordinal";
 inline constexpr StringLiteral calleeAttrName = "callee";
 inline constexpr StringLiteral sharedAttrName = "shared";
 inline constexpr StringLiteral offsetOfAttrName = "offset_of";

@@ -7,6 +7,7 @@
 
 #include "Format.h"
 
+#include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Endian.h"
@@ -63,7 +64,11 @@ uint8_t getBinding(Linkage linkage) {
 
 class Writer {
 public:
-  explicit Writer(const Cubin &cubin) : cubin(cubin) {}
+  explicit Writer(const Cubin &cubin) : cubin(cubin) {
+    for (const Reference &reference : cubin.references)
+      if (!reference.kernel.empty())
+        referencesByKernel[reference.kernel].push_back(&reference);
+  }
   Bytes write();
 
 private:
@@ -80,6 +85,8 @@ private:
   struct Symbol {
     std::string name;
     Elf64_Sym entry;
+    /// Less than the whole name, if the rest only makes it unique here.
+    size_t writtenLength = StringRef::npos;
   };
 
   unsigned addSection(const Twine &name, Elf64_Shdr header, Bytes data = {});
@@ -99,6 +106,7 @@ private:
   uint32_t getSymbol(StringRef name) const { return symbolIndices.at(name); }
 
   void fillAttributes(const Function &function, FunctionSections own);
+  void addParameters(Bytes &bytes, const Function &kernel) const;
   void addKernelAttributes(Bytes &bytes, const Function &kernel) const;
   void addSamplerAttributes(Bytes &bytes) const;
   void addCallGraph();
@@ -107,6 +115,7 @@ private:
   Bytes layOut();
 
   const Cubin &cubin;
+  StringMap<SmallVector<const Reference *>> referencesByKernel;
   std::vector<Section> sections;
   std::vector<FunctionSections> functionSections;
   std::array<unsigned, numSegmentKinds> segmentSections = {};
@@ -281,6 +290,13 @@ void Writer::addSymbols() {
     if (own.parameters)
       addSymbol(".nv.constant0." + function.name, STB_LOCAL, STT_SECTION,
                 {.st_shndx = uint16_t(own.parameters)});
+    for (const Reference *reference :
+         referencesByKernel.lookup(function.name)) {
+      addSymbol(reference->name, STB_LOCAL,
+                textureType + uint8_t(reference->kind),
+                {.st_shndx = uint16_t(own.text)});
+      symbols.back().writtenLength = reference->name.find('.');
+    }
   }
   for (const Variable &variable : cubin.variables) {
     uint8_t flags = variable.isManaged ? ManagedSymbol : 0;
@@ -313,8 +329,9 @@ void Writer::addSymbols() {
                .st_size = variable.size});
   }
   for (const Reference &reference : cubin.references)
-    addSymbol(reference.name, STB_GLOBAL, textureType + uint8_t(reference.kind),
-              {});
+    if (reference.kernel.empty())
+      addSymbol(reference.name, STB_GLOBAL,
+                textureType + uint8_t(reference.kind), {});
   for (const std::string &name : cubin.descriptorSizes)
     addSymbol(name, STB_WEAK, STT_OBJECT, {.st_size = sizeof(uint32_t)});
 }
@@ -329,7 +346,8 @@ void Writer::fillSymbolTable() {
   for (auto [index, symbol] : enumerate(symbols)) {
     symbolIndices[symbol.name] = index;
     symbol.entry.st_name = names.size();
-    appendString(names, symbol.name);
+    appendString(names,
+                 StringRef(symbol.name).take_front(symbol.writtenLength));
     append(sections[SymbolTable].data, symbol.entry);
   }
 }
@@ -338,15 +356,34 @@ void Writer::fillSymbolTable() {
 // Sections that name symbols
 //===----------------------------------------------------------------------===//
 
-void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
-  uint32_t parameterBytes = kernel.getParameterBytes();
-  bool isSmall = parameterBytes <= maxSmallParameterBytes;
-  for (auto [ordinal, parameter] : enumerate(kernel.parameters))
+void Writer::addParameters(Bytes &bytes, const Function &kernel) const {
+  bool isSmall = kernel.getParameterBytes() <= maxSmallParameterBytes;
+  auto add = [&](uint32_t ordinal, Parameter parameter, uint32_t symbol = 0,
+                 uint32_t space = 0) {
     addAttribute(
         bytes, isSmall ? Attribute::SmallParameter : Attribute::LargeParameter,
-        {0, uint32_t(ordinal) | parameter.offset << 16,
-         isSmall ? parameter.size << parameterSizeShift | 0x1f000
-                 : parameter.size});
+        {symbol, ordinal | parameter.offset << 16,
+         isSmall ? parameter.size << parameterSizeShift | 0x1f000 | space << 8
+                 : parameter.size | space << 24});
+  };
+  constexpr uint32_t spacesByKind[] = {6, 8, 7};
+  SmallDenseSet<uint32_t> taken;
+  for (const Reference *reference : referencesByKernel.lookup(kernel.name)) {
+    taken.insert(reference->ordinal);
+    add(reference->ordinal, {referenceParameterOffset, 0},
+        getSymbol(reference->name), spacesByKind[unsigned(reference->kind)]);
+  }
+  uint32_t ordinal = 0;
+  for (const Parameter &parameter : kernel.parameters) {
+    while (taken.contains(ordinal))
+      ++ordinal;
+    add(ordinal++, parameter);
+  }
+}
+
+void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
+  addParameters(bytes, kernel);
+  uint32_t parameterBytes = kernel.getParameterBytes();
   if (parameterBytes) {
     addAttribute(bytes, Attribute::ParameterBytes, AttributeHeader::Half,
                  parameterBytes);
@@ -379,7 +416,7 @@ void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
 void Writer::addSamplerAttributes(Bytes &bytes) const {
   addAttribute(bytes, Attribute::SeparateSamplers, AttributeHeader::Flag);
   for (const Reference &sampler : cubin.references) {
-    if (sampler.kind != Reference::Kind::Sampler)
+    if (sampler.kind != Reference::Kind::Sampler || !sampler.kernel.empty())
       continue;
     uint32_t symbol = getSymbol(sampler.name);
     addAttribute(bytes, Attribute::SamplerModes,

@@ -59,12 +59,15 @@ static ParseResult parseAlignment(Lexer &lexer, uint64_t &alignment) {
 }
 
 static ParseResult parseAttributes(Lexer &lexer, Declaration &declaration) {
-  if (lexer.expect("("))
-    return failure();
-  if (lexer.at(".unified"))
-    return lexer.error(lexer.peek(), "'.unified' variables are not supported");
-  declaration.isManaged = true;
-  return failure(lexer.expect(".managed") || lexer.expect(")"));
+  auto parseAttribute = [&]() -> ParseResult {
+    if (lexer.at(".unified"))
+      return lexer.error(lexer.peek(),
+                         "'.unified' variables are not supported");
+    declaration.isManaged = true;
+    return lexer.expect(".managed");
+  };
+  return failure(lexer.expect("(") || lexer.parseList(parseAttribute) ||
+                 lexer.expect(")"));
 }
 
 /// Parses the space, alignment, attributes and type that come before a name.
@@ -90,7 +93,8 @@ static ParseResult parseQualifiers(Lexer &lexer, Declaration &declaration) {
       alignment = &pointeeAlignment;
       if (getDeclaredSpace(lexer.peek()))
         lexer.take();
-    } else if (isReference(mod) && *space == Mod::Global &&
+    } else if (isReference(mod) &&
+               (*space == Mod::Global || *space == Mod::Param) &&
                declaration.type == Mod::None) {
       declaration.space = mod;
       declaration.alignment = 1;
@@ -116,6 +120,8 @@ static ParseResult parseDeclarator(Lexer &lexer, Declaration &declaration) {
     return failure();
   if (declaration.name.text.contains('.'))
     return lexer.error(declaration.name, "A name cannot hold a dot");
+  if (isReference(declaration.space) && lexer.at("["))
+    return lexer.error(declaration.name, "A reference cannot be an array");
   if (isReference(declaration.space))
     return success();
   if (declaration.space == Mod::None)
@@ -169,22 +175,30 @@ ptx::parseDeclarations(Lexer &lexer,
                  lexer.parseList(parseVariable) || lexer.expect(";"));
 }
 
+namespace {
+enum class ListKind : uint8_t { Results, Inputs, KernelParameters };
+} // namespace
+
 /// Parses a list whose `(` has been taken.
 static ParseResult parseParameters(Lexer &lexer,
                                    SmallVectorImpl<Declaration> &list,
-                                   bool mayEndUnsized) {
+                                   ListKind kind) {
   uint64_t bytes = 0;
   return lexer.parseListUntil(")", [&]() -> ParseResult {
     Declaration &parameter = list.emplace_back();
+    bool isParam = lexer.at(".param");
     if (parseQualifiers(lexer, parameter) || parseDeclarator(lexer, parameter))
       return failure();
+    if (isReference(parameter.space) && kind != ListKind::KernelParameters)
+      return lexer.error(parameter.name,
+                         "Only a kernel can take a reference as a parameter");
     bool isOneRegister =
         parameter.space == Mod::None && !parameter.count &&
         (parameter.type != Mod::Pred || parameter.vectorSize == 1);
-    if (parameter.space != Mod::Param && !isOneRegister)
+    if (!isParam && !isOneRegister)
       return lexer.error(parameter.name,
                          "A parameter must be a .param or one .reg");
-    if (parameter.isUnsized && (!mayEndUnsized || !lexer.at(")")))
+    if (parameter.isUnsized && (kind != ListKind::Inputs || !lexer.at(")")))
       return lexer.error(
           parameter.name,
           "Only the last input of a device function can be an unsized array");
@@ -199,8 +213,10 @@ static ParseResult parseParameters(Lexer &lexer,
 /// The byte at which a call passes each parameter, counting through the
 /// registers and on into the stack. As in ptxas's relocatable code, each takes
 /// the first aligned run of free registers that holds all of it, if any does.
+/// Only in an object does the stack have to be laid out as by ptxas too.
 static SmallVector<unsigned> placeParameters(ArrayRef<Declaration> parameters,
-                                             unsigned firstRegister) {
+                                             unsigned firstRegister,
+                                             bool isRelocatable) {
   SmallVector<unsigned> places;
   uint64_t taken = llvm::maskTrailingOnes<uint64_t>(firstRegister);
   uint64_t stackBytes = 0;
@@ -213,13 +229,15 @@ static SmallVector<unsigned> placeParameters(ArrayRef<Declaration> parameters,
     unsigned first = 0;
     while (first + numWords <= numArgumentRegisters && taken & getRun(first))
       first += step;
-    if (first + numWords <= numArgumentRegisters) {
+    if (first + numWords <= numArgumentRegisters &&
+        !(isRelocatable && parameter.isUnsized)) {
       taken |= getRun(first);
       places.push_back(4 * first);
       continue;
     }
-    // A `.reg` is read and written as whole words.
-    uint64_t unit = parameter.space == Mod::Param ? 1 : 4;
+    // A `.reg` is read and written as whole words, and ptxas starts every
+    // parameter at one.
+    uint64_t unit = parameter.space == Mod::Param && !isRelocatable ? 1 : 4;
     stackBytes =
         llvm::alignTo(stackBytes, std::clamp(parameter.getAlignment(), unit,
                                              maxPassedAlignment));
@@ -233,8 +251,9 @@ static SmallVector<unsigned> placeParameters(ArrayRef<Declaration> parameters,
 /// padding included, with each 64-bit piece as one.
 static SmallVector<Type> getInputs(Builder builder,
                                    MutableArrayRef<Declaration> parameters,
-                                   unsigned firstWord) {
-  SmallVector<unsigned> places = placeParameters(parameters, firstWord);
+                                   unsigned firstWord, bool isRelocatable) {
+  SmallVector<unsigned> places =
+      placeParameters(parameters, firstWord, isRelocatable);
   SmallVector<unsigned> widths;
   for (auto [parameter, place] : llvm::zip_equal(parameters, places)) {
     size_t end = llvm::divideCeil(place + parameter.getSize(), 4);
@@ -257,12 +276,14 @@ static SmallVector<Type> getInputs(Builder builder,
 }
 
 ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
-                                bool isKernel) {
+                                bool isKernel, bool isRelocatable) {
   if ((!isKernel && lexer.consume("(") &&
-       parseParameters(lexer, signature.results, /*mayEndUnsized=*/false)) ||
+       parseParameters(lexer, signature.results, ListKind::Results)) ||
       lexer.expect(Token::Word, name) ||
-      (lexer.consume("(") && parseParameters(lexer, signature.parameters,
-                                             /*mayEndUnsized=*/!isKernel)))
+      (lexer.consume("(") &&
+       parseParameters(lexer, signature.parameters,
+                       isKernel ? ListKind::KernelParameters
+                                : ListKind::Inputs)))
     return failure();
   Builder builder(lexer.getContext());
   SmallVector<Type> inputs, results;
@@ -273,11 +294,13 @@ ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
     numResultWords += llvm::divideCeil(result.getSize(), 4);
   }
   if (!isKernel)
-    inputs = getInputs(builder, signature.parameters,
-                       /*firstWord=*/returnsInMemory(numResultWords));
+    inputs =
+        getInputs(builder, signature.parameters,
+                  /*firstWord=*/returnsInMemory(numResultWords), isRelocatable);
   if (signature.endsInUnsizedArray()) {
     signature.parameters.back().firstInput = inputs.size();
     inputs.push_back(builder.getI64Type());
+    signature.isVariadic = isRelocatable;
   }
   signature.type = builder.getFunctionType(inputs, results);
   return success();

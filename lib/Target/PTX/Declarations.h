@@ -21,7 +21,7 @@ ParseResult parseNumberedNames(Lexer &lexer, const Token &name,
 
 /// Parses `(results) name (parameters)`, where either list may be missing.
 ParseResult parseSignature(Lexer &lexer, Token &name, Signature &signature,
-                           bool isKernel);
+                           bool isKernel, bool isRelocatable);
 
 /// Fails if the size of `declaration` is more than `limit`, or than its space
 /// allows.

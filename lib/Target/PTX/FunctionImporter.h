@@ -49,6 +49,8 @@ struct Argument {
   Kind kind = Scalar;
   /// Written after `|`, as a second dest.
   bool followsBar = false;
+  /// An address that `.unified` follows.
+  bool isUnified = false;
   SmallVector<Operand, 1> operands;
 };
 
@@ -75,7 +77,11 @@ public:
         carry(builder.addRegisters(2, 1)) {}
 
   /// Parses from `{` to `}`.
-  ParseResult run();
+  ParseResult run(bool keepsResultsInMemory);
+
+  /// Whether the address of a result was taken after its pieces had been used.
+  /// The body is then wrong.
+  bool hasMovedResultLate = false;
 
 private:
   struct Label {
@@ -130,6 +136,7 @@ private:
 
   // Instructions.cpp
   ParseResult parseInstruction();
+  ParseResult checkUnified(const Spelling &spelling, const Operand &base);
   ParseResult buildMove(const Modifiers &modifiers);
   ParseResult buildPack(Mod type);
   ParseResult buildUnpack(Mod type);
@@ -142,7 +149,7 @@ private:
 
   // Parameters.cpp
   ParseResult declareKernelParameters();
-  ParseResult declareFunctionParameters();
+  ParseResult declareFunctionParameters(bool keepsResultsInMemory);
   void addPieces(Symbol &parameter);
   Value readBytes(Symbol &parameter, unsigned offset, unsigned width);
   void writeBytes(Symbol &parameter, unsigned offset, unsigned width,
@@ -155,7 +162,8 @@ private:
                          SmallVectorImpl<Value> &pieces);
   ParseResult writePieces(const Operand &operand, const Declaration &formal,
                           ValueRange pieces);
-  Value copyToFrame(const Operand &array, const Declaration &formal);
+  ParseResult passArray(const Operand &array, const Signature &called,
+                        SmallVectorImpl<Value> &passed);
   ParseResult parseCall(const Spelling &spelling);
   ParseResult buildReturn(Modifiers modifiers);
 

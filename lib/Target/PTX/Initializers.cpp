@@ -52,11 +52,12 @@ ParseResult InitializerParser::parseAddress(NamedAttrList &address) {
       (isGeneric && lexer.expect(")")) || parseOffset(lexer, addend))
     return failure();
   const Symbol *symbol = scopes.find(name.text);
-  if (!symbol || !symbol->op || symbol->declaration.space == Mod::Shared ||
-      isReference(symbol->declaration.space))
+  if (!symbol || !symbol->op || symbol->declaration.space == Mod::Shared)
     return lexer.error(name, "'" + name.text + "' has no constant address");
   address.append("addend", builder.getI64IntegerAttr(addend));
-  if (isGeneric && symbol->kind == Symbol::Global)
+  // As with ptxas, a reference has only a generic address.
+  if ((isGeneric && symbol->kind == Symbol::Global) ||
+      isReference(symbol->declaration.space))
     address.append("generic", builder.getUnitAttr());
   address.append("symbol", SymbolRefAttr::get(symbol->op));
   return success();

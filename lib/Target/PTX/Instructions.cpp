@@ -29,6 +29,19 @@ static const Operand *getParameterAddress(const Argument &argument) {
              : nullptr;
 }
 
+/// Such a load adds the offset of the table of `.unified` variables. A whole
+/// program has none, and ptxas adds 0 there.
+ParseResult FunctionImporter::checkUnified(const Spelling &spelling,
+                                           const Operand &base) {
+  Mod space = spelling.modifiers.get(Field::Space);
+  if (spelling.opcode != Opcode::Ld || base.kind == Operand::Variable ||
+      (space != Mod::None && space != Mod::Global))
+    return error("Illegal use of '.unified' in '" + name.text + "'");
+  if (parent.options.isRelocatable)
+    return error("'.unified' loads are not supported in relocatable code");
+  return success();
+}
+
 ParseResult FunctionImporter::parseInstruction() {
   // Modifiers may be set apart by blanks.
   std::string joined;
@@ -64,6 +77,9 @@ ParseResult FunctionImporter::parseInstruction() {
 
   if (parseArguments())
     return failure();
+  for (const Argument &argument : arguments)
+    if (argument.isUnified && checkUnified(spelling, argument.operands[0]))
+      return failure();
   if (spelling.isMove)
     return buildMove(spelling.modifiers);
   bool isLoad = spelling.opcode == Opcode::Ld;

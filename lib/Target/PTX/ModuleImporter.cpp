@@ -4,6 +4,7 @@
 #include "Declarations.h"
 #include "Expression.h"
 #include "FunctionImporter.h"
+#include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Setting.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -12,7 +13,7 @@ using namespace ptxopt::ptx;
 
 ModuleImporter::ModuleImporter(StringRef text, StringAttr fileName,
                                const ImportOptions &options)
-    : lexer(text, fileName), text(text), options(options),
+    : lexer(text, fileName), options(options), text(text),
       module(ModuleOp::create(lexer.getLocation({}))),
       builder(module->getBodyRegion()) {}
 
@@ -320,15 +321,9 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
 
 const Signature *ModuleImporter::parseSignature(Token &name, bool isKernel) {
   Signature &signature = signatures.emplace_back();
-  if (ptx::parseSignature(lexer, name, signature, isKernel))
+  if (ptx::parseSignature(lexer, name, signature, isKernel,
+                          options.isRelocatable))
     return nullptr;
-  // ptxas's code would look for the array itself on the stack.
-  if (options.isRelocatable && signature.endsInUnsizedArray()) {
-    (void)lexer.error(
-        signature.parameters.back().name,
-        "An unsized array parameter is not supported in relocatable code");
-    return nullptr;
-  }
   return &signature;
 }
 
@@ -348,10 +343,13 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
                                 signature->type);
     symbol->signature = signature;
     cast<FuncOp>(symbol->op).setKernel(isKernel);
+    if (signature->isVariadic)
+      symbol->op->setAttr(variadicName, builder.getUnitAttr());
   }
   auto function = cast<FuncOp>(symbol->op);
   if (function.getFunctionType() != signature->type ||
-      function.getKernel() != isKernel)
+      function.getKernel() != isKernel ||
+      function->hasAttr(variadicName) != signature->isVariadic)
     return lexer.error(name,
                        "'" + name.text + "' does not match its declaration");
   if (!linkage.empty() && linkage != "extern")
@@ -371,13 +369,36 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   }
   if (!function.isExternal())
     return lexer.error(name, "Duplicate definition of '" + name.text + "'");
+  function->setLoc(lexer.getLocation(name));
+  return parseBody(function, *signature);
+}
 
+/// A result has to be in memory from the start if its address is taken. Where
+/// that comes to light too late, the body is read a second time.
+ParseResult ModuleImporter::parseBody(FuncOp function,
+                                      const Signature &signature) {
   // The variables that the body declares go before it.
   function->moveBefore(module->getBody(), module->getBody()->end());
-  function->setLoc(lexer.getLocation(name));
   OpBuilder::InsertionGuard guard(builder);
   builder.setInsertionPoint(function);
-  return FunctionImporter(*this, function, *signature).run();
+  Operation *previous = function->getPrevNode();
+  Lexer start = lexer;
+  FunctionImporter first(*this, function, signature);
+  if (first.run(/*keepsResultsInMemory=*/false))
+    return failure();
+  if (!first.hasMovedResultLate)
+    return success();
+
+  function.getBody().dropAllReferences();
+  function.getBody().getBlocks().clear();
+  while (function->getPrevNode() != previous) {
+    auto variable = cast<GlobalOp>(function->getPrevNode());
+    linkedGlobals.erase(variable.getSymName());
+    variable.erase();
+  }
+  lexer = start;
+  return FunctionImporter(*this, function, signature)
+      .run(/*keepsResultsInMemory=*/true);
 }
 
 /// An alias becomes a function that calls the other.
@@ -396,6 +417,9 @@ ParseResult ModuleImporter::parseAlias() {
       alias.getFunctionType() != target.getFunctionType())
     return lexer.error(names[0], "An alias must be a declared device function "
                                  "with the signature of its target");
+  if (alias->hasAttr(variadicName) || target->hasAttr(variadicName))
+    return lexer.error(
+        names[0], "In relocatable code, an alias cannot take an unsized array");
   SSABuilder body(alias);
   InstSpec call(Opcode::Call, {},
                 {Source(), Source(alias.getBody().getArguments())});

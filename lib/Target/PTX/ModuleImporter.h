@@ -41,12 +41,14 @@ public:
   Lexer lexer;
   Scopes scopes;
   bool hasSeparateSamplers = false;
+  const ImportOptions options;
 
 private:
   ParseResult parseHeader();
   ParseResult parseTarget();
   ParseResult parseStatement();
   ParseResult parseFunction(StringRef linkage, bool isKernel);
+  ParseResult parseBody(FuncOp function, const Signature &signature);
   ParseResult parseDimensions(DenseI32ArrayAttr &result);
   ParseResult parseCount(IntegerAttr &result);
   ParseResult parseAlias();
@@ -54,7 +56,6 @@ private:
   void findSourceFiles();
 
   StringRef text;
-  ImportOptions options;
   OwningOpRef<ModuleOp> module;
   OpBuilder builder;
   llvm::StringMap<Spelling> spellings;

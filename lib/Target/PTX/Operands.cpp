@@ -158,8 +158,11 @@ ParseResult FunctionImporter::parseArgument() {
   arguments.emplace_back().kind = Argument::Address;
   if (parseElement())
     return failure();
-  if (!lexer.consume(","))
-    return lexer.expect("]");
+  if (!lexer.consume(",")) {
+    ParseResult closed = lexer.expect("]");
+    arguments.back().isUnified = lexer.consume(".unified");
+    return closed;
+  }
   if (parseElements(Argument::Coordinates, Argument::Coordinates))
     return failure();
   if (parent.hasSeparateSamplers && lexer.consume(",")) {
@@ -213,7 +216,9 @@ Value FunctionImporter::getAddressOf(Symbol &symbol, unsigned width) {
           symbol.declaration.getSize(), symbol.declaration.getAlignment());
     return builder.resize(symbol.address, width);
   default:
-    if (symbol.address || symbol.isInput || symbol.isUntouchedResult)
+    hasMovedResultLate |=
+        symbol.isResult && symbol.isTouched && !symbol.address;
+    if (symbol.address || symbol.isInput || symbol.isResult)
       return builder.resize(spillParameter(symbol), width);
     (void)error("Cannot take the address of '" + symbol.declaration.name.text +
                 "'");

@@ -17,7 +17,16 @@ using cubin::parameterBase;
 ParseResult FunctionImporter::declareKernelParameters() {
   SmallVector<int32_t> layout;
   uint64_t end = parameterBase;
-  for (const Declaration &parameter : signature.parameters) {
+  for (auto [ordinal, parameter] : llvm::enumerate(signature.parameters)) {
+    // It is a variable like any other reference, and takes no bytes.
+    if (isReference(parameter.space)) {
+      if (parent.parseGlobal(parameter, /*linkage=*/{}))
+        return failure();
+      Operation *reference = parent.scopes.find(parameter.name.text)->op;
+      reference->setAttr("parameter_of", function.getSymNameAttr());
+      reference->setAttr("ordinal", builder.getI32IntegerAttr(ordinal));
+      continue;
+    }
     Symbol *symbol = parent.declare(Symbol::KernelParameter, parameter);
     if (!symbol)
       return failure();
@@ -77,7 +86,8 @@ static void putPieces(InstBuilder &builder, const Declaration &formal,
   }
 }
 
-ParseResult FunctionImporter::declareFunctionParameters() {
+ParseResult
+FunctionImporter::declareFunctionParameters(bool keepsResultsInMemory) {
   auto declareOperand = [&](const Declaration &formal, Operand &operand) {
     operand.token = formal.name;
     operand.kind =
@@ -91,7 +101,9 @@ ParseResult FunctionImporter::declareFunctionParameters() {
   for (const Declaration &formal : signature.results) {
     if (!declareOperand(formal, results.emplace_back()))
       return failure();
-    results.back().symbol->isUntouchedResult = true;
+    results.back().symbol->isResult = true;
+    if (keepsResultsInMemory && formal.space == Mod::Param)
+      spillParameter(*results.back().symbol);
   }
   for (const Declaration &formal : signature.parameters) {
     Operand operand;
@@ -162,7 +174,7 @@ static Value allocatePieces(InstBuilder entry, const Declaration &parameter) {
 }
 
 static void storePieces(InstBuilder &builder, Value address,
-                        ArrayRef<Value> pieces) {
+                        ValueRange pieces) {
   for (auto [index, piece] : llvm::enumerate(pieces)) {
     unsigned width = getWidth(piece);
     builder.inst({Opcode::St,
@@ -187,7 +199,7 @@ ParseResult FunctionImporter::buildParameterAccess(const Spelling &spelling,
                                                    const Operand &address,
                                                    const Argument &data) {
   Symbol &parameter = *address.symbol;
-  parameter.isUntouchedResult = false;
+  parameter.isTouched = true;
   Mod typeMod = spelling.modifiers.get(Field::Type);
   OperandType type = OperandType::get(typeMod, /*isRelaxed=*/true);
   unsigned size = type.width / 8;
@@ -249,7 +261,7 @@ ParseResult FunctionImporter::readPieces(const Operand &operand,
                                          SmallVectorImpl<Value> &pieces) {
   unsigned width = formal.getPieceWidth();
   if (Symbol *parameter = getParameter(operand)) {
-    parameter->isUntouchedResult = false;
+    parameter->isTouched = true;
     for (unsigned piece = 0; piece < formal.getNumPieces(); ++piece) {
       int32_t offset = piece * width / 8;
       pieces.push_back(
@@ -293,9 +305,13 @@ ParseResult FunctionImporter::writePieces(const Operand &operand,
                                           ValueRange pieces) {
   unsigned width = formal.getPieceWidth();
   if (Symbol *parameter = getParameter(operand)) {
-    if (parameter->address)
-      return mismatch(operand);
-    parameter->isUntouchedResult = false;
+    if (parameter->address) {
+      const Declaration &own = parameter->declaration;
+      if (own.getPieceWidth() != width || own.getNumPieces() < pieces.size())
+        return mismatch(operand);
+      return storePieces(builder, parameter->address, pieces), success();
+    }
+    parameter->isTouched = true;
     for (auto [index, piece] : llvm::enumerate(pieces))
       writeBytes(*parameter, index * width / 8, width, piece);
     return success();
@@ -322,22 +338,27 @@ ParseResult FunctionImporter::writePieces(const Operand &operand,
                    : pieces[0]);
 }
 
-/// The local address of a copy of `array`, which is passed for the unsized
-/// `formal`. Null after an error.
-Value FunctionImporter::copyToFrame(const Operand &array,
-                                    const Declaration &formal) {
+/// Appends what stands for the unsized array of `called`: the pieces of
+/// `array`, or the local address of a copy.
+ParseResult FunctionImporter::passArray(const Operand &array,
+                                        const Signature &called,
+                                        SmallVectorImpl<Value> &passed) {
   if (!getParameter(array))
-    return (void)mismatch(array), Value();
-  if (array.symbol->declaration.isUnsized)
-    return getAddressOf(*array.symbol, 64);
-  Declaration sized = array.symbol->declaration;
-  sized.alignment = std::max(sized.alignment, formal.getAlignment());
+    return mismatch(array);
+  Declaration given = array.symbol->declaration;
+  if (called.isVariadic)
+    return given.isUnsized ? mismatch(array) : readPieces(array, given, passed);
+  if (given.isUnsized)
+    return success(passed.emplace_back(getAddressOf(*array.symbol, 64)) !=
+                   nullptr);
+  given.alignment =
+      std::max(given.alignment, called.parameters.back().getAlignment());
   SmallVector<Value> pieces;
-  if (readPieces(array, sized, pieces))
-    return nullptr;
-  Value address = allocatePieces(builder.atEntry(), sized);
-  storePieces(builder, address, pieces);
-  return address;
+  if (readPieces(array, given, pieces))
+    return failure();
+  passed.push_back(allocatePieces(builder.atEntry(), given));
+  storePieces(builder, passed.back(), pieces);
+  return success();
 }
 
 /// call (results), callee, (arguments), prototype
@@ -385,7 +406,8 @@ ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
     passed.push_back(builder.getUndefined(type.getIntOrFloatBitWidth()));
   for (auto [operand, formal] : llvm::zip(inputs, called->parameters)) {
     if (formal.isUnsized) {
-      if (!(passed.back() = copyToFrame(operand, formal)))
+      passed.pop_back();
+      if (passArray(operand, *called, passed))
         return failure();
       continue;
     }

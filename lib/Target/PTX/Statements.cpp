@@ -8,11 +8,12 @@ using namespace ptxopt::ptx;
 
 static constexpr unsigned maxScopeDepth = 1000;
 
-ParseResult FunctionImporter::run() {
+ParseResult FunctionImporter::run(bool keepsResultsInMemory) {
   name = lexer.peek();
   parent.scopes.push();
-  if ((function.getKernel() ? declareKernelParameters()
-                            : declareFunctionParameters()) ||
+  if ((function.getKernel()
+           ? declareKernelParameters()
+           : declareFunctionParameters(keepsResultsInMemory)) ||
       openScope())
     return failure();
   while (!labels.empty())

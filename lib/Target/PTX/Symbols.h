@@ -50,8 +50,10 @@ struct Declaration {
 struct Signature {
   SmallVector<Declaration, 0> results, parameters;
   FunctionType type;
+  /// Whether a call passes the unsized array itself, as ptxas's objects do.
+  bool isVariadic = false;
 
-  /// A call may leave out such an array. What it passes is the local address of
+  /// A call may leave out such an array. The last input is the local address of
   /// a copy.
   bool endsInUnsizedArray() const {
     return !parameters.empty() && parameters.back().isUnsized;
@@ -81,9 +83,10 @@ struct Symbol {
   unsigned index = 0;
   /// Of a `Parameter`: the function was called with it.
   bool isInput = false;
-  /// Of a `Parameter` that the function returns: nothing has used its pieces
-  /// yet, so it can still move to memory.
-  bool isUntouchedResult = false;
+  /// Of a `Parameter`: the function returns it.
+  bool isResult = false;
+  /// Of a `Parameter`: something has used its pieces.
+  bool isTouched = false;
   /// Where a `Local` is, or a `Parameter` once its address is taken.
   Value address;
   /// Of a `Global` or a `Function`.

@@ -2,13 +2,15 @@
 //
 // Takes any module. A real call saves every live register and hides its
 // arguments from every other pass, so a function is inlined unless it is
-// recursive, grows the stack, or is too large to copy to all its callers.
+// recursive or variadic, grows the stack, or is too large to copy to all its
+// callers.
 //
 // Sizes are summed from the leaves of the call graph up. The copying then goes
 // from the surviving functions down, so the time is linear in the output.
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "mlir/IR/IRMapping.h"
@@ -102,8 +104,10 @@ void Inliner::decide(uint64_t maxGrowth) {
                         function->size * (function->numCalls - 1) > maxGrowth;
       StringRef obstacle = cycle.hasCycle()       ? "it is recursive"
                            : function->growsStack ? "it uses alloca"
-                           : isTooLarge           ? "it is too large to copy"
-                                                  : "";
+                           : function->op->hasAttr(variadicName)
+                               ? "it is variadic"
+                           : isTooLarge ? "it is too large to copy"
+                                        : "";
       function->isInlined = obstacle.empty();
       if (function->isInlined)
         remarkPassed(function->op, "inline")

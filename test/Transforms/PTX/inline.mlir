@@ -23,6 +23,19 @@ ptx.func @recursive(%x: i32) {
   ptx.ret
 }
 
+// CHECK-LABEL: ptx.func @variadic
+ptx.func @variadic(%words: i64) attributes {variadic} {
+  ptx.ret
+}
+
+// CHECK-LABEL: ptx.func @passes_words
+// CHECK: ptx.call @variadic
+ptx.func @passes_words() attributes {kernel} {
+  %t = ptx.sreg tid.x
+  ptx.call @variadic(%t:i32, %t:i32, %t:i32)
+  ptx.exit
+}
+
 // CHECK-LABEL: ptx.func @pointed_to
 ptx.func @pointed_to() {
   ptx.ret

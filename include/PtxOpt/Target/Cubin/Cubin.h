@@ -60,19 +60,21 @@ struct Relocation {
     TextureHandle = 6,
     SamplerHandle = 101,
     SurfaceHandle = 52,
-    /// The lowest byte of an `Address` or a `GenericAddress`. The next seven
-    /// numbers stand for its other bytes.
+    /// The lowest byte of an `Address`, a `GenericAddress` or a `KernelHandle`.
+    /// The next seven numbers stand for its other bytes.
     AddressByte = 76,
     GenericAddressByte = 84,
+    KernelHandleByte = 92,
   };
 
   /// Which byte it puts, if it puts only one.
   std::optional<unsigned> getByte() const {
     unsigned index = kind - AddressByte;
-    return index < 16 ? std::optional(index % 8) : std::nullopt;
+    return index < 24 ? std::optional(index % 8) : std::nullopt;
   }
   bool isGeneric() const {
-    return kind == GenericAddress || (getByte() && kind >= GenericAddressByte);
+    return kind == GenericAddress ||
+           (kind >= GenericAddressByte && kind < KernelHandleByte);
   }
 
   uint64_t offset;
@@ -141,6 +143,10 @@ struct Reference {
   /// Of a sampler: its three address modes, its filter mode, and whether it
   /// forces unnormalized coordinates. Written but not read back.
   std::array<uint8_t, 5> modes = {unset, unset, unset, unset, unset};
+  /// Of one that is a parameter: its kernel, and its place among all of that
+  /// kernel's parameters. Its symbol is its name up to any dot.
+  std::string kernel;
+  uint32_t ordinal = 0;
 
   bool operator==(const Reference &) const = default;
 };

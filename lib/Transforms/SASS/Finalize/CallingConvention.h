@@ -22,8 +22,9 @@ inline constexpr unsigned returnAddressRegister = 20;
 
 /// On an `invoke`: how much of the stack below R1 holds its words.
 inline constexpr StringLiteral stackBytesKey = "stack_bytes";
-/// Marks an access to the words passed by the caller. Its offset leaves out the
-/// frame, whose size is not known before allocation.
+/// Marks an access to the words passed by the caller, or the sum that gives
+/// their address. Its offset leaves out the frame, whose size is not known
+/// before allocation.
 inline constexpr uint16_t callerWordsObject = 0xfffe;
 
 inline InstSpec loadFromStack(int offset) {

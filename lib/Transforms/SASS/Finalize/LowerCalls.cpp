@@ -264,7 +264,8 @@ void FrameLowering::run(bool relocatable) {
 
   for (Inst access : callerAccesses)
     access.getInstruction()
-        .sources[*access.getInfo().findSource("offset")]
+        .sources[*access.getInfo().findSource(
+            access.is(Opcode::IADD3) ? "b" : "offset")]
         .value += frameBytes;
 
   // All is sent before anything is received, since a received word is named by

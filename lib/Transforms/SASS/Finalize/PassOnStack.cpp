@@ -27,18 +27,25 @@ static ValueRange getOverflow(ValueRange words) {
   return words.drop_front(std::min<size_t>(words.size(), numArgumentRegisters));
 }
 
-/// Replaces the arguments past the registers by loads.
-static void receive(Block &entry) {
+/// Replaces the arguments past the registers by loads. The last two of a
+/// variadic function become the address at which they would lie.
+static void receive(Block &entry, bool isVariadic) {
   Operation *first = &entry.front();
   OpBuilder builder(first);
   ValueRange overflow = getOverflow(entry.getArguments());
   for (auto [index, word] : llvm::enumerate(overflow)) {
     if (word.use_empty())
       continue;
-    InstSpec load = loadFromStack(4 * index);
-    load.object = callerWordsObject;
+    InstSpec spec = loadFromStack(4 * index);
+    if (isVariadic && index + 2 == overflow.size())
+      spec = {Opcode::IADD3,
+              {},
+              {Operand::stackPointer(), Operand::immediate(4 * index)}};
+    spec.object = callerWordsObject;
+    if (isVariadic && index + 1 == overflow.size())
+      spec = {Opcode::MOV, {}, {Operand::immediate(0)}};
     word.replaceAllUsesWith(
-        Inst::create(builder, first->getLoc(), load)->getResult(0));
+        Inst::create(builder, first->getLoc(), spec)->getResult(0));
   }
   if (!overflow.empty())
     entry.eraseArguments(numArgumentRegisters, overflow.size());
@@ -71,7 +78,7 @@ void PassOnStack::runOnOperation() {
   Region &body = getOperation().getBody();
   if (body.empty())
     return;
-  receive(body.front());
+  receive(body.front(), getOperation()->hasAttr(variadicName));
   for (Block &block : body) {
     for (Inst inst : getInsts(block)) {
       if (inst.is(Opcode::INVOKE))

@@ -14,19 +14,26 @@ HEADER = ".version 8.0\n.target sm_90\n.address_size 64\n"
 # Alignment and size.
 ARGUMENTS = [(4, 4), (4, 4), (8, 8), (8, 8), (1, 1), (1, 3), (1, 6), (2, 2), (2, 6)]
 ARGUMENTS += [(4, 8), (4, 20), (8, 12), (8, 24), (16, 16), (16, 32), (4, 52)]
+SMALL_ARGUMENTS = [(1, 1), (1, 3), (1, 6), (2, 2), (2, 6)]
 RESULTS = [(4, 4), (8, 16), (4, 48), (4, 52), (16, 64)]
 
 
-def declare(name: str, shape: tuple[int, int]) -> str:
+def declare(name: str, shape: tuple[int, int | str]) -> str:
     return f".param .align {shape[0]} .b8 {name}[{shape[1]}]"
 
 
 def write_pair(index: int, rng: random.Random) -> tuple[str, str, str]:
     """The declaration of a callee, its definition, and a function that calls it."""
     shapes = rng.choices(ARGUMENTS, k=rng.randint(2, 9))
+    if index % 4 == 0:
+        # Pieces of words that meet on the stack.
+        shapes = [(4, 44), (4, 4), *rng.choices(SMALL_ARGUMENTS, k=4)]
     result = rng.choice(RESULTS)
     names = [f"p{number}" for number in range(len(shapes))]
-    formals = list(map(declare, names, shapes))
+    actuals = list(map(declare, names, shapes))
+    formals = actuals.copy()
+    if index % 3 == 0:
+        formals[-1] = declare(names[-1], (shapes[-1][0], ""))
     head = f".func ({declare('r', result)}) callee{index}({', '.join(formals)})"
 
     loads = stores = ""
@@ -57,7 +64,7 @@ ret;
 """
     caller = f""".visible .func (.param .b32 isRight) caller{index}() {{
 .reg .b32 x, y;
-{"; ".join(formals)}; {declare("r", result)};
+{"; ".join(actuals)}; {declare("r", result)};
 {stores}
 call (r), callee{index}, ({", ".join(names)});
 ld.param.b32 x, [r];

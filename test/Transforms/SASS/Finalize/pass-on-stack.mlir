@@ -11,6 +11,16 @@ sass.func @thirteen {
   sass.return %r
 }
 
+// CHECK-LABEL: @variadic
+// CHECK-NEXT: %arg11: !sass.r):
+// CHECK-NEXT: %[[LOW:.*]] = sass.iadd3 SP, 4 {{.*}}object 65534
+// CHECK-NEXT: %[[HIGH:.*]] = sass.mov 0
+// CHECK-NEXT: sass.return {%[[LOW]], %[[HIGH]]}
+sass.func @variadic attributes {variadic} {
+^bb0(%a0: !sass.r, %a1: !sass.r, %a2: !sass.r, %a3: !sass.r, %a4: !sass.r, %a5: !sass.r, %a6: !sass.r, %a7: !sass.r, %a8: !sass.r, %a9: !sass.r, %a10: !sass.r, %a11: !sass.r, %a12: !sass.r, %low: !sass.r, %high: !sass.r):
+  sass.return {%low, %high}
+}
+
 // CHECK-LABEL: @few
 // CHECK-NOT: SP
 // CHECK-NOT: stack_bytes
