@@ -347,6 +347,8 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
 /// nothing that could keep the next iteration's load from being due.
 static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
   constexpr unsigned longSize = 100;
+  // Beside more work than this, one wait at the top counts for little.
+  constexpr unsigned maxOuterBlocks = 32;
   SmallVector<const Loop *> loops;
   SmallVector<unsigned> obstaclesBefore = {0};
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
@@ -355,7 +357,8 @@ static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
     if (!loop)
       continue;
     if (loop->header == index &&
-        (!loop->isInnermost || llvm::hasNItemsOrMore(*block, longSize)) &&
+        (loop->isInnermost ? llvm::hasNItemsOrMore(*block, longSize)
+                           : loop->end - index <= maxOuterBlocks) &&
         llvm::none_of(getInsts(*block), [](Inst inst) {
           return isGlobalLoad(inst) && inst.getGuard();
         }))
