@@ -348,7 +348,7 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
 static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
   constexpr unsigned longSize = 100;
   // Beside more work than this, one wait at the top counts for little.
-  constexpr unsigned maxOuterBlocks = 32;
+  constexpr unsigned maxOuterBlocks = 128;
   SmallVector<const Loop *> loops;
   SmallVector<unsigned> obstaclesBefore = {0};
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
