@@ -2,6 +2,7 @@
 
 #include "DependenceGraph.h"
 #include "PtxOpt/Analysis/Latency.h"
+#include "PtxOpt/Analysis/Uniformity.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -85,9 +86,8 @@ static bool isFence(Inst inst) {
           {Opcode::BAR, Opcode::BAR_RED, Opcode::BSSY, Opcode::DEPBAR},
           info.opcode))
     return false;
-  return info.pipe == Pipe::Branch ||
-         llvm::is_contained({Opcode::INVOKE, Opcode::LABEL, Opcode::USETMAXREG},
-                            info.opcode) ||
+  return info.pipe == Pipe::Branch || maySwitchLanes(inst) ||
+         inst.is(Opcode::LABEL) || inst.is(Opcode::USETMAXREG) ||
          (inst.is(Opcode::CS2R) && !inst.has(Mod::SRZ));
 }
 

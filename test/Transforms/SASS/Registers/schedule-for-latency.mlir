@@ -122,3 +122,15 @@ sass.func @longest_chain_of_loads_first {
   %far = sass.ldg [{%link#0, %link#1}]
   sass.return {%leaf, %far}
 }
+
+// Other lanes run during a collective, and may change any uniform register.
+// CHECK-LABEL: @nothing_crosses_a_collective
+// CHECK:      sass.collective
+// CHECK-NEXT: sass.umov
+sass.func @nothing_crosses_a_collective {
+^entry(%a: !sass.r, %b: !sass.r, %c: !sass.r, %d: !sass.r):
+  %slow = sass.popc %a
+  %met:4 = sass.collective {%slow, %b, %c, %d}
+  %p = sass.umov 5
+  sass.return {%met#0, %p}
+}
