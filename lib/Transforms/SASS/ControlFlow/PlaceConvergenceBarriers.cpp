@@ -111,6 +111,54 @@ static SmallVector<Operand> numberBarriers(const ControlFlow &flow,
   return barriers;
 }
 
+static uint32_t getBit(const Operand &barrier) {
+  return barrier.isNone() ? 0 : 1u << barrier.value;
+}
+
+/// By block: the barriers that its lanes may have broken out of, and at which
+/// other lanes may still be waiting.
+static SmallVector<uint32_t> findAbandoned(const ControlFlow &flow,
+                                           const Joins &joins,
+                                           const Uniformity &uniformity,
+                                           ArrayRef<Operand> barriers) {
+  SmallVector<uint32_t> abandoned(flow.size());
+  auto pending = llvm::to_vector(llvm::reverse(llvm::seq(flow.size())));
+  while (!pending.empty()) {
+    unsigned from = pending.pop_back_val();
+    for (unsigned to : flow.getSuccessors(from)) {
+      uint32_t mask = abandoned[from];
+      for (const JoinRegion *region : joins.getRegionsLeft(from, to))
+        mask |= getBit(barriers[region->index]);
+      // Once lanes have met, none waits at a barrier further in.
+      if (const JoinRegion *region = joins.getRegionEndingAt(to))
+        mask &= 2 * getBit(barriers[region->index]) - 1;
+      if (mask & ~abandoned[to] && !uniformity.isConvergedOnEntry(to)) {
+        abandoned[to] |= mask;
+        pending.push_back(to);
+      }
+    }
+  }
+  return abandoned;
+}
+
+/// ptxas never starts a barrier anew while lanes may wait at it, and on an H100
+/// a kernel that did went on with part of a warp. The warp is apart in such a
+/// region anyway, so to do without costs only speed. Returns whether any went.
+static bool dropBusyBarriers(const ControlFlow &flow, const Joins &joins,
+                             const Uniformity &uniformity,
+                             MutableArrayRef<Operand> barriers) {
+  SmallVector<uint32_t> abandoned =
+      findAbandoned(flow, joins, uniformity, barriers);
+  bool dropped = false;
+  for (const JoinRegion &region : joins.getRegions())
+    if (abandoned[region.begin] & getBit(barriers[region.index]) &&
+        !uniformity.isConvergedOnEntry(region.end)) {
+      barriers[region.index] = {};
+      dropped = true;
+    }
+  return dropped;
+}
+
 static void insertBreaks(const ControlFlow &flow, const Joins &joins,
                          ArrayRef<Operand> barriers) {
   for (auto [from, block] : llvm::enumerate(flow.getBlocks()))
@@ -132,6 +180,8 @@ static void insertBarriers(const ControlFlow &flow, const Joins &joins,
                            const BarrierRange &range, LabelSupply &labels) {
   SmallVector<Operand> barriers =
       numberBarriers(flow, joins, uniformity, range);
+  while (dropBusyBarriers(flow, joins, uniformity, barriers))
+    ;
   for (const JoinRegion &region : joins.getRegions()) {
     Operand barrier = barriers[region.index];
     if (barrier.isNone())
