@@ -61,34 +61,45 @@ void Paths::release(Wait wait) {
   hasChanged = true;
 }
 
-bool Paths::hasMet(const Path &path) const {
-  LaneMask missing = 0;
-  if (path.wait == Wait::WarpSync)
-    missing = path.awaited;
-  else if (path.wait == Wait::ConvergenceBarrier)
-    for (unsigned lane : EachLane{path.lanes})
-      missing |= members[path.awaited][lane];
-  else
-    return false;
-  auto waitsForUs = [&](const Path &other) {
-    // On an H100, WARPSYNC.EXCLUSIVE never meets one at another address.
-    if (path.wait == Wait::WarpSync)
-      return other.pc == path.pc || !path.isExclusive || path.isCollective;
-    // A callee may have saved the barrier, and wait at it for lanes of its own.
-    return &other == &path ||
-           (members[path.awaited][getFirstLane(other.lanes)] & path.lanes);
-  };
+bool Paths::hasMetAtWarpSync(const Path &path) const {
+  LaneMask missing = path.awaited & live;
   for (const Path &other : paths)
+    // On an H100, WARPSYNC.EXCLUSIVE never meets one at another address.
     if (other.wait == path.wait && other.awaited == path.awaited &&
-        waitsForUs(other))
+        (other.pc == path.pc || !path.isExclusive || path.isCollective))
       missing &= ~other.lanes;
-  return !(missing & live);
+  return !missing;
+}
+
+/// Lanes that entered the region at different times may have mixed since. So
+/// whoever is waited for brings along those that it waits for itself.
+bool Paths::hasMetAtBarrier(const Path &path) const {
+  auto getAwaited = [&](const Path &waiter) {
+    LaneMask awaited = 0;
+    for (unsigned lane : EachLane{waiter.lanes})
+      awaited |= members[path.awaited][lane];
+    return awaited;
+  };
+  LaneMask present = path.lanes, awaited = getAwaited(path);
+  for (LaneMask before = 0; std::exchange(before, present) != present;)
+    for (const Path &other : paths) {
+      if (other.wait != path.wait || other.awaited != path.awaited ||
+          !(other.lanes & awaited & ~present))
+        continue;
+      // A callee may have saved the barrier, and wait for lanes of its own.
+      if (LaneMask theirs = getAwaited(other); theirs & present) {
+        present |= other.lanes;
+        awaited |= theirs;
+      }
+    }
+  return !(awaited & ~present & live);
 }
 
 void Paths::join() {
   llvm::SmallVector<Path *> met;
   for (Path &path : paths)
-    if (hasMet(path))
+    if ((path.wait == Wait::WarpSync && hasMetAtWarpSync(path)) ||
+        (path.wait == Wait::ConvergenceBarrier && hasMetAtBarrier(path)))
       met.push_back(&path);
   for (Path *path : met) {
     Path *first = *llvm::find_if(met, [&](const Path *other) {

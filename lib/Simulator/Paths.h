@@ -76,7 +76,8 @@ public:
   bool needsUpdate() const { return hasChanged; }
 
 private:
-  bool hasMet(const Path &path) const;
+  bool hasMetAtWarpSync(const Path &path) const;
+  bool hasMetAtBarrier(const Path &path) const;
   void join();
 
   /// The last is the current one.
