@@ -124,9 +124,8 @@ Grid::~Grid() { memory.release(parameterBank); }
 
 std::unique_ptr<Cluster> Grid::makeCluster(uint64_t index) {
   const cubin::Function &kernel = *launch.kernel;
-  // The driver's default, which recursion and `alloca` draw on.
-  constexpr uint32_t minStackBytes = 1024;
-  uint32_t stackBytes = std::clamp(kernel.stackBytes, minStackBytes, stackTop);
+  uint32_t stackBytes =
+      std::min(std::max(kernel.stackBytes, launch.stackBytes), stackTop);
   Dimensions numClusters = launch.grid;
   for (unsigned axis = 0; axis < 3; ++axis)
     numClusters[axis] /= clusterSize[axis];

@@ -13,6 +13,7 @@ struct CUctx_st {
   /// What `cuMemAllocManaged` gave.
   llvm::DenseSet<void *> managed;
   std::vector<ptxopt::sim::Texture> textures;
+  uint32_t stackBytes = ptxopt::sim::Launch::defaultStackBytes;
   CUresult status = CUDA_SUCCESS;
 };
 

@@ -113,6 +113,14 @@ CUresult cuCtxSetCurrent(CUcontext context) {
   return check(!context || context == &getContext());
 }
 
+CUresult cuCtxSetLimit(CUlimit limit, size_t value) {
+  constexpr size_t maxStackBytes = 512 << 10;
+  if (limit != CU_LIMIT_STACK_SIZE || value > maxStackBytes)
+    return CUDA_ERROR_INVALID_VALUE;
+  getContext().stackBytes = value;
+  return CUDA_SUCCESS;
+}
+
 CUresult cuCtxSynchronize() {
   return std::exchange(getContext().status, CUDA_SUCCESS);
 }
@@ -234,7 +242,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
       {blockX, blockY, blockZ},
       sharedBytes,
       std::vector(kernel.getParameterBytes(), sim::poisonByte),
-      getContext().textures};
+      getContext().textures,
+      getContext().stackBytes};
   for (auto [index, parameter] : llvm::enumerate(kernel.parameters))
     std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
                 parameter.size);

@@ -75,6 +75,9 @@ struct Launch {
   std::vector<uint8_t> parameters;
   /// The handle of a texture or surface is its index here, plus one.
   llvm::ArrayRef<Texture> textures;
+  /// For each thread's recursion and `alloca`; a larger frame gets its size.
+  uint32_t stackBytes = defaultStackBytes;
+  static constexpr uint32_t defaultStackBytes = 1024;
 };
 
 struct Options {

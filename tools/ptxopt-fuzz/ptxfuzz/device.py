@@ -35,9 +35,8 @@ class Driver:
         self.call("cuDeviceGet", byref(device), 0)
         self.call("cuDevicePrimaryCtxRetain", byref(context), device)
         self.call("cuCtxSetCurrent", context)
-        # Recursion in unoptimized code outgrows a GPU's default stack.
-        if hasattr(self.driver, "cuCtxSetLimit"):
-            self.call("cuCtxSetLimit", CU_LIMIT_STACK_SIZE, c_size_t(STACK_BYTES))
+        # Recursion in unoptimized code outgrows the default stack.
+        self.call("cuCtxSetLimit", CU_LIMIT_STACK_SIZE, c_size_t(STACK_BYTES))
 
     def call(self, function: str, *arguments: object) -> None:
         if status := getattr(self.driver, function)(*arguments):
