@@ -132,5 +132,6 @@ sass.func @nothing_crosses_a_collective {
   %slow = sass.popc %a
   %met:4 = sass.collective {%slow, %b, %c, %d}
   %p = sass.umov 5
-  sass.return {%met#0, %p}
+  sass.sts [%met#0, %p], RZ
+  sass.exit
 }
