@@ -93,6 +93,8 @@ Compiler::getResources(const cubin::Cubin &cubin) {
   SymbolTable symbols(*module);
   std::vector<FunctionResources> list;
   for (const cubin::Function &function : cubin.functions) {
+    if (function.isStub)
+      continue;
     auto op = symbols.lookup<sass::FuncOp>(function.name);
     list.push_back({function.name, function.isKernel, function.numRegisters,
                     function.numBarriers, function.stackBytes,
@@ -111,7 +113,8 @@ static std::string describeBytes(uint64_t count, StringRef what) {
 void Compiler::reportVariables(const cubin::Cubin &cubin) {
   using cubin::SegmentKind;
   log.info(Twine(cubin[SegmentKind::InitializedGlobals].size +
-                 cubin[SegmentKind::ZeroedGlobals].size) +
+                 cubin[SegmentKind::ZeroedGlobals].size +
+                 cubin[SegmentKind::Unified].size) +
            " bytes gmem" +
            describeBytes(cubin[SegmentKind::Constants].size, "cmem[3]"));
 }

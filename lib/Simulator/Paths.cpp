@@ -32,6 +32,25 @@ void Paths::leave(unsigned barrier, LaneMask lanes) {
   hasChanged = true;
 }
 
+void Paths::noteGoneOn(unsigned barrier, LaneMask lanes) {
+  if (!(breaks[barrier].leftBehind &= ~lanes & live))
+    forgetBreaks(barrier);
+}
+
+void Paths::breakOut(unsigned barrier, LaneMask lanes) {
+  leave(barrier, lanes);
+  breaks[barrier].gone |= lanes;
+  for (unsigned lane : EachLane{lanes})
+    breaks[barrier].leftBehind |= members[barrier][lane];
+  noteGoneOn(barrier, lanes);
+}
+
+LaneMask Paths::getLeftBehind(unsigned barrier, LaneMask lanes) const {
+  return breaks[barrier].gone & lanes
+             ? breaks[barrier].leftBehind & live & ~lanes
+             : 0;
+}
+
 void Paths::yield(bool letsWaitersGo) {
   constexpr unsigned patience = 256;
   hasChanged = hasYielded = true;
@@ -42,6 +61,7 @@ void Paths::yield(bool letsWaitersGo) {
     if (path.wait != Wait::ConvergenceBarrier)
       continue;
     leave(path.awaited, path.lanes);
+    forgetBreaks(path.awaited);
     path.wait = Wait::None;
   }
 }
@@ -109,6 +129,7 @@ void Paths::join() {
     if (first != path)
       first->lanes |= std::exchange(path->lanes, 0);
     first->isSynchronized |= path->wait == Wait::WarpSync;
+    first->isReleased |= path->wait == Wait::ConvergenceBarrier;
     path->wait = Wait::None;
     numYields = 0;
   }
@@ -128,6 +149,9 @@ void Paths::update(bool coin) {
   auto next = std::find_if(paths.rbegin(), paths.rend(), [](const Path &path) {
     return path.wait == Wait::None;
   });
-  if (next != paths.rend())
-    std::rotate(paths.rbegin(), next, next + 1);
+  if (next == paths.rend())
+    return;
+  std::rotate(paths.rbegin(), next, next + 1);
+  if (Path &path = getCurrent(); std::exchange(path.isReleased, false))
+    noteGoneOn(path.awaited, path.lanes);
 }

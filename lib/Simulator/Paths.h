@@ -40,6 +40,8 @@ struct Path {
   LaneMask exchanging = 0;
   /// After WARPSYNC.EXCLUSIVE, lanes with different masks stay apart.
   bool isExclusive = false;
+  /// Whether it is free to go on from a convergence barrier, but has not yet.
+  bool isReleased = false;
 };
 
 class Paths {
@@ -68,7 +70,12 @@ public:
 
   /// Each lane's view of the lanes that a convergence barrier waits for.
   Words &getMembers(unsigned barrier) { return members[barrier]; }
-  void leave(unsigned barrier, LaneMask lanes);
+  void breakOut(unsigned barrier, LaneMask lanes);
+  /// The lanes that `lanes` left behind when they broke out of this barrier,
+  /// and that have not gone on from it.
+  LaneMask getLeftBehind(unsigned barrier, LaneMask lanes) const;
+  /// For a barrier whose state has been put aside.
+  void forgetBreaks(unsigned barrier) { breaks[barrier] = {}; }
 
   /// After an instruction: joins the paths whose wait is over, and chooses the
   /// one to run. `coin` decides between the two sides of a branch.
@@ -76,6 +83,12 @@ public:
   bool needsUpdate() const { return hasChanged; }
 
 private:
+  struct Breaks {
+    LaneMask gone = 0, leftBehind = 0;
+  };
+
+  void leave(unsigned barrier, LaneMask lanes);
+  void noteGoneOn(unsigned barrier, LaneMask lanes);
   bool hasMetAtWarpSync(const Path &path) const;
   bool hasMetAtBarrier(const Path &path) const;
   void join();
@@ -84,6 +97,7 @@ private:
   llvm::SmallVector<Path, 2> paths;
   LaneMask live;
   std::array<Words, numConvergenceBarriers> members = {};
+  std::array<Breaks, numConvergenceBarriers> breaks;
   unsigned numYields = 0;
   bool hasChanged = false;
   bool hasParted = false;

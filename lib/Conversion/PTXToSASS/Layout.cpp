@@ -234,6 +234,7 @@ void Layout::replace(ptx::GlobalOp variable) {
   OpBuilder builder(variable);
   auto global = GlobalOp::create(builder, variable.getLoc(), variable.getName(),
                                  variable.getSize(), variable.getAlignment());
+  global->setDiscardableAttrs(variable->getDiscardableAttrDictionary());
   global.setLinkageAttr(variable.getLinkageAttr());
   global.setManagedAttr(variable.getManagedAttr());
   global.setDataAttr(variable.getDataAttr());
@@ -244,7 +245,6 @@ void Layout::replace(ptx::GlobalOp variable) {
   } else if (variable.getStateSpace() == ptx::Mod::Shared) {
     global->setAttr("shared", builder.getUnitAttr());
   } else if (variable.isReference()) {
-    global->setDiscardableAttrs(variable->getDiscardableAttrDictionary());
     global->setAttr("reference", variable.getSpaceAttr());
     global.removeLinkageAttr();
   }

@@ -83,8 +83,19 @@ static void setMembers(Execution &e, const Words &masks) {
 
 static void saveMembers(Execution &e) {
   e.write(e.warp.paths.getMembers(e.getImmediate(0)));
-  if (e.has(Mod::CLEAR))
-    setMembers(e, {});
+  if (!e.has(Mod::CLEAR))
+    return;
+  setMembers(e, {});
+  e.warp.paths.forgetBreaks(e.getImmediate(0));
+}
+
+/// ptxas's code never does what this refuses, and on an H100 a kernel that did
+/// went wrong.
+static void startConvergenceBarrier(Execution &e) {
+  if (e.warp.paths.getLeftBehind(e.getImmediate(0), e.lanes))
+    return e.fail("the convergence barrier starts anew before the threads that "
+                  "a BREAK left behind have passed it");
+  setMembers(e, broadcast(e.lanes));
 }
 
 static void waitAtConvergenceBarrier(Execution &e) {
@@ -138,12 +149,12 @@ Semantics sim::findControlSemantics(Opcode opcode) {
   case Opcode::BPT:
     return [](Execution &e) { e.fail("trap"); };
   case Opcode::BSSY:
-    return [](Execution &e) { setMembers(e, broadcast(e.lanes)); };
+    return startConvergenceBarrier;
   case Opcode::BSYNC:
     return waitAtConvergenceBarrier;
   case Opcode::BREAK:
     return [](Execution &e) {
-      e.warp.paths.leave(e.getImmediate(0), e.lanes & e.test(1));
+      e.warp.paths.breakOut(e.getImmediate(0), e.lanes & e.test(1));
     };
   case Opcode::BMOV_SAVE:
     return saveMembers;

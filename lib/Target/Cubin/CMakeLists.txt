@@ -11,4 +11,5 @@ ptxopt_library(PtxOptCubinMLIR
   EmitCode.cpp
   Import.cpp
   ImportCode.cpp
+  Unified.cpp
   LINK PtxOptCubin PtxOptSASSDialect PtxOptSASSEncoding)

@@ -7,6 +7,7 @@
 
 #include "Translation.h"
 
+#include "PtxOpt/Support/Unified.h"
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -67,7 +68,8 @@ UnplacedVariable getUnplaced(GlobalOp op) {
                                                     : Space::Global,
                             .size = op.getSize(),
                             .alignment = op.getAlignment(),
-                            .isManaged = op.getManaged()};
+                            .isManaged = op.getManaged(),
+                            .isUnified = op->hasAttr(unifiedName)};
   if (op.getLinkage() != "extern")
     variable.linkage = getLinkage(op.getLinkage());
   return variable;
@@ -82,6 +84,7 @@ public:
 private:
   LogicalResult emitVariable(GlobalOp op);
   LogicalResult emitReference(GlobalOp op);
+  LogicalResult noteUnified(Operation *op, std::vector<UnifiedSymbol> &list);
   LogicalResult emitRelocation(GlobalOp op, DictionaryAttr entry,
                                Variable &variable);
   LogicalResult emitBodies(ArrayRef<FuncOp> definitions);
@@ -195,6 +198,17 @@ LogicalResult ModuleEmitter::emitReference(GlobalOp op) {
   return success();
 }
 
+LogicalResult ModuleEmitter::noteUnified(Operation *op,
+                                         std::vector<UnifiedSymbol> &list) {
+  auto id = op->getAttrOfType<DenseI64ArrayAttr>(unifiedName);
+  if (!id || id.size() != 2 || !options.isRelocatable)
+    return op->emitOpError("can be unified only in an object, and with the two "
+                           "halves of a UUID");
+  list.push_back({SymbolTable::getSymbolName(op).str(),
+                  {uint64_t(id[0]), uint64_t(id[1])}});
+  return success();
+}
+
 LogicalResult ModuleEmitter::emitVariable(GlobalOp op) {
   if (op->hasAttr(referenceAttrName))
     return emitReference(op);
@@ -222,6 +236,11 @@ LogicalResult ModuleEmitter::emitVariable(GlobalOp op) {
     variable.segment =
         bank == 3u ? SegmentKind::Constants : SegmentKind::Addresses;
     limit = bankBytes;
+  } else if (op->hasAttr(unifiedName)) {
+    if (failed(noteUnified(op, cubin.unifiedVariables)))
+      return failure();
+    variable.segment = SegmentKind::Unified;
+    limit = maxInitializedBytes;
   } else if (!data.empty() || op.getRelocations()) {
     variable.segment = SegmentKind::InitializedGlobals;
     limit = maxInitializedBytes;
@@ -271,9 +290,12 @@ LogicalResult ModuleEmitter::emitKernelInterface(FuncOp op, Function &kernel) {
 }
 
 LogicalResult ModuleEmitter::emitBodies(ArrayRef<FuncOp> definitions) {
-  if (definitions.size() > maxFunctions)
-    return definitions[maxFunctions]->emitError("a cubin holds at most ")
-           << maxFunctions << " functions";
+  size_t count = 0;
+  for (FuncOp op : definitions)
+    // A unified function comes with a stub.
+    if ((count += 1 + op->hasAttr(unifiedName)) > maxFunctions)
+      return op.emitError("a cubin holds at most ")
+             << maxFunctions << " functions";
   for (FuncOp op : definitions)
     cubin.functions.push_back({.name = op.getSymName().str(),
                                .linkage = getLinkage(op.getLinkage()),
@@ -308,7 +330,13 @@ LogicalResult ModuleEmitter::emitInterface(FuncOp op, Function &function) {
     if (externs.contains(name))
       function.externs.push_back(name);
   }
-  return function.isKernel ? emitKernelInterface(op, function) : success();
+  if (function.isKernel)
+    return emitKernelInterface(op, function);
+  if (!op->hasAttr(unifiedName))
+    return success();
+  if (addressTaken.insert(function.name).second)
+    cubin.addressTaken.push_back(function.name);
+  return noteUnified(op, cubin.unifiedFunctions);
 }
 
 LogicalResult ModuleEmitter::settleRegisters(FuncOp op, Function &kernel) {
@@ -363,6 +391,12 @@ FailureOr<Cubin> ModuleEmitter::run() {
       return failure();
   }
 
+  if (options.isRelocatable) {
+    for (StringRef name : unifiedTableSymbols)
+      if (Operation *op = symbols.lookup(name))
+        return op->emitError("the name '") << name << "' belongs to nvlink";
+    settleUnifiedSymbols(cubin);
+  }
   if (failed(settleAddressTable(cubin, module.getLoc())))
     return failure();
   if (!options.isRelocatable)

@@ -18,6 +18,8 @@ namespace ptxopt::cubin {
 namespace {
 
 constexpr unsigned numCTABarriers = 16;
+/// The stack pointer always counts.
+constexpr unsigned minRegisters = 2 + reservedRegisters;
 /// The least that ptxas gives a branch.
 constexpr uint8_t branchStall = 5;
 /// Like ptxas, leave a cache line of padding for the instruction prefetcher.
@@ -31,6 +33,22 @@ unsigned getNumWords(Inst inst) {
   if (inst.getInfo().is(InstructionInfo::Pseudo))
     return 0;
   return 1 + (hasBranchList(inst) ? inst->getNumSuccessors() : 0);
+}
+
+Instruction getBranch(uint32_t target) {
+  Instruction branch = Instruction::get(Opcode::BRA);
+  branch.sources[0] = Operand::label(target);
+  branch.control.stall = branchStall;
+  return branch;
+}
+
+/// Appends a branch to itself, and padding.
+void finishText(std::vector<uint8_t> &text, unsigned spareBytes) {
+  appendWord(text, llvm::cantFail(encode(getBranch(text.size()), text.size())));
+  Word padding = llvm::cantFail(encode(Instruction::get(Opcode::NOP), 0));
+  size_t end = llvm::alignTo(text.size(), cacheLineBytes) + spareBytes;
+  while (text.size() != end)
+    appendWord(text, padding);
 }
 
 /// The importer fuses a PTX location with that of its source, as metadata.
@@ -61,7 +79,6 @@ private:
   LogicalResult emit(Inst inst);
   LogicalResult emitBranchTargets(Inst brx);
   LogicalResult append(const Instruction &instruction, Operation *origin);
-  LogicalResult appendBranch(uint32_t target, Operation *origin);
   LogicalResult emitLiterals();
 
   FuncOp op;
@@ -174,6 +191,7 @@ void CodeEmitter::noteNeeds(Inst inst, const Instruction &instruction) {
           {getAddress(), Relocation::CallTarget, function.callees.back()});
     } else {
       function.callsIndirectly = true;
+      function.indirectCalls.push_back(getAddress());
     }
     break;
   default:
@@ -203,20 +221,13 @@ LogicalResult CodeEmitter::append(const Instruction &instruction,
   return success();
 }
 
-LogicalResult CodeEmitter::appendBranch(uint32_t target, Operation *origin) {
-  Instruction branch = Instruction::get(Opcode::BRA);
-  branch.sources[0] = Operand::label(target);
-  branch.control.stall = branchStall;
-  return append(branch, origin);
-}
-
 LogicalResult CodeEmitter::emitBranchTargets(Inst brx) {
   IndirectBranch &branch = function.indirectBranches.emplace_back(
       IndirectBranch{getAddress() - wordBytes});
   for (Block *successor : brx->getSuccessors().drop_back(brx.isGuarded())) {
     uint32_t target = blockAddresses.at(successor);
     branch.targets.push_back(hasBranchList(brx) ? getAddress() : target);
-    if (hasBranchList(brx) && failed(appendBranch(target, brx)))
+    if (hasBranchList(brx) && failed(append(getBranch(target), brx)))
       return failure();
   }
   return success();
@@ -266,8 +277,7 @@ LogicalResult CodeEmitter::emitLiterals() {
 }
 
 LogicalResult CodeEmitter::run() {
-  // The stack pointer always counts.
-  function.numRegisters = 2 + reservedRegisters;
+  function.numRegisters = minRegisters;
   if (failed(assignAddresses()))
     return failure();
   for (Block &block : op.getBody())
@@ -275,12 +285,7 @@ LogicalResult CodeEmitter::run() {
       if (failed(emit(inst)))
         return failure();
 
-  if (failed(appendBranch(getAddress(), op)))
-    return failure();
-  Word padding = llvm::cantFail(encode(Instruction::get(Opcode::NOP), 0));
-  uint32_t end = llvm::alignTo(getAddress(), cacheLineBytes) + cacheLineBytes;
-  while (getAddress() != end)
-    appendWord(function.text, padding);
+  finishText(function.text, /*spareBytes=*/cacheLineBytes);
 
   llvm::sort(function.callees);
   function.callees.erase(llvm::unique(function.callees),
@@ -292,6 +297,20 @@ LogicalResult CodeEmitter::run() {
 
 LogicalResult emitCode(FuncOp op, Function &function, SourceFiles *files) {
   return CodeEmitter(op, function, files).run();
+}
+
+Function emitStub(StringRef target) {
+  Function stub{.name = ("__cuda_uf_stub_" + target).str(),
+                .relocations = {{0, Relocation::CallTarget, target.str()}},
+                .callees = {target.str()},
+                .isStub = true,
+                .numRegisters = minRegisters};
+  // The return address is still the caller's, so this is a jump.
+  Instruction call = Instruction::get(Opcode::CALL_ABS);
+  call.control.stall = branchStall;
+  appendWord(stub.text, llvm::cantFail(encode(call, 0)));
+  finishText(stub.text, /*spareBytes=*/0);
+  return stub;
 }
 
 } // namespace ptxopt::cubin

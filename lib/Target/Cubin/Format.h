@@ -39,7 +39,8 @@ inline constexpr unsigned barrierCountShift = 20;
 
 /// By `SegmentKind`.
 inline constexpr llvm::StringLiteral segmentNames[] = {
-    ".nv.constant3", ".nv.constant4", ".nv.global.init", ".nv.global"};
+    ".nv.constant3", ".nv.constant4", ".nv.global.init", ".nv.global",
+    ".nv.udt"};
 
 enum SectionType : uint32_t {
   InfoSection = 0x70000000,
@@ -49,6 +50,10 @@ enum SectionType : uint32_t {
   ZeroedGlobalSection = 0x70000007,
   InitializedGlobalSection = 0x70000008,
   SharedSection = 0x7000000a,
+  StubSection = 0x7000000e,
+  UnifiedFunctionsSection = 0x70000011,
+  UnifiedDataSection = 0x70000012,
+  UnifiedVariablesSection = 0x70000014,
   ConstantBank0Section = 0x70000064,
 };
 
@@ -66,6 +71,9 @@ enum SymbolFlag : uint8_t {
   GlobalSymbol = 0x20,
   SharedSymbol = 0x40,
   ConstantSymbol = 0x80,
+  // These two have the bits of a managed variable and of a kernel.
+  UnifiedFunctionSymbol = 0x04,
+  UnifiedVariableSymbol = 0x10,
 };
 
 /// What stands for the caller in the entry that opens each part of the graph.
@@ -102,6 +110,7 @@ enum class Attribute : uint8_t {
   Barriers = 0x4c,
   SeparateSamplers = 0x4d,
   ChangesRegisterCount = 0x54,
+  StubKind = 0x58,
   GridCountsClusters = 0x5b,
   // In `.nv.compat`.
   InstructionClass = 0x02,
@@ -114,6 +123,15 @@ struct AttributeHeader {
   Attribute attribute;
   /// The value itself, or the size of the payload that follows.
   uint16_t value;
+};
+
+/// A record of `.nv.udt.entry` or `.nv.uft.entry`.
+struct UnifiedEntry {
+  uint32_t symbol;
+  uint32_t flags = 1;
+  /// Of a variable, in `.nv.udt`.
+  uint64_t offset;
+  std::array<uint64_t, 2> id;
 };
 
 /// A small parameter's last word holds its size from this bit on.

@@ -43,6 +43,13 @@ using SourceFiles = llvm::MapVector<StringAttr, uint32_t>;
 /// `files`.
 LogicalResult emitCode(sass::FuncOp op, Function &function, SourceFiles *files);
 
+/// What nvlink puts into its table for the unified function `target`.
+Function emitStub(StringRef target);
+
+/// Gives an object the stubs and relocations that unified symbols need. The
+/// address table must not be settled yet.
+void settleUnifiedSymbols(Cubin &cubin);
+
 /// Adds what each kernel's callees need to its registers, barriers, stack,
 /// externs and handles. Every callee must be one of the cubin's functions or
 /// externs.

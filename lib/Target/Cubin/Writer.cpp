@@ -102,7 +102,7 @@ private:
   void addSymbol(StringRef name, uint8_t binding, uint8_t type,
                  Elf64_Sym entry);
   void addSymbols();
-  void fillSymbolTable();
+  void numberSymbols();
   uint32_t getSymbol(StringRef name) const { return symbolIndices.at(name); }
 
   void fillAttributes(const Function &function, FunctionSections own);
@@ -110,6 +110,8 @@ private:
   void addKernelAttributes(Bytes &bytes, const Function &kernel) const;
   void addSamplerAttributes(Bytes &bytes) const;
   void addCallGraph();
+  void addUnifiedEntries(StringRef name, SectionType type, SymbolFlag flag,
+                         ArrayRef<UnifiedSymbol> unified);
   void fillRelocations();
   Elf64_Ehdr getHeader() const;
   Bytes layOut();
@@ -209,7 +211,8 @@ void Writer::addModuleSegments() {
       {.sh_type = isObject ? uint32_t(InitializedGlobalSection) : SHT_PROGBITS,
        .sh_flags = SHF_ALLOC | SHF_WRITE},
       {.sh_type = isObject ? uint32_t(ZeroedGlobalSection) : SHT_NOBITS,
-       .sh_flags = SHF_ALLOC | SHF_WRITE}};
+       .sh_flags = SHF_ALLOC | SHF_WRITE},
+      {.sh_type = UnifiedDataSection, .sh_flags = SHF_ALLOC | SHF_WRITE}};
   for (unsigned kind = 0; kind != numSegmentKinds; ++kind)
     if (cubin.segments[kind].size)
       segmentSections[kind] =
@@ -234,13 +237,18 @@ Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
   uint64_t flags = SHF_ALLOC | SHF_EXECINSTR;
   if (cubin.format == Format::Cuda12)
     flags |= function.numBarriers << barrierCountShift;
-  own.text = addSection(".text." + name,
-                        {.sh_type = SHT_PROGBITS,
-                         .sh_flags = flags,
-                         .sh_link = SymbolTable,
-                         .sh_addralign = codeAlignment},
-                        function.text);
-  addRelocations(own.text, ".text." + name, function.relocations);
+  std::string textName = ".text." + function.name;
+  Elf64_Shdr header{.sh_type = SHT_PROGBITS,
+                    .sh_flags = flags,
+                    .sh_link = SymbolTable,
+                    .sh_addralign = codeAlignment};
+  if (function.isStub) {
+    textName = ".nv.uft.rel." + function.callees.front();
+    header.sh_type = StubSection;
+    header.sh_entsize = function.text.size();
+  }
+  own.text = addSection(textName, header, function.text);
+  addRelocations(own.text, textName, function.relocations);
   own.info = addSection(".nv.info." + name, {.sh_type = InfoSection,
                                              .sh_flags = SHF_INFO_LINK,
                                              .sh_link = SymbolTable,
@@ -282,6 +290,9 @@ void Writer::addSymbols() {
   bool isObject = cubin.isRelocatable;
   uint8_t variableType = isObject ? unplacedObjectType : uint8_t(STT_OBJECT);
   addSymbol("", STB_LOCAL, STT_NOTYPE, {});
+  if (isObject)
+    for (StringRef name : unifiedTableSymbols)
+      addSymbol(name, STB_WEAK, STT_OBJECT, {.st_size = sizeof(uint64_t)});
   for (auto [function, own] : zip(cubin.functions, functionSections)) {
     addSymbol(function.name, getBinding(function.linkage), STT_FUNC,
               {.st_other = uint8_t(function.isKernel ? KernelSymbol : 0),
@@ -319,14 +330,15 @@ void Writer::addSymbols() {
     constexpr uint8_t flagsBySpace[] = {GlobalSymbol, ConstantSymbol,
                                         SharedSymbol};
     bool isDefined = variable.linkage.has_value();
-    addSymbol(variable.name,
-              getBinding(variable.linkage.value_or(Linkage::Visible)),
-              variableType,
-              {.st_other = uint8_t(flagsBySpace[unsigned(variable.space)] |
-                                   (variable.isManaged ? ManagedSymbol : 0)),
-               .st_shndx = uint16_t(isDefined ? sharedSection : 0),
-               .st_value = isDefined ? variable.alignment : 0,
-               .st_size = variable.size});
+    addSymbol(
+        variable.name, getBinding(variable.linkage.value_or(Linkage::Visible)),
+        variableType,
+        {.st_other = uint8_t(flagsBySpace[unsigned(variable.space)] |
+                             (variable.isManaged ? ManagedSymbol : 0) |
+                             (variable.isUnified ? UnifiedVariableSymbol : 0)),
+         .st_shndx = uint16_t(isDefined ? sharedSection : 0),
+         .st_value = isDefined ? variable.alignment : 0,
+         .st_size = variable.size});
   }
   for (const Reference &reference : cubin.references)
     if (reference.kernel.empty())
@@ -336,7 +348,7 @@ void Writer::addSymbols() {
     addSymbol(name, STB_WEAK, STT_OBJECT, {.st_size = sizeof(uint32_t)});
 }
 
-void Writer::fillSymbolTable() {
+void Writer::numberSymbols() {
   auto firstGlobal =
       std::ranges::stable_partition(symbols, [](const Symbol &symbol) {
         return symbol.entry.getBinding() == STB_LOCAL;
@@ -348,7 +360,6 @@ void Writer::fillSymbolTable() {
     symbol.entry.st_name = names.size();
     appendString(names,
                  StringRef(symbol.name).take_front(symbol.writtenLength));
-    append(sections[SymbolTable].data, symbol.entry);
   }
 }
 
@@ -440,6 +451,8 @@ void Writer::fillAttributes(const Function &function, FunctionSections own) {
   Bytes &bytes = sections[own.info].data;
   if (function.isKernel)
     addKernelAttributes(bytes, function);
+  if (function.isStub)
+    addAttribute(bytes, Attribute::StubKind, AttributeHeader::Half, 1);
   if (function.numBarriers && cubin.format == Format::Cuda13)
     addAttribute(bytes, Attribute::Barriers, AttributeHeader::Byte,
                  function.numBarriers);
@@ -502,6 +515,28 @@ void Writer::addCallGraph() {
               .sh_addralign = 4,
               .sh_entsize = 8},
              graph);
+}
+
+void Writer::addUnifiedEntries(StringRef name, SectionType type,
+                               SymbolFlag flag,
+                               ArrayRef<UnifiedSymbol> unified) {
+  if (unified.empty())
+    return;
+  Bytes entries;
+  for (const UnifiedSymbol &each : unified) {
+    uint32_t index = getSymbol(each.name);
+    Elf64_Sym &symbol = symbols[index].entry;
+    symbol.st_other |= flag;
+    append(entries, UnifiedEntry{.symbol = index,
+                                 .offset = symbol.st_value,
+                                 .id = each.id});
+  }
+  addSection(name,
+             {.sh_type = type,
+              .sh_link = SymbolTable,
+              .sh_addralign = alignof(UnifiedEntry),
+              .sh_entsize = sizeof(UnifiedEntry)},
+             entries);
 }
 
 void Writer::fillRelocations() {
@@ -589,13 +624,19 @@ Bytes Writer::write() {
     addSegment(".debug_line", {.sh_type = SHT_PROGBITS}, buildLineTable(cubin));
 
   addSymbols();
-  fillSymbolTable();
+  numberSymbols();
   for (auto [function, own] : zip(cubin.functions, functionSections))
     fillAttributes(function, own);
   if (cubin.hasSeparateSamplers)
     addSamplerAttributes(sections[moduleInfo].data);
   addCallGraph();
+  addUnifiedEntries(".nv.uft.entry", UnifiedFunctionsSection,
+                    UnifiedFunctionSymbol, cubin.unifiedFunctions);
+  addUnifiedEntries(".nv.udt.entry", UnifiedVariablesSection,
+                    UnifiedVariableSymbol, cubin.unifiedVariables);
   fillRelocations();
+  for (const Symbol &symbol : symbols)
+    append(sections[SymbolTable].data, symbol.entry);
   return layOut();
 }
 

@@ -58,11 +58,24 @@ static ParseResult parseAlignment(Lexer &lexer, uint64_t &alignment) {
   return success();
 }
 
+ParseResult ptx::parseUnified(Lexer &lexer, DenseI64ArrayAttr &uuid) {
+  uint64_t upper, lower;
+  if (lexer.expect(".unified") || lexer.expect("(") ||
+      parseIntegerLiteral(lexer, upper) || lexer.expect(",") ||
+      parseIntegerLiteral(lexer, lower) || lexer.expect(")"))
+    return failure();
+  uuid = DenseI64ArrayAttr::get(lexer.getContext(),
+                                {int64_t(upper), int64_t(lower)});
+  return success();
+}
+
 static ParseResult parseAttributes(Lexer &lexer, Declaration &declaration) {
   auto parseAttribute = [&]() -> ParseResult {
     if (lexer.at(".unified"))
-      return lexer.error(lexer.peek(),
-                         "'.unified' variables are not supported");
+      return declaration.space == Mod::Global
+                 ? parseUnified(lexer, declaration.uuid)
+                 : lexer.error(lexer.peek(),
+                               "Only a .global variable can be '.unified'");
     declaration.isManaged = true;
     return lexer.expect(".managed");
   };

@@ -15,6 +15,9 @@ ParseResult
 parseDeclarations(Lexer &lexer,
                   function_ref<ParseResult(const Declaration &)> declare);
 
+/// Parses `.unified(upper, lower)`.
+ParseResult parseUnified(Lexer &lexer, DenseI64ArrayAttr &uuid);
+
 /// Appends `name` to `names` or, if `<count>` follows it, `name0` and on.
 ParseResult parseNumberedNames(Lexer &lexer, const Token &name,
                                SmallVectorImpl<Token> &names);

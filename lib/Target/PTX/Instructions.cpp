@@ -1,6 +1,7 @@
 //===- Instructions.cpp - Fitting operands to an instruction's slots ------===//
 
 #include "FunctionImporter.h"
+#include "PtxOpt/Support/Unified.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
@@ -29,16 +30,14 @@ static const Operand *getParameterAddress(const Argument &argument) {
              : nullptr;
 }
 
-/// Such a load adds the offset of the table of `.unified` variables. A whole
-/// program has none, and ptxas adds 0 there.
 ParseResult FunctionImporter::checkUnified(const Spelling &spelling,
                                            const Operand &base) {
   Mod space = spelling.modifiers.get(Field::Space);
-  if (spelling.opcode != Opcode::Ld || base.kind == Operand::Variable ||
-      (space != Mod::None && space != Mod::Global))
+  bool isOrdinary = base.kind == Operand::Variable &&
+                    !(base.symbol->op && base.symbol->op->hasAttr(unifiedName));
+  if ((spelling.opcode != Opcode::Ld && spelling.opcode != Opcode::Ldu) ||
+      isOrdinary || (space != Mod::None && space != Mod::Global))
     return error("Illegal use of '.unified' in '" + name.text + "'");
-  if (parent.options.isRelocatable)
-    return error("'.unified' loads are not supported in relocatable code");
   return success();
 }
 
@@ -224,9 +223,15 @@ ParseResult FunctionImporter::readSlot(const SlotInfo &slot,
   if (slot.is(SlotInfo::Address)) {
     bool isTensorMap = &argument != &arguments.back() &&
                        (&argument)[1].kind == Argument::Coordinates;
-    return success(source.values.emplace_back(
-                       readAddress(argument.operands[0], isTensorMap,
-                                   spec.modifiers, source.offset)) != nullptr);
+    Value address = readAddress(argument.operands[0], isTensorMap,
+                                spec.modifiers, source.offset);
+    // A whole program has no unified table, so the offset is 0 there.
+    if (address && argument.isUnified && parent.options.isRelocatable)
+      address = builder.value(
+          Opcode::Add, {Mod::S64},
+          {address,
+           builder.address(64, parent.getUnifiedOffset(address.getLoc()))});
+    return success(source.values.emplace_back(address) != nullptr);
   }
   OperandType type =
       getOperandType(slot, spec.modifiers, argument.operands.size());

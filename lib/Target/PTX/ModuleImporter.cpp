@@ -6,6 +6,7 @@
 #include "FunctionImporter.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Setting.h"
+#include "PtxOpt/Support/Unified.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
@@ -173,6 +174,26 @@ StringRef ModuleImporter::parseLinkage() {
   return {};
 }
 
+ParseResult ModuleImporter::markUnified(Operation *op, const Token &name,
+                                        DenseI64ArrayAttr uuid) {
+  if (!uuid)
+    return success();
+  if (!options.isRelocatable)
+    return lexer.error(name, "'.unified' needs the option --compile-only");
+  op->setAttr(unifiedName, uuid);
+  return success();
+}
+
+FlatSymbolRefAttr ModuleImporter::getUnifiedOffset(Location location) {
+  GlobalOp &global = linkedGlobals[unifiedOffsetName];
+  if (!global) {
+    global = GlobalOp::create(builder, location, unifiedOffsetName, Mod::Global,
+                              /*size=*/0, /*alignment=*/1);
+    global.setLinkage("extern");
+  }
+  return SymbolRefAttr::get(global);
+}
+
 ParseResult ModuleImporter::parseGlobal(Declaration declaration,
                                         StringRef linkage) {
   Token name = declaration.name;
@@ -202,6 +223,8 @@ ParseResult ModuleImporter::parseGlobal(Declaration declaration,
       linkedGlobals[name.text] = global;
   }
   symbol->op = global;
+  if (markUnified(global, name, declaration.uuid))
+    return failure();
   if (repeatsDeclaration)
     return success();
 
@@ -328,8 +351,10 @@ const Signature *ModuleImporter::parseSignature(Token &name, bool isKernel) {
 }
 
 ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
-  if (lexer.at(".attribute"))
-    return lexer.error(lexer.peek(), "'.unified' functions are not supported");
+  DenseI64ArrayAttr uuid;
+  if (!isKernel && lexer.consume(".attribute") &&
+      (lexer.expect("(") || parseUnified(lexer, uuid) || lexer.expect(")")))
+    return failure();
   Token name;
   const Signature *signature = parseSignature(name, isKernel);
   if (!signature)
@@ -357,7 +382,7 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   if (isKernel)
     for (NamedAttribute pragma : filePragmas)
       function->setAttr(pragma.getName(), pragma.getValue());
-  if (parseTuningDirectives(function))
+  if (markUnified(function, name, uuid) || parseTuningDirectives(function))
     return failure();
   if (function.getBlocksareclusters() &&
       !(function.getReqntid() && function.getReqnctapercluster()))

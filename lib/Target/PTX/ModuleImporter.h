@@ -24,6 +24,8 @@ public:
   StringRef parseLinkage();
   /// Makes the variable that `declaration` starts, with its initializer.
   ParseResult parseGlobal(Declaration declaration, StringRef linkage);
+  /// Declares `unifiedOffsetName` on first use.
+  FlatSymbolRefAttr getUnifiedOffset(Location location);
   /// Parses what follows `.pragma`. Pragmas for a whole function go to
   /// `function`, or to every later one if that is null.
   ParseResult parsePragma(FuncOp function, bool &isNounroll);
@@ -52,6 +54,9 @@ private:
   ParseResult parseDimensions(DenseI32ArrayAttr &result);
   ParseResult parseCount(IntegerAttr &result);
   ParseResult parseAlias();
+  /// Does nothing without a `uuid`.
+  ParseResult markUnified(Operation *op, const Token &name,
+                          DenseI64ArrayAttr uuid);
   ParseResult skipSection();
   void findSourceFiles();
 

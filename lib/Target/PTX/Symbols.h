@@ -24,6 +24,8 @@ struct Declaration {
   /// The count in `name<count>`.
   std::optional<uint64_t> count;
   bool isManaged = false;
+  /// What `.unified` gives.
+  DenseI64ArrayAttr uuid;
   /// Whether it is written `name[]`.
   bool isUnsized = false;
   /// Of a device function's parameter: the input that it starts in, and how

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Support/ABI.h"
+#include "PtxOpt/Support/Unified.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "mlir/IR/IRMapping.h"
@@ -189,7 +190,8 @@ void Inliner::keep(Node *function) {
 
 void Inliner::run(bool keepsVisible) {
   for (Node &function : functions)
-    if (function.op.getKernel() || (keepsVisible && function.op.getLinkage()))
+    if (function.op.getKernel() || function.op->hasAttr(unifiedName) ||
+        (keepsVisible && function.op.getLinkage()))
       keep(&function);
   for (GlobalOp global : module.getOps<GlobalOp>())
     if (ArrayAttr relocations = global.getRelocationsAttr())

@@ -65,6 +65,11 @@ struct Relocation {
     AddressByte = 76,
     GenericAddressByte = 84,
     KernelHandleByte = 92,
+    /// Only in objects: an address that is the same on every GPU, its lowest
+    /// byte, and what the indirect `CALL.ABS` at `offset` adds to one.
+    UnifiedAddress = 102,
+    UnifiedAddressByte = 104,
+    CallOffset = 114,
   };
 
   /// Which byte it puts, if it puts only one.
@@ -105,8 +110,10 @@ enum class SegmentKind : uint8_t {
   Addresses,
   InitializedGlobals,
   ZeroedGlobals,
+  /// `.unified` variables, which only objects have.
+  Unified,
 };
-inline constexpr unsigned numSegmentKinds = 4;
+inline constexpr unsigned numSegmentKinds = 5;
 
 struct Variable {
   std::string name;
@@ -129,9 +136,25 @@ struct UnplacedVariable {
   uint64_t size = 0;
   uint32_t alignment = 1;
   bool isManaged = false;
+  bool isUnified = false;
 
   bool operator==(const UnplacedVariable &) const = default;
 };
+
+/// The UUID that `.unified` gives a variable or function of an object.
+struct UnifiedSymbol {
+  std::string name;
+  std::array<uint64_t, 2> id;
+
+  bool operator==(const UnifiedSymbol &) const = default;
+};
+
+/// nvlink defines these, and every object declares them. The offsets lead from
+/// a unified address to this GPU's copy of what is there.
+inline constexpr llvm::StringLiteral dataTableOffset = "__UDT_OFFSET",
+                                     functionTableOffset = "__UFT_OFFSET";
+inline constexpr llvm::StringLiteral unifiedTableSymbols[] = {
+    dataTableOffset, functionTableOffset, "__UFT_CANONICAL", "__UDT_CANONICAL"};
 
 /// A `.texref`, `.samplerref` or `.surfref`, which the host binds by its name.
 struct Reference {
@@ -201,6 +224,11 @@ struct Function {
   /// The functions that it calls by name, and whether it calls by address.
   std::vector<std::string> callees;
   bool callsIndirectly = false;
+  /// The offsets of its calls by address. Written but not read back.
+  std::vector<uint32_t> indirectCalls;
+  /// Whether it only stands for its one callee in the table of unified
+  /// functions.
+  bool isStub = false;
 
   /// The undefined functions that a kernel can reach.
   std::vector<std::string> externs;
@@ -254,6 +282,8 @@ struct Cubin {
   /// Written but not read back.
   std::vector<std::string> files;
   std::vector<Reference> references;
+  /// Those that it defines. Written but not read back.
+  std::vector<UnifiedSymbol> unifiedVariables, unifiedFunctions;
   /// The names that it uses for which `isDescriptorSize` holds.
   std::vector<std::string> descriptorSizes;
   /// Whether its target is `texmode_independent`.

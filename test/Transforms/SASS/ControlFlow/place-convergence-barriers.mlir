@@ -298,36 +298,34 @@ sass.func @mask_from_a_later_block {
   sass.bra ^second
 }
 
-// Lanes that break out come to another branch while the rest wait at ^inner.
+// Lanes that go back to ^outer would leave the others waiting at ^latch, and then
+// start the same barrier for ^spin.
 // CHECK-LABEL: @barrier_in_use_after_a_break
 // CHECK:     sass.bssy 0
-// CHECK:     sass.bssy 1
-// CHECK-NOT: sass.bssy 1
-// CHECK:     sass.exit
+// CHECK-NOT: sass.bssy
+// CHECK:     sass.bsync 0
 sass.func @barrier_in_use_after_a_break attributes {kernel} {
   %t = sass.s2r<sr_tid_x>
   %p = sass.isetp<lt> %t, 5
   %q = sass.isetp<lt> %t, 9
   %r = sass.isetp<lt> %t, 20
-  %s = sass.isetp<lt> %t, 25
-  sass.bra if %s ^start, ^aside
-^start:
-  sass.bra if %p ^inner, ^arm
-^arm:
-  sass.sts [%t], %t
-  sass.bra if %q ^inner, ^aside
-^inner:
-  sass.sts [%t, _, 4], %t
-  sass.bra ^outer
-^aside:
-  sass.bra if %r ^then, ^after
-^then:
-  sass.sts [%t, _, 8], %t
-  sass.bra ^after
-^after:
-  sass.sts [%t, _, 12], %t
   sass.bra ^outer
 ^outer:
+  sass.bra ^spin
+^spin:
+  sass.sts [%t], %t
+  sass.bra if %p ^spin, ^spun
+^spun:
+  sass.sts [%t, _, 4], %t
+  sass.bra ^inner
+^inner:
+  sass.bra if %q ^latch, ^arm
+^arm:
+  sass.bra if %r ^latch, ^outer
+^latch:
+  sass.sts [%t, _, 8], %t
+  sass.bra if %p ^inner, ^done
+^done:
   sass.warpsync _
   sass.bar<sync> 0
   sass.exit
