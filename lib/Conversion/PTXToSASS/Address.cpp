@@ -154,9 +154,13 @@ static Address getWordAddress(Selector &s, Space space, Value base,
 
 static Address getPairAddress(Selector &s, Space space, Words pair,
                               int64_t offset) {
-  if (!llvm::isInt<offsetBits>(offset))
-    pair = s.addWords(pair, imm64(std::exchange(offset, 0)));
-  return {space, Source(ValueRange(s.toRegisters(pair))), int32_t(offset)};
+  // Far accesses that lie near each other share the sum.
+  int32_t near = llvm::isInt<offsetBits>(offset)
+                     ? offset
+                     : offset % (1 << (offsetBits - 1));
+  if (near != offset)
+    pair = s.addWords(pair, imm64(offset - near));
+  return {space, Source(ValueRange(s.toRegisters(pair))), near};
 }
 
 Address Selector::getAddress(Space space, Value base, int64_t offset) {

@@ -268,6 +268,20 @@ bool AddressSplitter::isAfterLoop(OpOperand &use, const Sum &sum) const {
          (!loop || loop->contains(sum.loop->header));
 }
 
+/// Whether `sum` only adds a number, for several accesses. Each of them would
+/// have to load that number for itself.
+static bool isSharedOffset(const Sum &sum) {
+  constexpr unsigned maxAccesses = 2;
+  auto addsNumber = [](Sum::Step step) {
+    return step.inst->getNumOperands() ==
+           unsigned(step.slot.has_value()) + step.inst.has(Mod::X);
+  };
+  return sum.steps.size() == 2 && llvm::all_of(sum.steps, addsNumber) &&
+         llvm::none_of(Inst(sum.steps[0].inst).getInstruction().getSources(),
+                       [](const Operand &term) { return term.isConstant(); }) &&
+         sum.values[0].hasNUsesOrMore(maxAccesses + 1);
+}
+
 void AddressSplitter::dropSumsWithOtherUses() {
   auto goesAway = [&](OpOperand &use) {
     Sum *own = sumOfValue.at(use.get());
@@ -291,9 +305,10 @@ void AddressSplitter::dropSumsWithOtherUses() {
     }
   };
   for (Sum &sum : sums)
-    if (sum.isKept && !llvm::all_of(sum.values, [&](Value value) {
-          return llvm::all_of(value.getUses(), goesAway);
-        }))
+    if (sum.isKept && ((!findAddend(sum) && isSharedOffset(sum)) ||
+                       !llvm::all_of(sum.values, [&](Value value) {
+                         return llvm::all_of(value.getUses(), goesAway);
+                       })))
       drop(&sum);
 
   // An induction must come back to itself, by a short way.

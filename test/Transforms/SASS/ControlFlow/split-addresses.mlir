@@ -78,3 +78,20 @@ sass.func @carry_is_complemented attributes {kernel} {
   sass.stg [{%low, %high}], %t
   sass.exit
 }
+
+// Each of the three would need the number in uniform registers of its own.
+// CHECK-LABEL: @far_offset_of_several_accesses
+// CHECK-NOT: sass.ur
+// CHECK:     sass.iadd3 %{{.*}}, 0x1000000
+// CHECK-NOT: sass.ur
+// CHECK:     sass.exit
+sass.func @far_offset_of_several_accesses attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %u = sass.s2r<sr_tid_y>
+  %low, %carry = sass.iadd3 %t, 0x1000000 -> r, p
+  %high = sass.iadd3<x> %u, RZ, RZ, %carry
+  sass.stg [{%low, %high}], %t
+  sass.stg [{%low, %high}, _, 512], %t
+  sass.stg [{%low, %high}, _, 1024], %t
+  sass.exit
+}
