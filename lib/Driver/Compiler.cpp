@@ -54,14 +54,12 @@ void Compiler::warnAboutDoubles() {
   });
 }
 
-void Compiler::chooseThreads() {
-  auto functions = module->getOps<ptx::FuncOp>();
+void Compiler::chooseThreads(size_t numFunctions) {
   unsigned count = options.numThreads;
   if (count == 0 && textSize >= leastParallelBytes)
     count = maxDefaultThreads;
-  count = std::min<size_t>(
-      count, llvm::count_if(functions, [](auto f) { return !f.isExternal(); }));
-  if (count < 2 || options.remarks || collector || !ownContext)
+  count = std::min<size_t>(count, numFunctions);
+  if (count < 2 || threads || options.remarks || options.report || !ownContext)
     return;
   llvm::ThreadPoolStrategy strategy = llvm::hardware_concurrency(count);
   strategy.Limit = true;
@@ -153,6 +151,7 @@ FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
   ptx::ImportOptions import = options.import;
   import.sourceLocations |= options.report.has_value();
   import.isRelocatable = options.emit.isRelocatable;
+  import.beforeBodies = [&](size_t count) { chooseThreads(count); };
   OwningOpRef<ModuleOp> input =
       ptx::importPTX(text, fileName, &context, import);
   if (input && (options.tuning || options.report))
@@ -176,7 +175,9 @@ FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
 
   Compilation result;
   if (!options.checkOnly) {
-    chooseThreads();
+    chooseThreads(
+        llvm::count_if(module->getOps<ptx::FuncOp>(),
+                       [](ptx::FuncOp each) { return !each.isExternal(); }));
     if (failed(runPasses()))
       return fail();
     FailureOr<cubin::Cubin> cubin = cubin::emit(*module, options.emit);

@@ -67,7 +67,7 @@ public:
 private:
   LogicalResult keepEntries();
   void warnAboutDoubles();
-  void chooseThreads();
+  void chooseThreads(size_t numFunctions);
   LogicalResult runPasses();
   std::vector<FunctionResources> getResources(const cubin::Cubin &cubin);
   void reportVariables(const cubin::Cubin &cubin);

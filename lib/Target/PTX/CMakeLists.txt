@@ -1,7 +1,9 @@
 ptxopt_library(PtxOptPTXImport
+  Bodies.cpp
   Declarations.cpp
   Expression.cpp
   Fingerprint.cpp
+  Importer.cpp
   Initializers.cpp
   Instructions.cpp
   Lexer.cpp

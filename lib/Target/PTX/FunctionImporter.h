@@ -9,8 +9,8 @@
 #ifndef PTXOPT_LIB_TARGET_PTX_FUNCTIONIMPORTER_H
 #define PTXOPT_LIB_TARGET_PTX_FUNCTIONIMPORTER_H
 
+#include "Bodies.h"
 #include "Expression.h"
-#include "ModuleImporter.h"
 #include "SSABuilder.h"
 
 namespace ptxopt::ptx {
@@ -68,13 +68,14 @@ struct OperandType {
   unsigned getValueWidth() const { return width == 8 ? 16 : width; }
 };
 
-class FunctionImporter {
+class FunctionImporter : Importer {
 public:
-  FunctionImporter(ModuleImporter &parent, FuncOp function,
-                   const Signature &signature)
-      : parent(parent), lexer(parent.lexer), function(function),
-        signature(signature), builder(function),
-        carry(builder.addRegisters(2, 1)) {}
+  FunctionImporter(FileFacts &file, const Scopes &topLevel, Body &body)
+      : Importer(file, body.lexer, Scopes(topLevel, body.numVisible),
+                 *body.variables),
+        function(body.function), signature(*body.signature),
+        numHoisted(body.numHoisted), spellings(*file.spellings),
+        builder(function), carry(builder.addRegisters(2, 1)) {}
 
   /// Parses from `{` to `}`.
   ParseResult run(bool keepsResultsInMemory);
@@ -101,7 +102,12 @@ private:
   ParseResult parseStatement();
   ParseResult parseDirective();
   ParseResult parseVariables(StringRef linkage);
+  using Importer::declare;
   Symbol *declare(const Declaration &declaration);
+  /// Makes a variable of the module that only this body can name.
+  ParseResult parseHoisted(const Declaration &declaration);
+  /// Parses what follows `.loc`.
+  ParseResult parseSourceLocation();
   ParseResult parseLabeled();
   Block *getLabel(const Token &label);
   ParseResult parseGuard();
@@ -136,6 +142,9 @@ private:
 
   // Instructions.cpp
   ParseResult parseInstruction();
+  /// Reports it and gives null if `name` is no instruction of the target.
+  const Spelling *getSpelling();
+  Value getUnifiedOffset();
   ParseResult checkUnified(const Spelling &spelling, const Operand &base);
   ParseResult buildMove(const Modifiers &modifiers);
   ParseResult buildPack(Mod type);
@@ -167,10 +176,10 @@ private:
   ParseResult parseCall(const Spelling &spelling);
   ParseResult buildReturn(Modifiers modifiers);
 
-  ModuleImporter &parent;
-  Lexer &lexer;
   FuncOp function;
   const Signature &signature;
+  unsigned &numHoisted;
+  llvm::StringMap<Spelling> &spellings;
   SSABuilder builder;
   /// Two registers: the flag as a carry, and its complement as a borrow. The
   /// manual has one for both, but chains that mix them count on what ptxas

@@ -30,11 +30,37 @@ static const Operand *getParameterAddress(const Argument &argument) {
              : nullptr;
 }
 
+const Spelling *FunctionImporter::getSpelling() {
+  if (auto known = spellings.find(name.text); known != spellings.end())
+    return &known->second;
+  std::string fault;
+  std::optional<Spelling> spelling = lookUpSpelling(name.text, fault);
+  if (spelling && (file.hasArchSpecificTarget ||
+                   !getInfo(spelling->opcode).is(InstructionInfo::NeedsSm90a)))
+    return &(spellings[name.text] = *spelling);
+  if (spelling)
+    fault = "Instruction '" + name.text.str() + "' needs .target sm_90a";
+  (void)error(StringRef(fault).take_front(300));
+  return nullptr;
+}
+
+Value FunctionImporter::getUnifiedOffset() {
+  GlobalOp &global = globals[unifiedOffsetName];
+  if (!global) {
+    global = GlobalOp::create(symbolBuilder, builder.getLoc(),
+                              unifiedOffsetName, Mod::Global,
+                              /*size=*/0, /*alignment=*/1);
+    global.setLinkage("extern");
+  }
+  return builder.address(64, SymbolRefAttr::get(global));
+}
+
 ParseResult FunctionImporter::checkUnified(const Spelling &spelling,
                                            const Operand &base) {
   Mod space = spelling.modifiers.get(Field::Space);
   bool isOrdinary = base.kind == Operand::Variable &&
-                    !(base.symbol->op && base.symbol->op->hasAttr(unifiedName));
+                    (base.symbol->kind != Symbol::Global ||
+                     !base.symbol->op->hasAttr(unifiedName));
   if ((spelling.opcode != Opcode::Ld && spelling.opcode != Opcode::Ldu) ||
       isOrdinary || (space != Mod::None && space != Mod::Global))
     return error("Illegal use of '.unified' in '" + name.text + "'");
@@ -53,7 +79,7 @@ ParseResult FunctionImporter::parseInstruction() {
   }
   if (!joined.empty())
     name.text = StringAttr::get(lexer.getContext(), joined);
-  const Spelling *known = parent.getSpelling(name);
+  const Spelling *known = getSpelling();
   if (!known)
     return failure();
   Spelling spelling = *known;
@@ -215,7 +241,7 @@ ParseResult FunctionImporter::readSlot(const SlotInfo &slot,
                                        const Argument &argument, InstSpec &spec,
                                        unsigned index) {
   Source &source = spec.sources[index];
-  if (parent.hasSeparateSamplers && slot.is(SlotInfo::Address) &&
+  if (file.hasSeparateSamplers && slot.is(SlotInfo::Address) &&
       (spec.opcode == Opcode::Tex || spec.opcode == Opcode::Tld4))
     return readSampledHandle(argument, source);
   if (!fitsShape(slot, argument, spec.modifiers))
@@ -226,11 +252,9 @@ ParseResult FunctionImporter::readSlot(const SlotInfo &slot,
     Value address = readAddress(argument.operands[0], isTensorMap,
                                 spec.modifiers, source.offset);
     // A whole program has no unified table, so the offset is 0 there.
-    if (address && argument.isUnified && parent.options.isRelocatable)
-      address = builder.value(
-          Opcode::Add, {Mod::S64},
-          {address,
-           builder.address(64, parent.getUnifiedOffset(address.getLoc()))});
+    if (address && argument.isUnified && file.options.isRelocatable)
+      address =
+          builder.value(Opcode::Add, {Mod::S64}, {address, getUnifiedOffset()});
     return success(source.values.emplace_back(address) != nullptr);
   }
   OperandType type =

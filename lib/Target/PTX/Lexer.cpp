@@ -84,7 +84,7 @@ void Lexer::lex() {
   skipBlanks();
   const char *start = cursor;
   token = {Token::End, {}, line, unsigned(start - lineStart + 1)};
-  if (failed || cursor == end)
+  if (errorLocation || cursor == end)
     return;
 
   char first = *cursor;
@@ -131,6 +131,17 @@ ParseResult Lexer::expect(Token::Kind kind, Token &taken) {
   return success();
 }
 
+void Lexer::skipBraces() {
+  for (size_t depth = 1; depth && !at(Token::End); depth += at("{") - at("}")) {
+    // No other character starts a line, a comment or a string.
+    cursor = std::find_if(cursor, end, [](char c) {
+      return c == '\n' || c == '/' || c == '"' || c == '{' || c == '}';
+    });
+    lex();
+  }
+  lex();
+}
+
 ParseResult Lexer::parseList(function_ref<ParseResult()> element) {
   do {
     if (element())
@@ -149,11 +160,19 @@ FileLineColLoc Lexer::getLocation(const Token &place) const {
 }
 
 ParseResult Lexer::error(const Token &place, const Twine &message) {
-  if (!std::exchange(failed, true))
-    emitError(getLocation(place), message);
+  if (!errorLocation) {
+    errorLocation = getLocation(place);
+    errorMessage = message.str();
+  }
   token.kind = Token::End;
   token.text = {};
   return failure();
+}
+
+LogicalResult Lexer::reportError() const {
+  if (errorLocation)
+    return emitError(errorLocation, errorMessage);
+  return success();
 }
 
 ParseResult Lexer::unexpected(const Twine &wanted) {

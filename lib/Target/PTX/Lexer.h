@@ -29,7 +29,7 @@ struct Token {
   unsigned line = 1, column = 1;
 };
 
-/// A stream of tokens with one of look-ahead. It reports only the first error.
+/// A stream of tokens with one of look-ahead. It keeps only the first error.
 class Lexer {
 public:
   Lexer(StringRef text, StringAttr fileName);
@@ -45,6 +45,8 @@ public:
   bool consume(StringRef text) { return at(text) && (take(), true); }
   ParseResult expect(StringRef text);
   ParseResult expect(Token::Kind kind, Token &taken);
+  /// Skips from the current `{` to after the `}` that matches it.
+  void skipBraces();
   /// Parses `element` once, and again after each comma.
   ParseResult parseList(function_ref<ParseResult()> element);
   /// The same, but there may be no element, and `close` follows.
@@ -56,7 +58,8 @@ public:
   ParseResult error(const Token &place, const Twine &message);
   /// Reports that the current token is not `wanted`.
   ParseResult unexpected(const Twine &wanted);
-  bool hasFailed() const { return failed; }
+  /// Emits the error, if there has been one.
+  LogicalResult reportError() const;
 
 private:
   void skipBlanks();
@@ -76,7 +79,8 @@ private:
   unsigned line = 1;
   StringAttr fileName;
   Token token;
-  bool failed = false;
+  LocationAttr errorLocation;
+  std::string errorMessage;
 };
 
 } // namespace ptxopt::ptx

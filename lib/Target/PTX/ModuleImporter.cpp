@@ -1,45 +1,51 @@
 //===- ModuleImporter.cpp - The top level of a file -----------------------===//
+//
+// One pass reads the top level and skips the bodies. These are then imported in
+// parallel, and the variables that they declare are gathered in the file's
+// order. So neither the module nor the error depends on the threads.
+//
+//===----------------------------------------------------------------------===//
 
-#include "ModuleImporter.h"
+#include "Bodies.h"
 #include "Declarations.h"
 #include "Expression.h"
-#include "FunctionImporter.h"
 #include "PtxOpt/Support/ABI.h"
-#include "PtxOpt/Support/Setting.h"
-#include "PtxOpt/Support/Unified.h"
+#include "SSABuilder.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
-ModuleImporter::ModuleImporter(StringRef text, StringAttr fileName,
-                               const ImportOptions &options)
-    : lexer(text, fileName), options(options), text(text),
-      module(ModuleOp::create(lexer.getLocation({}))),
-      builder(module->getBodyRegion()) {}
+namespace {
+class ModuleImporter : Importer {
+public:
+  ModuleImporter(FileFacts &file, Lexer &lexer, ModuleOp module)
+      : Importer(file, lexer, Scopes(), *module.getBody()), module(module) {}
 
-Symbol *ModuleImporter::declare(Symbol::Kind kind,
-                                const Declaration &declaration) {
-  Symbol *symbol = scopes.declare(kind, declaration);
-  if (!symbol)
-    (void)lexer.error(declaration.name, "Duplicate definition of '" +
-                                            declaration.name.text + "'");
-  return symbol;
-}
+  /// Reports the first error.
+  LogicalResult run(StringRef text);
 
-const Spelling *ModuleImporter::getSpelling(const Token &name) {
-  if (auto known = spellings.find(name.text); known != spellings.end())
-    return &known->second;
-  std::string error;
-  std::optional<Spelling> spelling = lookUpSpelling(name.text, error);
-  if (spelling && (hasArchSpecificTarget ||
-                   !getInfo(spelling->opcode).is(InstructionInfo::NeedsSm90a)))
-    return &(spellings[name.text] = *spelling);
-  if (spelling)
-    error = "Instruction '" + name.text.str() + "' needs .target sm_90a";
-  (void)lexer.error(name, StringRef(error).take_front(300));
-  return nullptr;
-}
+private:
+  ParseResult parseHeader();
+  ParseResult parseTarget();
+  void findSourceFiles(StringRef text);
+  ParseResult skipSection();
+  ParseResult parseCount(IntegerAttr &result);
+  ParseResult parseDimensions(DenseI32ArrayAttr &result);
+  /// Parses the directives between a signature and its body or `;`.
+  ParseResult parseTuningDirectives(FuncOp function);
+  ParseResult parseFunction(StringRef linkage, bool isKernel);
+  ParseResult parseAlias();
+  ParseResult parseStatement();
+  LogicalResult adoptVariables(Body &body);
+
+  ModuleOp module;
+  std::vector<Body> bodies;
+  DenseSet<Operation *> defined;
+  NamedAttrList filePragmas;
+  bool isNounrollFile = false;
+};
+} // namespace
 
 //===----------------------------------------------------------------------===//
 // The header
@@ -52,8 +58,8 @@ ParseResult ModuleImporter::parseTarget() {
   if (word.text == "debug" || word.text == "texmode_unified")
     return success();
   if (word.text == "texmode_independent") {
-    hasSeparateSamplers = true;
-    (*module)->setAttr("ptxopt.separate_samplers", builder.getUnitAttr());
+    file.hasSeparateSamplers = true;
+    module->setAttr("ptxopt.separate_samplers", symbolBuilder.getUnitAttr());
     return success();
   }
   StringRef rest = word.text;
@@ -63,16 +69,16 @@ ParseResult ModuleImporter::parseTarget() {
     return lexer.error(word, "Unsupported .target '" + word.text + "'");
   bool isArchSpecific = number == 90 && rest == "a";
   if (number > 90 || (!rest.empty() && !isArchSpecific) ||
-      (isArchSpecific && options.isArchSpecific == false))
+      (isArchSpecific && file.options.isArchSpecific == false))
     return lexer.error(word,
                        "PTX with .target '" + word.text +
                            "' cannot be compiled for architecture 'sm_90'");
-  (*module)->setAttr(
-      "ptxopt.target",
-      builder.getStringAttr(options.isArchSpecific.value_or(isArchSpecific)
-                                ? "sm_90a"
-                                : "sm_90"));
-  hasArchSpecificTarget = isArchSpecific;
+  module->setAttr("ptxopt.target",
+                  symbolBuilder.getStringAttr(
+                      file.options.isArchSpecific.value_or(isArchSpecific)
+                          ? "sm_90a"
+                          : "sm_90"));
+  file.hasArchSpecificTarget = isArchSpecific;
   return success();
 }
 
@@ -103,54 +109,16 @@ ParseResult ModuleImporter::parseHeader() {
 //===----------------------------------------------------------------------===//
 
 /// `.file` may come after the `.loc`s that refer to it.
-void ModuleImporter::findSourceFiles() {
+void ModuleImporter::findSourceFiles(StringRef text) {
   for (size_t at = 0; (at = text.find(".file", at)) != StringRef::npos;) {
     at += strlen(".file");
     StringRef rest = text.drop_front(at).ltrim();
     uint16_t index;
     if (!rest.consumeInteger(10, index) &&
         (rest = rest.ltrim()).consume_front("\""))
-      sourceFiles[index] = builder.getStringAttr(rest.split('"').first);
+      file.sourceFiles[index] =
+          symbolBuilder.getStringAttr(rest.split('"').first);
   }
-}
-
-ParseResult ModuleImporter::skipFile() {
-  Token token;
-  uint64_t number;
-  if (parseIntegerLiteral(lexer, number) || lexer.expect(Token::String, token))
-    return failure();
-  // Some compilers give a folder and a name.
-  if (lexer.at(Token::String))
-    lexer.take();
-  while (lexer.consume(","))
-    if (parseIntegerLiteral(lexer, number))
-      return failure();
-  return success();
-}
-
-ParseResult ModuleImporter::parseSourceLocation(LocationAttr &location) {
-  using Place = std::array<uint64_t, 3>;
-  auto parsePlace = [&](Place &place) {
-    return llvm::any_of(place, [&](uint64_t &number) {
-      return failed(parseIntegerLiteral(lexer, number));
-    });
-  };
-  Place place, caller;
-  Token name;
-  int64_t offset = 0;
-  if (parsePlace(place))
-    return failure();
-  if (lexer.consume(",") &&
-      (lexer.expect("function_name") ||
-       lexer.expect(lexer.at(Token::Word) ? Token::Word : Token::Directive,
-                    name) ||
-       parseOffset(lexer, offset) || lexer.expect(",") ||
-       lexer.expect("inlined_at") || parsePlace(caller)))
-    return failure();
-  StringAttr file = sourceFiles.lookup(uint16_t(place[0]));
-  location =
-      file ? FileLineColLoc::get(file, place[1], place[2]) : LocationAttr();
-  return success();
 }
 
 ParseResult ModuleImporter::skipSection() {
@@ -163,123 +131,8 @@ ParseResult ModuleImporter::skipSection() {
 }
 
 //===----------------------------------------------------------------------===//
-// Variables
-//===----------------------------------------------------------------------===//
-
-StringRef ModuleImporter::parseLinkage() {
-  if (lexer.consume(".common"))
-    return "weak";
-  if (lexer.at(".visible") || lexer.at(".extern") || lexer.at(".weak"))
-    return lexer.take().text.drop_front();
-  return {};
-}
-
-ParseResult ModuleImporter::markUnified(Operation *op, const Token &name,
-                                        DenseI64ArrayAttr uuid) {
-  if (!uuid)
-    return success();
-  if (!options.isRelocatable)
-    return lexer.error(name, "'.unified' needs the option --compile-only");
-  op->setAttr(unifiedName, uuid);
-  return success();
-}
-
-FlatSymbolRefAttr ModuleImporter::getUnifiedOffset(Location location) {
-  GlobalOp &global = linkedGlobals[unifiedOffsetName];
-  if (!global) {
-    global = GlobalOp::create(builder, location, unifiedOffsetName, Mod::Global,
-                              /*size=*/0, /*alignment=*/1);
-    global.setLinkage("extern");
-  }
-  return SymbolRefAttr::get(global);
-}
-
-ParseResult ModuleImporter::parseGlobal(Declaration declaration,
-                                        StringRef linkage) {
-  Token name = declaration.name;
-  bool isExtern = linkage == "extern";
-  bool isHoisted = scopes.getDepth() && linkage.empty();
-  if (declaration.space == Mod::Samplerref && !hasSeparateSamplers)
-    return lexer.error(name, "A .samplerref needs .target texmode_independent");
-  GlobalOp global = isHoisted ? GlobalOp() : linkedGlobals.lookup(name.text);
-  if (global && (global.getStateSpace() != declaration.space ||
-                 (!isExtern && !global.isExternal())))
-    return lexer.error(name, "Duplicate definition of '" + name.text + "'");
-
-  Symbol *symbol = scopes.find(name.text);
-  if (!global || !symbol || symbol->op != global)
-    symbol = declare(Symbol::Global, declaration);
-  if (!symbol)
-    return failure();
-  bool repeatsDeclaration = global && isExtern;
-  if (!global) {
-    // No name in PTX has a dot, so one with a dot is unique.
-    std::string unique = name.text.str();
-    if (isHoisted)
-      unique += "." + std::to_string(numHoisted++);
-    global = GlobalOp::create(builder, lexer.getLocation(name), unique,
-                              declaration.space, 0, 1);
-    if (!isHoisted)
-      linkedGlobals[name.text] = global;
-  }
-  symbol->op = global;
-  if (markUnified(global, name, declaration.uuid))
-    return failure();
-  if (repeatsDeclaration)
-    return success();
-
-  global.setSize(declaration.getSize());
-  global.setAlignment(declaration.getAlignment());
-  global.setLinkage(linkage.empty() ? std::nullopt : std::optional(linkage));
-  global.setManaged(declaration.isManaged);
-  if (!lexer.consume("="))
-    return success();
-  if (isExtern || declaration.space == Mod::Shared)
-    return lexer.error(name,
-                       "'" + name.text + "' cannot have an initial value");
-  if (global.isReference())
-    return parseReferenceFields(lexer, global);
-  if (parseInitializer(lexer, scopes, declaration, global))
-    return failure();
-  // A table of functions can serve as the prototype of a call.
-  if (ArrayAttr relocations = global.getRelocationsAttr()) {
-    auto first = cast<DictionaryAttr>(relocations[0]);
-    if (const Symbol *target =
-            scopes.find(first.getAs<FlatSymbolRefAttr>("symbol").getValue()))
-      symbol->signature = target->signature;
-  }
-  return success();
-}
-
-//===----------------------------------------------------------------------===//
 // Functions
 //===----------------------------------------------------------------------===//
-
-ParseResult ModuleImporter::parsePragma(FuncOp function, bool &isNounroll) {
-  auto parseOne = [&]() -> ParseResult {
-    Token pragma;
-    if (lexer.expect(Token::String, pragma))
-      return failure();
-    isNounroll |= pragma.text == "nounroll";
-    if (!pragma.text.starts_with(Setting::prefix))
-      return success();
-    auto [name, digits] = pragma.text.split('=');
-    name = name.rtrim();
-    int32_t value;
-    if (digits.trim().getAsInteger(0, value))
-      return lexer.error(pragma, "Expected \"ptxopt.NAME=NUMBER\"");
-    if (std::string fault =
-            setting::findFault(name.drop_front(Setting::prefix.size()), value);
-        !fault.empty())
-      return lexer.error(pragma, fault);
-    if (function)
-      function->setAttr(name, builder.getI32IntegerAttr(value));
-    else
-      filePragmas.set(name, builder.getI32IntegerAttr(value));
-    return success();
-  };
-  return failure(lexer.parseList(parseOne) || lexer.expect(";"));
-}
 
 ParseResult ModuleImporter::parseCount(IntegerAttr &result) {
   Token place = lexer.peek();
@@ -288,7 +141,7 @@ ParseResult ModuleImporter::parseCount(IntegerAttr &result) {
     return failure();
   if (count == 0 || !llvm::isUInt<20>(count))
     return lexer.error(place, "This count is out of range");
-  result = builder.getI32IntegerAttr(count);
+  result = symbolBuilder.getI32IntegerAttr(count);
   return success();
 }
 
@@ -302,7 +155,7 @@ ParseResult ModuleImporter::parseDimensions(DenseI32ArrayAttr &result) {
     if (&size == &sizes[2] || !lexer.consume(","))
       break;
   }
-  result = builder.getDenseI32ArrayAttr(sizes);
+  result = symbolBuilder.getDenseI32ArrayAttr(sizes);
   return success();
 }
 
@@ -342,14 +195,6 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
   return result;
 }
 
-const Signature *ModuleImporter::parseSignature(Token &name, bool isKernel) {
-  Signature &signature = signatures.emplace_back();
-  if (ptx::parseSignature(lexer, name, signature, isKernel,
-                          options.isRelocatable))
-    return nullptr;
-  return &signature;
-}
-
 ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   DenseI64ArrayAttr uuid;
   if (!isKernel && lexer.consume(".attribute") &&
@@ -364,12 +209,12 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   if (!symbol || symbol->kind != Symbol::Function) {
     if (!(symbol = declare(Symbol::Function, {name})))
       return failure();
-    symbol->op = FuncOp::create(builder, lexer.getLocation(name), name.text,
-                                signature->type);
+    symbol->op = FuncOp::create(symbolBuilder, lexer.getLocation(name),
+                                name.text, signature->type);
     symbol->signature = signature;
     cast<FuncOp>(symbol->op).setKernel(isKernel);
     if (signature->isVariadic)
-      symbol->op->setAttr(variadicName, builder.getUnitAttr());
+      symbol->op->setAttr(variadicName, symbolBuilder.getUnitAttr());
   }
   auto function = cast<FuncOp>(symbol->op);
   if (function.getFunctionType() != signature->type ||
@@ -392,38 +237,14 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
     lexer.consume(";");
     return success();
   }
-  if (!function.isExternal())
+  if (!defined.insert(function).second)
     return lexer.error(name, "Duplicate definition of '" + name.text + "'");
   function->setLoc(lexer.getLocation(name));
-  return parseBody(function, *signature);
-}
-
-/// A result has to be in memory from the start if its address is taken. Where
-/// that comes to light too late, the body is read a second time.
-ParseResult ModuleImporter::parseBody(FuncOp function,
-                                      const Signature &signature) {
-  // The variables that the body declares go before it.
-  function->moveBefore(module->getBody(), module->getBody()->end());
-  OpBuilder::InsertionGuard guard(builder);
-  builder.setInsertionPoint(function);
-  Operation *previous = function->getPrevNode();
-  Lexer start = lexer;
-  FunctionImporter first(*this, function, signature);
-  if (first.run(/*keepsResultsInMemory=*/false))
-    return failure();
-  if (!first.hasMovedResultLate)
-    return success();
-
-  function.getBody().dropAllReferences();
-  function.getBody().getBlocks().clear();
-  while (function->getPrevNode() != previous) {
-    auto variable = cast<GlobalOp>(function->getPrevNode());
-    linkedGlobals.erase(variable.getSymName());
-    variable.erase();
-  }
-  lexer = start;
-  return FunctionImporter(*this, function, signature)
-      .run(/*keepsResultsInMemory=*/true);
+  // The variables that the body declares will go just before it.
+  function->moveBefore(module.getBody(), module.getBody()->end());
+  bodies.push_back({function, signature, scopes.getNumSymbols(), lexer});
+  lexer.skipBraces();
+  return success();
 }
 
 /// An alias becomes a function that calls the other.
@@ -438,7 +259,7 @@ ParseResult ModuleImporter::parseAlias() {
     return function && !function.getKernel() ? function : FuncOp();
   };
   FuncOp alias = findFunction(names[0]), target = findFunction(names[1]);
-  if (!alias || !target || alias == target || !alias.isExternal() ||
+  if (!alias || !target || alias == target || !defined.insert(alias).second ||
       alias.getFunctionType() != target.getFunctionType())
     return lexer.error(names[0], "An alias must be a declared device function "
                                  "with the signature of its target");
@@ -461,7 +282,7 @@ ParseResult ModuleImporter::parseStatement() {
   if (lexer.consume(".section"))
     return skipSection();
   if (lexer.consume(".pragma"))
-    return parsePragma(nullptr, isNounrollFile);
+    return parsePragma(filePragmas, isNounrollFile);
   if (lexer.consume(".alias"))
     return parseAlias();
   StringRef linkage = parseLinkage();
@@ -472,25 +293,56 @@ ParseResult ModuleImporter::parseStatement() {
         "a function, or a .global, .const or .shared variable");
 
   return parseDeclarations(lexer, [&](const Declaration &declaration) {
-    return parseGlobal(declaration, linkage);
+    return parseGlobal(declaration, linkage, declaration.name.text);
   });
 }
 
-OwningOpRef<ModuleOp> ModuleImporter::run() {
-  if (options.sourceLocations)
-    findSourceFiles();
-  if (parseHeader())
-    return nullptr;
-  while (!lexer.at(Token::End))
-    if (parseStatement())
-      return nullptr;
-  return lexer.hasFailed() ? nullptr : std::move(module);
+//===----------------------------------------------------------------------===//
+// The file
+//===----------------------------------------------------------------------===//
+
+LogicalResult ModuleImporter::adoptVariables(Body &body) {
+  for (GlobalOp variable :
+       llvm::make_early_inc_range(body.variables->getOps<GlobalOp>())) {
+    GlobalOp &known = globals[variable.getSymName()];
+    if (known &&
+        !canRedeclare(known, variable.getStateSpace(), variable.isExternal()))
+      return emitError(variable.getLoc(), "Duplicate definition of '")
+             << variable.getSymName() << "'";
+    if (known && variable.isExternal())
+      continue;
+    variable->moveBefore(body.function);
+    if (GlobalOp declared = std::exchange(known, variable))
+      declared.erase();
+  }
+  return success();
+}
+
+LogicalResult ModuleImporter::run(StringRef text) {
+  if (file.options.sourceLocations)
+    findSourceFiles(text);
+  ParseResult result = parseHeader();
+  while (succeeded(result) && !lexer.at(Token::End))
+    result = parseStatement();
+
+  if (file.options.beforeBodies)
+    file.options.beforeBodies(bodies.size());
+  importBodies(file, scopes, bodies);
+  for (Body &body : bodies)
+    if (failed(body.lexer.reportError()) || failed(adoptVariables(body)))
+      return failure();
+  return lexer.reportError();
 }
 
 OwningOpRef<ModuleOp> ptx::importPTX(StringRef text, StringRef fileName,
                                      MLIRContext *context,
                                      const ImportOptions &options) {
   context->loadDialect<PTXDialect>();
-  return ModuleImporter(text, StringAttr::get(context, fileName), options)
-      .run();
+  FileFacts file;
+  file.options = options;
+  Lexer lexer(text, StringAttr::get(context, fileName));
+  OwningOpRef<ModuleOp> module = ModuleOp::create(lexer.getLocation({}));
+  if (failed(ModuleImporter(file, lexer, *module).run(text)))
+    return nullptr;
+  return module;
 }

@@ -46,7 +46,7 @@ ParseResult FunctionImporter::parseName(Operand &operand) {
   StringRef text = operand.token.text;
   auto [base, suffix] = text.split('.');
   unsigned member = 0;
-  Symbol *symbol = operand.symbol = parent.scopes.find(base, member);
+  Symbol *symbol = operand.symbol = scopes.find(base, member);
   if (!symbol) {
     if (text == "_") {
       operand.kind = Operand::Sink;
@@ -91,7 +91,7 @@ ParseResult FunctionImporter::parseName(Operand &operand) {
 ParseResult FunctionImporter::parseIndex(Operand &array) {
   uint64_t size = array.symbol->declaration.getElementSize();
   unsigned member;
-  const Symbol *symbol = parent.scopes.find(lexer.peek().text, member);
+  const Symbol *symbol = scopes.find(lexer.peek().text, member);
   if (!symbol || !symbol->isRegister()) {
     uint64_t element = 0;
     ParseResult result = parseInteger(lexer, element);
@@ -165,7 +165,7 @@ ParseResult FunctionImporter::parseArgument() {
   }
   if (parseElements(Argument::Coordinates, Argument::Coordinates))
     return failure();
-  if (parent.hasSeparateSamplers && lexer.consume(",")) {
+  if (file.hasSeparateSamplers && lexer.consume(",")) {
     Argument sampler = arguments.pop_back_val();
     arguments.back().operands.append(sampler.operands);
     if (parseElements(Argument::Coordinates, Argument::Coordinates))

@@ -20,14 +20,14 @@ ParseResult FunctionImporter::declareKernelParameters() {
   for (auto [ordinal, parameter] : llvm::enumerate(signature.parameters)) {
     // It is a variable like any other reference, and takes no bytes.
     if (isReference(parameter.space)) {
-      if (parent.parseGlobal(parameter, /*linkage=*/{}))
+      if (parseHoisted(parameter))
         return failure();
-      Operation *reference = parent.scopes.find(parameter.name.text)->op;
+      Operation *reference = scopes.find(parameter.name.text)->op;
       reference->setAttr("parameter_of", function.getSymNameAttr());
       reference->setAttr("ordinal", builder.getI32IntegerAttr(ordinal));
       continue;
     }
-    Symbol *symbol = parent.declare(Symbol::KernelParameter, parameter);
+    Symbol *symbol = declare(Symbol::KernelParameter, parameter);
     if (!symbol)
       return failure();
     // It is the place in the constant bank that is aligned, as with ptxas.

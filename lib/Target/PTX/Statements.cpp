@@ -10,7 +10,7 @@ static constexpr unsigned maxScopeDepth = 1000;
 
 ParseResult FunctionImporter::run(bool keepsResultsInMemory) {
   name = lexer.peek();
-  parent.scopes.push();
+  scopes.push();
   if ((function.getKernel()
            ? declareKernelParameters()
            : declareFunctionParameters(keepsResultsInMemory)) ||
@@ -25,7 +25,7 @@ ParseResult FunctionImporter::run(bool keepsResultsInMemory) {
     return failure();
   builder.inst(Opcode::Exit);
   builder.finish();
-  parent.scopes.pop();
+  scopes.pop();
   return success();
 }
 
@@ -33,7 +33,7 @@ ParseResult FunctionImporter::openScope() {
   if (labels.size() == maxScopeDepth)
     return lexer.error(lexer.peek(), "Braces are nested more than " +
                                          Twine(maxScopeDepth) + " deep");
-  parent.scopes.push();
+  scopes.push();
   labels.emplace_back();
   return lexer.expect("{");
 }
@@ -42,7 +42,7 @@ ParseResult FunctionImporter::openScope() {
 /// it.
 ParseResult FunctionImporter::closeScope() {
   name = lexer.take();
-  parent.scopes.pop();
+  scopes.pop();
   for (auto &[text, label] : labels.pop_back_val()) {
     if (label.isDefined)
       continue;
@@ -76,15 +76,40 @@ ParseResult FunctionImporter::parseStatement() {
   return failure(parseInstruction() || lexer.expect(";"));
 }
 
+ParseResult FunctionImporter::parseSourceLocation() {
+  using Place = std::array<uint64_t, 3>;
+  auto parsePlace = [&](Place &place) {
+    return llvm::any_of(place, [&](uint64_t &number) {
+      return failed(parseIntegerLiteral(lexer, number));
+    });
+  };
+  Place place, caller;
+  Token inlined;
+  int64_t offset = 0;
+  if (parsePlace(place))
+    return failure();
+  if (lexer.consume(",") &&
+      (lexer.expect("function_name") ||
+       lexer.expect(lexer.at(Token::Word) ? Token::Word : Token::Directive,
+                    inlined) ||
+       parseOffset(lexer, offset) || lexer.expect(",") ||
+       lexer.expect("inlined_at") || parsePlace(caller)))
+    return failure();
+  StringAttr path = file.sourceFiles.lookup(uint16_t(place[0]));
+  sourceLocation =
+      path ? FileLineColLoc::get(path, place[1], place[2]) : LocationAttr();
+  return success();
+}
+
 ParseResult FunctionImporter::parseDirective() {
   if (lexer.consume(".loc"))
-    return parent.parseSourceLocation(sourceLocation);
+    return parseSourceLocation();
   if (lexer.consume(".file"))
-    return parent.skipFile();
+    return skipFile();
   if (!lexer.consume(".pragma"))
-    return parseVariables(parent.parseLinkage());
+    return parseVariables(parseLinkage());
   bool isNounroll = false;
-  if (parent.parsePragma(function, isNounroll))
+  if (parsePragma(function, isNounroll))
     return failure();
   if (isNounroll)
     builder.inst(Opcode::Nounroll);
@@ -92,18 +117,23 @@ ParseResult FunctionImporter::parseDirective() {
 }
 
 Symbol *FunctionImporter::declare(const Declaration &declaration) {
-  Symbol *symbol =
-      parent.declare(declaration.space == Mod::Param   ? Symbol::Parameter
-                     : declaration.space == Mod::Local ? Symbol::Local
-                     : declaration.count               ? Symbol::RegisterRange
-                                                       : Symbol::Register,
-                     declaration);
+  Symbol *symbol = declare(declaration.space == Mod::Param   ? Symbol::Parameter
+                           : declaration.space == Mod::Local ? Symbol::Local
+                           : declaration.count ? Symbol::RegisterRange
+                                               : Symbol::Register,
+                           declaration);
   if (symbol && symbol->kind == Symbol::Register)
     symbol->index = builder.addRegisters(declaration.vectorSize,
                                          getValueWidth(declaration.type));
   if (symbol && symbol->kind == Symbol::Parameter)
     addPieces(*symbol);
   return symbol;
+}
+
+ParseResult FunctionImporter::parseHoisted(const Declaration &declaration) {
+  // No name in PTX has a dot, so one with a dot is unique.
+  return parseGlobal(declaration, /*linkage=*/{},
+                     (declaration.name.text + "." + Twine(numHoisted++)).str());
 }
 
 ParseResult FunctionImporter::parseVariables(StringRef linkage) {
@@ -115,7 +145,9 @@ ParseResult FunctionImporter::parseVariables(StringRef linkage) {
               "A reference must be declared outside any function");
         if (llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
                                declaration.space))
-          return parent.parseGlobal(declaration, linkage);
+          return linkage.empty()
+                     ? parseHoisted(declaration)
+                     : parseGlobal(declaration, linkage, declaration.name.text);
         return success(declare(declaration));
       });
 }
@@ -139,21 +171,21 @@ ParseResult FunctionImporter::parseLabeled() {
     };
     if (lexer.parseList(parseTarget))
       return failure();
-    Symbol *list = parent.declare(
-        isBranch ? Symbol::BranchTargets : Symbol::Prototype, {name});
+    Symbol *list =
+        declare(isBranch ? Symbol::BranchTargets : Symbol::Prototype, {name});
     if (!list)
       return failure();
-    if (const Symbol *callee = parent.scopes.find(targets[0].text))
+    if (const Symbol *callee = scopes.find(targets[0].text))
       list->signature = callee->signature;
     list->labels = std::move(targets);
     return lexer.expect(";");
   }
   if (lexer.consume(".callprototype")) {
     Token sink;
-    Symbol *prototype = parent.declare(Symbol::Prototype, {name});
+    Symbol *prototype = declare(Symbol::Prototype, {name});
     if (!prototype)
       return failure();
-    prototype->signature = parent.parseSignature(sink, /*isKernel=*/false);
+    prototype->signature = parseSignature(sink, /*isKernel=*/false);
     if (!prototype->signature)
       return failure();
     // What follows, such as `.noreturn`, only promises more.
@@ -240,7 +272,7 @@ ParseResult FunctionImporter::parseIndexedBranch(const Spelling &spelling) {
   if (parseOperand(operand) || lexer.expect(",") ||
       lexer.expect(Token::Word, table))
     return failure();
-  const Symbol *targets = parent.scopes.find(table.text);
+  const Symbol *targets = scopes.find(table.text);
   if (!targets || targets->kind != Symbol::BranchTargets)
     return error("'" + table.text + "' is not a list of .branchtargets");
   Value index = read(operand, OperandType::get(Mod::U32));

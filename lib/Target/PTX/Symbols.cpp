@@ -34,8 +34,19 @@ Symbol *Scopes::declare(Symbol::Kind kind, const Declaration &declaration) {
     return nullptr;
   Symbol &symbol = symbols.emplace_back(Symbol{kind, declaration});
   symbol.depth = getDepth();
+  symbol.ordinal = symbols.size() - 1;
   symbol.shadowed = std::exchange(getTable(kind)[name], &symbol);
   return &symbol;
+}
+
+Symbol *Scopes::findOutside(StringRef name) const {
+  Symbol *symbol = outer ? outer->find(name) : nullptr;
+  return symbol && symbol->ordinal < numVisible ? symbol : nullptr;
+}
+
+Symbol *Scopes::find(StringRef name) const {
+  Symbol *own = names.lookup(name);
+  return own ? own : findOutside(name);
 }
 
 Symbol *Scopes::find(StringRef name, unsigned &member) const {
@@ -61,5 +72,5 @@ Symbol *Scopes::find(StringRef name, unsigned &member) const {
     if (innermost && innermost->depth == getDepth())
       break;
   }
-  return innermost;
+  return innermost ? innermost : findOutside(name);
 }

@@ -101,12 +101,20 @@ struct Symbol {
   DenseMap<unsigned, unsigned> members{};
 
   unsigned depth = 0;
+  /// How many symbols its scopes held before it.
+  unsigned ordinal = 0;
   Symbol *shadowed = nullptr;
 };
 
 /// The names that are visible, with those of inner scopes hiding the others.
 class Scopes {
 public:
+  Scopes() = default;
+  /// Scopes within `outer`, of which they see the first `numVisible` symbols.
+  Scopes(const Scopes &outer, unsigned numVisible)
+      : outer(&outer), numVisible(numVisible) {}
+
+  unsigned getNumSymbols() const { return symbols.size(); }
   unsigned getDepth() const { return marks.size(); }
   void push() { marks.push_back(symbols.size()); }
   void pop();
@@ -115,13 +123,17 @@ public:
   Symbol *declare(Symbol::Kind kind, const Declaration &declaration);
   /// For a member of a range, gives the range and sets `member`.
   Symbol *find(StringRef name, unsigned &member) const;
-  Symbol *find(StringRef name) const { return names.lookup(name); }
+  Symbol *find(StringRef name) const;
 
 private:
   DenseMap<StringRef, Symbol *> &getTable(Symbol::Kind kind) {
     return kind == Symbol::RegisterRange ? ranges : names;
   }
 
+  Symbol *findOutside(StringRef name) const;
+
+  const Scopes *outer = nullptr;
+  unsigned numVisible = 0;
   std::deque<Symbol> symbols;
   SmallVector<size_t> marks;
   DenseMap<StringRef, Symbol *> names, ranges;

@@ -19,6 +19,8 @@ struct ImportOptions {
   bool sourceLocations = true;
   /// Whether the code may be linked with that of ptxas.
   bool isRelocatable = false;
+  /// Is told how many bodies there are, in time to give the context threads.
+  std::function<void(size_t)> beforeBodies = nullptr;
 };
 
 /// Reports the first error, if there is one, and then returns null.
