@@ -28,8 +28,9 @@ Module::Module(cubin::Cubin contents, GlobalMemory &memory)
   }
   for (auto [index, name] : llvm::enumerate(cubin.externFunctions))
     symbols[name] = {externBase + index * wordBytes};
+  // LLVM widens a load of a variable's last bytes as far as it is aligned.
   for (auto [segment, address] : llvm::zip(cubin.segments, segmentAddresses))
-    address = memory.allocate(segment.size);
+    address = memory.allocate(llvm::alignTo(segment.size, segment.alignment));
   for (const cubin::Variable &variable : cubin.variables)
     symbols[variable.name] = {getAddress(variable),
                               variable.segment ==
