@@ -285,16 +285,38 @@ void Uniformity::visitUser(OpOperand &use) {
 // Blocks
 //===----------------------------------------------------------------------===//
 
+Uniformity::Spread Uniformity::getReadSpread(Inst inst) const {
+  Spread spread = Spread::Uniform;
+  for (OpOperand &operand : inst.getReadOperands())
+    spread = std::max(spread, spreads.lookup(operand.get()));
+  return spread != Spread::Uniform && inst->hasAttr(uniformAttrName)
+             ? Spread::Uniform
+             : spread;
+}
+
+void Uniformity::recordUniformOperands() const {
+  auto mayPartLanes = [](Inst inst) {
+    return inst->hasSuccessors()
+               ? canSplitLanes(inst)
+               : inst.is(Opcode::NANOSLEEP) || inst.is(Opcode::WARPSYNC);
+  };
+  for (Block *block : flow.getBlocks())
+    for (Inst inst : getInsts(*block))
+      if (mayPartLanes(inst) && !inst.getReadOperands().empty() &&
+          getReadSpread(inst) == Spread::Uniform)
+        inst->setDiscardableAttr(uniformAttrName,
+                                 UnitAttr::get(inst.getContext()));
+}
+
 bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {
   switch (inst.getOpcode()) {
   case Opcode::WARPSYNC:
     if (inst.has(Mod::EXCLUSIVE))
-      return convergedBefore && isUniform(inst.getSource(0));
+      return convergedBefore && getReadSpread(inst) == Spread::Uniform;
     return convergedBefore || isWholeWarpSync(inst);
   case Opcode::NANOSLEEP:
     // Lanes wake at their own times; ptxas has a `warpsync` after it, too.
-    return convergedBefore && isUniform(inst.getSource(0)) &&
-           isUniform(inst.getGuard());
+    return convergedBefore && getReadSpread(inst) == Spread::Uniform;
   case Opcode::BSYNC:
     return convergedBefore || inst->hasAttr(convergesAttrName);
   case Opcode::COLLECTIVE:
@@ -356,9 +378,7 @@ void Uniformity::visitPoll(Inst poll, unsigned block) {
 void Uniformity::visitEdges(unsigned block) {
   Inst terminator = getTerminator(flow.getBlock(block));
   if (canSplitLanes(terminator)) {
-    Spread spread = Spread::Uniform;
-    for (OpOperand &operand : terminator.getReadOperands())
-      spread = std::max(spread, spreads.lookup(operand.get()));
+    Spread spread = getReadSpread(terminator);
     splitting[block] = spread != Spread::Uniform;
     if (spread == Spread::Divergent ||
         (splitting[block] && !apartOnExit[block]))

@@ -19,6 +19,9 @@ namespace ptxopt::sass {
 
 /// On a `bsync` that the whole warp is known to leave together.
 inline constexpr StringLiteral convergesAttrName = "converges";
+/// On an instruction that would part the lanes if its operands differed between
+/// them, and whose operands are known not to.
+inline constexpr StringLiteral uniformAttrName = "uniform";
 
 /// Whether `inst` is a `warpsync` that the whole warp leaves together.
 bool isWholeWarpSync(Inst inst);
@@ -52,6 +55,10 @@ public:
   bool isConvergedAfter(Inst inst, bool convergedBefore) const;
   bool isConvergedOnEdge(unsigned from, unsigned to) const;
 
+  /// Notes in the IR what keeps the warp converged, so that a later analysis
+  /// still knows it when those values have been through a spill slot.
+  void recordUniformOperands() const;
+
   /// A guess, for choices that bear only on speed.
   bool isLikelyToDiverge(unsigned block) const { return diverging[block]; }
 
@@ -70,6 +77,8 @@ private:
     Divergent,
   };
 
+  /// Of what `inst` itself reads.
+  Spread getReadSpread(Inst inst) const;
   void visitBlock(unsigned block);
   void visitEdges(unsigned block);
   void visitEntry(unsigned block);

@@ -192,6 +192,7 @@ struct UseUniformRegisters
     SmallVector<UniformValue> chosen = chooseUniformValues(flow, uniformity);
     if (chosen.empty())
       return;
+    uniformity.recordUniformOperands();
     Rewriter(&getContext()).run(chosen);
     removeDeadCode<Inst>(function.getBody());
   }
