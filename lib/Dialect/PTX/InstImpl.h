@@ -19,7 +19,6 @@ bool isValueType(Type type);
 
 ParseResult parseInst(OpAsmParser &parser, OperationState &state);
 void printInst(OpAsmPrinter &printer, Inst inst);
-LogicalResult verifyInst(Inst inst);
 
 /// How many of `numResults` results each dest holds.
 SmallVector<unsigned, 2> getDestSizes(const InstructionInfo &info,

@@ -84,7 +84,10 @@ public:
     return parseInst(parser, state);
   }
   void print(OpAsmPrinter &printer) { printInst(printer, asInst()); }
-  LogicalResult verify() { return verifyInst(asInst()); }
+  LogicalResult verify() {
+    std::string fault = asInst().findFault();
+    return fault.empty() ? success() : asInst().emitOpError(fault);
+  }
 
   static LogicalResult
   setPropertiesFromAttr(Properties &properties, Attribute attribute,

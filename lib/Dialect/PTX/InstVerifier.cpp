@@ -2,6 +2,7 @@
 
 #include "InstImpl.h"
 #include "PtxOpt/Support/Verify.h"
+#include "llvm/Support/FormatVariadic.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -64,50 +65,50 @@ static bool hasRightType(const SlotInfo &slot, unsigned width, Type type) {
              : isValueType(type);
 }
 
-static LogicalResult verifySlot(Inst inst, const SlotInfo &slot,
-                                ValueRange values) {
+static std::string findSlotFault(Inst inst, const SlotInfo &slot,
+                                 ValueRange values) {
   if (slot.width == Width::Fragment) {
     unsigned size =
         getFragmentSize(inst.getOpcode(), inst.getModifiers(), slot.name);
     if (values.size() != size)
-      return inst.emitOpError("needs ")
-             << size << " values as '" << slot.name << "'";
+      return llvm::formatv("needs {0} values as '{1}'", size, slot.name);
   }
   if (!hasRightSize(inst, slot, values.size()))
-    return inst.emitOpError("cannot have ")
-           << values.size() << " values as '" << slot.name << "'";
+    return llvm::formatv("cannot have {0} values as '{1}'", values.size(),
+                         slot.name);
   if (values.empty())
-    return success();
+    return {};
   unsigned width = slot.getWidth(inst.getModifiers(), values.size());
   for (Value value : values) {
     if (!hasRightType(slot, width, value.getType()))
-      return inst.emitOpError("cannot have ")
-             << value.getType() << " as '" << slot.name << "'";
+      return llvm::formatv("cannot have '{0}' as '{1}'", value.getType(),
+                           slot.name);
     if (slot.is(SlotInfo::Constant) && !getConstant(value))
-      return inst.emitOpError("needs a constant as '") << slot.name << "'";
+      return llvm::formatv("needs a constant as '{0}'", slot.name);
   }
-  return success();
+  return {};
 }
 
-static LogicalResult verifySlots(Inst inst) {
+static std::string findOperandFault(Inst inst) {
   const InstructionInfo &info = inst.getInfo();
   const InstProperties &properties = inst.getProperties();
   unsigned numRead = properties.sourceEnds.back() + properties.isGuarded;
   if (!llvm::is_sorted(properties.sourceEnds) ||
       numRead + properties.numTakenArguments > inst->getNumOperands() ||
       (!inst.is(Opcode::Bra) && numRead != inst->getNumOperands()))
-    return inst.emitOpError("has operands that fit no slot");
+    return "has operands that fit no slot";
   if (llvm::sum_of(
           getDestSizes(info, inst.getModifiers(), inst->getNumResults())) !=
       inst->getNumResults())
-    return inst.emitOpError("has too many results");
+    return "has too many results";
+  std::string fault;
   for (auto [index, slot] : llvm::enumerate(info.dests))
-    if (failed(verifySlot(inst, slot, inst.getDest(index))))
-      return failure();
+    if (fault.empty())
+      fault = findSlotFault(inst, slot, inst.getDest(index));
   for (auto [index, slot] : llvm::enumerate(info.sources))
-    if (failed(verifySlot(inst, slot, inst.getSources(index))))
-      return failure();
-  return success();
+    if (fault.empty())
+      fault = findSlotFault(inst, slot, inst.getSources(index));
+  return fault;
 }
 
 static bool readsSpecialRegister(Inst inst) {
@@ -181,11 +182,9 @@ static StringRef findBrokenRule(Inst inst) {
   }
 }
 
-LogicalResult ptx::verifyInst(Inst inst) {
-  if (inst.getInfo().match(inst.getModifiers()) != inst.getModifiers())
-    return inst.emitOpError("has no form '") << inst.getSpelling() << "'";
-  if (failed(verifySlots(inst)))
-    return failure();
-  StringRef rule = findBrokenRule(inst);
-  return rule.empty() ? success() : inst.emitOpError(rule);
+std::string Inst::findFault() {
+  if (getInfo().match(getModifiers()) != getModifiers())
+    return "has no form '" + getSpelling() + "'";
+  std::string fault = findOperandFault(*this);
+  return fault.empty() ? findBrokenRule(*this).str() : fault;
 }

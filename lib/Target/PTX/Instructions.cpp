@@ -425,8 +425,9 @@ ParseResult FunctionImporter::buildFromTable(const Spelling &spelling) {
     spec.guard = getGuard();
 
   Inst inst = builder.inst(spec);
-  if (needsVerifying(info) && failed(inst->getName().verifyInvariants(inst)))
-    return failure();
+  if (needsVerifying(info))
+    if (std::string fault = inst.findFault(); !fault.empty())
+      return error("Instruction '" + name.text + "' " + fault);
   for (auto [dest, result] : llvm::zip(dests, inst->getResults())) {
     if (!dest.first) {
       assign(carry + borrows, result);

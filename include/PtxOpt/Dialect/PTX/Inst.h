@@ -125,6 +125,8 @@ public:
   static Inst create(OpBuilder &builder, Location location,
                      const InstSpec &spec);
   InstSpec getSpec();
+  /// What the verifier would say of it, or nothing if it is valid.
+  std::string findFault();
 
   InstProperties &getProperties() {
     return *getOperation()->getPropertiesStorage().as<InstProperties *>();
