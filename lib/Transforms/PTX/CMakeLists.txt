@@ -17,6 +17,7 @@ ptxopt_library(PtxOptPTXTransforms
   RotateLoops.cpp
   Simplify.cpp
   SimplifyBranches.cpp
+  SimplifyFloatTests.cpp
   SimplifyIntegers.cpp
   UnrollLoops.cpp
   LINK PtxOptOccupancy PtxOptPTXAnalysis PtxOptTransformUtils)

@@ -16,6 +16,13 @@ static const llvm::fltSemantics &getSemantics(unsigned width) {
   return width == 32 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
 }
 
+std::optional<APFloat> ptx::getFloatConstant(Value value) {
+  std::optional<uint64_t> bits = getConstant(value);
+  if (!bits)
+    return std::nullopt;
+  return APFloat(getSemantics(getWidth(value)), APInt(getWidth(value), *bits));
+}
+
 static bool isOrdinary(const APFloat &number) {
   return number.isZero() ||
          (number.isNormal() && !number.isSmallestNormalized());
@@ -25,14 +32,14 @@ static std::optional<APFloat> evaluate(Inst inst) {
   constexpr auto rounding = APFloat::rmNearestTiesToEven;
   SmallVector<APFloat, 3> operands;
   for (Value operand : inst->getOperands()) {
-    APInt bits(getWidth(operand), *getConstant(operand));
     if (inst.is(Opcode::Cvt) && !isFloat(inst.getType(1))) {
+      APInt bits(getWidth(operand), *getConstant(operand));
       APFloat number(getSemantics(getBitWidth(inst.getType())));
       number.convertFromAPInt(bits.trunc(getBitWidth(inst.getType(1))),
                               isSigned(inst.getType(1)), rounding);
       return number;
     }
-    operands.emplace_back(getSemantics(bits.getBitWidth()), bits);
+    operands.push_back(*getFloatConstant(operand));
     if (!isOrdinary(operands.back()))
       return std::nullopt;
   }

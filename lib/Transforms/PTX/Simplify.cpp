@@ -218,7 +218,8 @@ bool Simplifier::visit(Inst inst) {
   if (inst->getNumResults() == 1 && inst.isPure()) {
     Value simpler = inst.is(Opcode::Selp) || isIntegerInst(inst)
                         ? simplifyInteger(inst, facts)
-                        : foldFloat(inst);
+                    : inst.is(Opcode::Setp) ? simplifyFloatTest(inst)
+                                            : foldFloat(inst);
     if (simpler)
       return replace(inst, simpler);
   }

@@ -91,6 +91,48 @@ ptx.func @floats() -> (i32, i32) {
   ptx.ret {%two:i32, %flushed:i32}
 }
 
+// A sum of squares is not below zero. A product of two numbers may be.
+// CHECK-LABEL: @float_signs
+// CHECK-SAME: , %[[Y:[a-z0-9]+]]: i32) ->
+// CHECK: ptx.setp.lt.f32
+// CHECK-NOT: ptx.setp
+// CHECK: ptx.ret {%[[Y]]:i32,
+ptx.func @float_signs(%x: i32, %y: i32) -> (i32, i32) {
+  %zero = ptx.const 0 : i32
+  %square = ptx.mul.f32 %x, %x
+  %norm = ptx.fma.rn.f32 %y, %y, %square
+  %mixed = ptx.fma.rn.f32 %x, %y, %square
+  %never = ptx.setp.lt.f32 %norm, %zero
+  %maybe = ptx.setp.lt.f32 %mixed, %zero
+  %a = ptx.selp.b32 %x, %y, %never
+  %b = ptx.selp.b32 %x, %y, %maybe
+  ptx.ret {%a:i32, %b:i32}
+}
+
+// An absolute value may be a NaN, may equal a flushed bound, and says nothing
+// about a float if it is an integer's.
+// CHECK-LABEL: @float_sizes
+// CHECK: ptx.setp.num.f32
+// CHECK: ptx.setp.nan.f32
+// CHECK: ptx.setp.eq.ftz.f32
+// CHECK: ptx.setp.lt.f32
+ptx.func @float_sizes(%x: i32, %y: i32) -> i32 {
+  %zero = ptx.const 0 : i32
+  %infinity = ptx.const 0x7f800000 : i32
+  %tiny = ptx.const 0x80000001 : i32
+  %size = ptx.abs.f32 %x
+  %integer = ptx.abs.s32 %x
+  %p = ptx.setp.ge.f32 %size, %zero
+  %q = ptx.setp.gtu.f32 %y, %infinity
+  %r = ptx.setp.eq.ftz.f32 %size, %tiny
+  %s = ptx.setp.lt.f32 %integer, %zero
+  %a = ptx.selp.b32 %x, %y, %p
+  %b = ptx.selp.b32 %a, %y, %q
+  %c = ptx.selp.b32 %b, %y, %r
+  %d = ptx.selp.b32 %c, %y, %s
+  ptx.ret {%d:i32}
+}
+
 // CHECK-LABEL: @dead_cycle
 // CHECK-NOT: ptx.mul
 // CHECK: ^bb1:

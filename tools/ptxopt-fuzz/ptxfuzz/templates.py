@@ -147,6 +147,14 @@ FLOAT_TO_BITS = {
     "g": "mov.b64 %td, {0}; setp.nan.f64 %tp, {0}, {0}; selp.b64 %td, -1, %td, %tp;",
 }
 
+INFINITIES = "0d7ff0000000000000|0dfff0000000000000"
+# Values in `%tx` that cannot be negative, and their neighbours that can.
+SIZES = [
+    "<abs|neg|sqrt.rn>.fN %tx, {x};",
+    "<abs|mov>.fN %tx, {x}; <add|sub|mul>.<rn|rm>.fN %tx, %tx, <%tx|%tx|{x#}>;",
+    "<abs|mov>.fN %tx, {x}; fma.rn.fN %tx, %tx, <%tx|{x}>, <%tx|2.0|-2.0>;",
+]
+
 FLOAT = [
     *for_floats(
         f"<add|sub|mul>.{ROUNDINGS}.fN {{X}}, {{x}}, {{x#}};",
@@ -159,6 +167,10 @@ FLOAT = [
         "selp.fN {X}, {x#}, {x#}, {p};",
         f"setp.{FLOAT_TESTS}.fN {{P}}, {{x}}, {{x#}};",
         f"setp.{FLOAT_TESTS}.<and|or>.fN {{P}}, {{x}}, {{x#}}, {{p}};",
+        *(
+            f"{size} setp.{FLOAT_TESTS}.fN {{P}}, %tx, <0.0|-0.0|-1.0|1.0|{INFINITIES}>;"
+            for size in SIZES
+        ),
         "testp.<finite|infinite|number|normal|subnormal>.fN {P}, {x};",
         f"cvt.{ROUNDINGS}.fN.<s|u><32 {{X}}, {{r}}|64 {{X}}, {{d}}|16 {{X}}, {{h}}>;",
         "cvt.<rni|rzi|rmi|rpi>.<s|u><32.fN {R}|64.fN {D}>, {x};",
