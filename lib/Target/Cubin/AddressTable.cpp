@@ -95,11 +95,15 @@ void TableSettler::redirect(Instruction &instruction, Function &function,
     source->value = 0;
     function.relocations.push_back({address, kind, symbol.str(), addend});
   };
+  Relocation::Kind constantKind =
+      instruction.opcode == Opcode::LDC || instruction.opcode == Opcode::ULDC
+          ? Relocation::LoadedConstant
+          : Relocation::ConstantOperand;
   auto found = replacements.find(source->value);
   if (found == replacements.end()) {
     if (cubin.isRelocatable) {
       source->bank = constantBank;
-      relocate(Relocation::ConstantOperand, tableName, source->value);
+      relocate(constantKind, tableName, source->value);
     }
     return;
   }
@@ -114,7 +118,7 @@ void TableSettler::redirect(Instruction &instruction, Function &function,
   }
   source->bank = handleBank;
   if (cubin.isRelocatable)
-    return relocate(Relocation::ConstantOperand, replacement.symbol);
+    return relocate(constantKind, replacement.symbol);
   source->value = replacement.offset;
   function.handles.push_back(replacement);
 }

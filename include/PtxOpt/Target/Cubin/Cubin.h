@@ -51,9 +51,10 @@ struct Relocation {
     /// The target of the `CALL.ABS` at `offset`.
     CallTarget = 75,
     /// Only in objects: the place of a shared variable, as an immediate, and a
-    /// whole `c[bank][offset]` operand.
+    /// whole `c[bank][offset]` operand. Only a load's offset counts bytes.
     SharedImmediate = 55,
-    ConstantOperand = 66,
+    ConstantOperand = 64,
+    LoadedConstant = 66,
     /// One of `Cubin::descriptorSizes`, as an immediate.
     SizeImmediate = SharedImmediate,
     /// Four bytes of bank 0: the handle that a `Reference` is bound to.
