@@ -54,6 +54,15 @@ void HazardChecker::fenceWarpgroup() {
   }
 }
 
+std::optional<uint64_t> HazardChecker::findLateWrite(LaneMask lanes) const {
+  for (const Register &state : registers)
+    for (const LateAccess &access : state.late)
+      if (access.isWrite && access.lanes & lanes &&
+          access.writeScoreboard != Control::noScoreboard && !isDone(access))
+        return access.address;
+  return std::nullopt;
+}
+
 bool HazardChecker::isDone(const LateAccess &access) const {
   if (hasWaitedFor(access.writeScoreboard, access.ticket) ||
       hasWaitedFor(access.readScoreboard, access.ticket))

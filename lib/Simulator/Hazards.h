@@ -48,6 +48,8 @@ public:
   void commitWarpgroup();
   /// Lets warpgroup multiplies see the registers written so far.
   void fenceWarpgroup();
+  /// An instruction whose scoreboard some of `lanes` have yet to wait for.
+  std::optional<uint64_t> findLateWrite(LaneMask lanes) const;
   void clearReuseCaches() { reuseCaches = {}; }
 
   Ticket getLastTicket() const { return ticket; }

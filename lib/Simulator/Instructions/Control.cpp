@@ -105,6 +105,14 @@ static void waitAtConvergenceBarrier(Execution &e) {
 }
 
 static void synchronizeWarp(Execution &e) {
+  // A GPU may run a partner's copy of a collective, and so skip this one's
+  // waits.
+  if (e.has(Mod::COLLECTIVE))
+    if (std::optional<uint64_t> cause = e.warp.hazards.findLateWrite(e.lanes))
+      return e.grid.fail(e.warp, getFirstLane(e.lanes), e.address,
+                         "a collective starts with no scoreboard wait for an "
+                         "earlier write",
+                         *cause);
   Words masks = e.getSource(0).isNone() ? broadcast(allLanes) : e.read(0);
   forEachValue(e, masks, [&](LaneMask lanes, LaneMask mask) {
     if (LaneMask outsiders = lanes & ~mask)

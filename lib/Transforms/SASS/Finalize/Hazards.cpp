@@ -18,6 +18,9 @@ static uint16_t getIndex(const Operand &operand, unsigned word) {
 /// Calls start from a clean state, an invalidation must follow the load that
 /// acquires, and registers must be at rest when they change hands.
 static bool drains(const Instruction &instruction) {
+  // Lanes may run a partner's copy of a collective, with the partner's waits.
+  if (instruction.opcode == Opcode::WARPSYNC)
+    return instruction.has(Mod::COLLECTIVE);
   if (instruction.opcode == Opcode::DEPBAR)
     return !instruction.has(Mod::LE);
   return llvm::is_contained({Opcode::CALL, Opcode::CALL_ABS, Opcode::RET,

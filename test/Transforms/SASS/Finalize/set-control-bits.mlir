@@ -248,3 +248,17 @@ sass.func @reads_and_results_of_loads_count_apart {
   sass.sts [RZ, _, 12], %d:R23
   sass.bra ^loop
 }
+
+// The lanes may run another copy of the collective, so a wait inside is too late.
+// CHECK-LABEL: @collective_starts_at_rest
+// CHECK: sass.ldg {{.*}} write [[LOAD:[0-9]]]
+// CHECK: sass.warpsync<collective> {{.*}} wait [[[LOAD]]]
+sass.func @collective_starts_at_rest {
+^entry(%low: !sass.R2, %high: !sass.R3, %mask: !sass.R7):
+  %x = sass.ldg [{%low:R2, %high:R3}] -> R10
+  sass.warpsync<collective> %mask:R7, label 0
+  sass.endcollective
+  sass.label label 0
+  sass.sts [RZ, _, 0], %x:R10
+  sass.exit
+}
