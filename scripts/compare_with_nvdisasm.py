@@ -129,7 +129,7 @@ def find_difference(our_line: str, their_line: str, address: int) -> str | None:
         their_line = re.sub(pattern, replacement, their_line)
     ours, theirs = Reading(our_line), Reading(their_line)
     row = max((r for r in IMPLIED_BY_ROW if f"{ours.head}.".startswith(f"{r}.")), default="")
-    if ours.head == "BRX":
+    if ours.head in ("BRX", "BRXU"):
         # nvdisasm shows a distance where we show the place.
         theirs.numbers = Counter([(sum(theirs.numbers) + address + WORD_BYTES) % 2**32])
     if ours.guard != theirs.guard and not theirs.head.startswith("BRA.U"):

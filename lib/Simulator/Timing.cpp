@@ -51,7 +51,7 @@ unsigned sim::getLatency(Producer producer, Consumer consumer) {
       /*HalfPredicate*/    { 5,  5,  5,  5,  4,  6, 13, 13, 13,  0, 13, 13},
       /*F64Predicate*/     { 6,  6,  6,  6,  6,  6, 14, 14, 14,  0, 14, 14},
       /*UniformPredicate*/ { 6,  6,  6,  6,  6,  6,  9,  9,  9,  4,  4, 11},
-      /*VotePredicate*/    { 2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  1,  5},
+      /*VotePredicate*/    { 2,  2,  2,  2,  2,  2,  2,  2,  2,  1,  1,  5},
       /*CopyPredicate*/    { 8,  8,  8,  8,  8,  8, 13, 13, 13,  0, 13, 13},
       /*Late*/             {}};
   // clang-format on
@@ -64,8 +64,9 @@ static int getLanding(Producer producer) {
   case Producer::F64:
   case Producer::Uniform:
     return 5;
-  case Producer::ToUniform:
   case Producer::TinyMMA:
+    return 8;
+  case Producer::ToUniform:
     return 9;
   case Producer::ShortMMA:
     return 11;

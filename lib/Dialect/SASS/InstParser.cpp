@@ -197,7 +197,7 @@ ParseResult InstParser::parseDests() {
 
 ParseResult InstParser::parseSuccessors() {
   // A label after a terminator that has no successor starts the next block.
-  bool jumps = info.opcode == Opcode::BRA || info.opcode == Opcode::BRX ||
+  bool jumps = info.opcode == Opcode::BRA || isIndirectBranch(info.opcode) ||
                info.opcode == Opcode::FALLTHROUGH;
   if (!info.is(InstructionInfo::Terminator) ||
       (!jumps && instruction.guard.isNone()))

@@ -40,7 +40,7 @@ static LogicalResult verifyShape(Inst inst) {
     return success(!op->hasSuccessors());
   unsigned expected =
       inst.isGuarded() + (inst.is(Opcode::BRA) || inst.is(Opcode::FALLTHROUGH));
-  bool successorsFit = inst.is(Opcode::BRX)
+  bool successorsFit = isIndirectBranch(inst.getOpcode())
                            ? op->getNumSuccessors() > expected
                            : op->getNumSuccessors() == expected;
   if (!successorsFit)

@@ -142,6 +142,7 @@ Semantics sim::findControlSemantics(Opcode opcode) {
       e.has(Mod::DIV) || e.has(Mod::CONV) ? branchOnConvergence(e) : branch(e);
     };
   case Opcode::BRX:
+  case Opcode::BRXU:
   case Opcode::RET:
     return [](Execution &e) { jumpToEach(e, e.readWide(0), e.getLabel(1)); };
   case Opcode::RET_ABS:

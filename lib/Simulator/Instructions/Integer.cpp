@@ -235,7 +235,8 @@ static void logic(Execution &e) {
 
 static void predicateLogic(Execution &e) {
   auto getInput = [&](unsigned slot) {
-    if (e.instruction.opcode != Opcode::PLOP3_SIGN)
+    if (e.instruction.opcode == Opcode::PLOP3 ||
+        e.instruction.opcode == Opcode::UPLOP3)
       return e.test(slot);
     Words value = e.read(slot);
     return findLanes([&](unsigned lane) { return value[lane] >> 31; });

@@ -26,7 +26,8 @@ constexpr uint8_t branchStall = 5;
 constexpr unsigned cacheLineBytes = 128;
 
 bool hasBranchList(Inst inst) {
-  return inst.is(Opcode::BRX) && inst.getInstruction().sources[1].isNone();
+  return isIndirectBranch(inst.getOpcode()) &&
+         inst.getInstruction().sources[1].isNone();
 }
 
 unsigned getNumWords(Inst inst) {
@@ -248,7 +249,8 @@ LogicalResult CodeEmitter::emit(Inst inst) {
     noteLine(inst.getLoc());
   if (failed(append(instruction, inst)))
     return failure();
-  return inst.is(Opcode::BRX) ? emitBranchTargets(inst) : success();
+  return isIndirectBranch(inst.getOpcode()) ? emitBranchTargets(inst)
+                                            : success();
 }
 
 LogicalResult CodeEmitter::emitLiterals() {

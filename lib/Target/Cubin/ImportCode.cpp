@@ -99,7 +99,7 @@ LogicalResult CodeImporter::findPlaces() {
       startsBlock.set(target / wordBytes);
   }
   for (auto [index, instruction] : llvm::enumerate(code)) {
-    if (instruction.opcode == Opcode::BRX &&
+    if (isIndirectBranch(instruction.opcode) &&
         branchTargets.lookup(index).empty())
       return fail(index) << "the cubin does not say where this branch can go";
     for (const Operand &source : instruction.sources) {
@@ -236,7 +236,7 @@ void CodeImporter::addSuccessors(InstSpec &spec, size_t index) {
     spec.successors.push_back(
         {blocks[instruction.sources[0].value / wordBytes]});
     spec.sources[0] = {};
-  } else if (instruction.opcode == Opcode::BRX) {
+  } else if (isIndirectBranch(instruction.opcode)) {
     for (uint32_t target : branchTargets.lookup(index))
       spec.successors.push_back({blocks[target / wordBytes]});
   }

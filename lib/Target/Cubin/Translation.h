@@ -31,7 +31,7 @@ inline DenseI8ArrayAttr getBytesAttr(MLIRContext *context,
 /// Whether it adds an offset to its label. Label 0 is then the function's
 /// start, unless it is defined.
 inline bool takesBase(sass::Opcode opcode) {
-  return opcode == sass::Opcode::BRX || opcode == sass::Opcode::RET ||
+  return sass::isIndirectBranch(opcode) || opcode == sass::Opcode::RET ||
          opcode == sass::Opcode::CALL;
 }
 

@@ -164,6 +164,11 @@ bool isEncodable(const Instruction &instruction);
 /// One line in the manner of nvdisasm, with every modifier and operand.
 std::string toString(const Instruction &instruction);
 
+/// Whether it goes to one of any number of successors.
+inline bool isIndirectBranch(Opcode opcode) {
+  return opcode == Opcode::BRX || opcode == Opcode::BRXU;
+}
+
 /// The multiple at which `width` consecutive registers must start.
 inline unsigned getTupleAlignment(unsigned width) {
   return width <= 2 ? width : width <= 4 ? 4 : 8;

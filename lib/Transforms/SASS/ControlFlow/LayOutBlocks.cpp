@@ -79,7 +79,7 @@ static void bypassIfEmpty(Block *block) {
 
   for (BlockOperand &edge : llvm::make_early_inc_range(block->getUses())) {
     auto source = cast<Inst>(edge.getOwner());
-    if (source.is(Opcode::BRX) && target->getNumArguments())
+    if (isIndirectBranch(source.getOpcode()) && target->getNumArguments())
       continue;
     unsigned index = edge.getOperandNumber();
     SmallVector<Value> passed(jump->getOperands());

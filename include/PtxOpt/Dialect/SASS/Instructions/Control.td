@@ -42,6 +42,9 @@ let ones = alwaysTrue in {
   def BRX : Inst<"Branch to a 64-bit offset from `base`", 0x149, [Only<4>], [],
                  [Register<"offset", 24, pair>, Target<"base">], [],
                  ["Terminator"]>;
+  def BRXU : Inst<"`brx` with a uniform offset", 0x158, [Only<4, [91]>], [],
+                  [UniformRegister<"offset", 24, pair>, Target<"base">], [],
+                  ["Terminator"]>;
   def EXIT : Inst<"End the thread", 0x14d, [Only<4>], [], [], [], ["Terminator"]>;
 
   def BSSY : Inst<"Enter the active lanes in a convergence barrier; `target` "

@@ -160,6 +160,7 @@ def PLOP3_SIGN : Inst<"Any two functions of three sign bits", 0x01f,
                       [RRR, RCR, RUR], twoPredicates,
                       [SourceA<>, SourceB<>, SourceC<>,
                        Immediate<"table", 72, 8>, Immediate<"table2", 16, 8>]>;
+def UPLOP3_SIGN : UniformTwin<PLOP3_SIGN, 0x09f, [RRR]>;
 
 def SHF : Inst<"Shift `c:a` by `b`, and keep the low or the high word", 0x019,
                anyBOrC, [Dest<>], [SourceA<>, SourceB<>, SourceC<>],
