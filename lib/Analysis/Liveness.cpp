@@ -240,11 +240,21 @@ int Liveness::getExtraDemand(const Point &point, RegisterFile file,
   if (main.size == 1 || getFile(point.firstDef) != file ||
       constraints.tied.size)
     return std::max(0, defined - killed);
+  // An accumulator may be a factor too.
+  auto isFreed = [&](const Use &use) {
+    return kills(use) &&
+           llvm::all_of(constraints.sourceTuples, [&](auto tuple) {
+             return tuple.isReusable ||
+                    llvm::none_of(
+                        point.uses.slice(tuple.first, tuple.size),
+                        [&](const Use &factor) { return factor.id == use.id; });
+           });
+  };
   // Registers that die here and there do not make a tuple. A dying tuple does.
   for (Constraints::Span tuple : constraints.sourceTuples) {
     ArrayRef<Use> members = point.uses.slice(tuple.first, tuple.size);
     if (tuple.isReusable && tuple.size >= main.size &&
-        getFile(members[0].id) == file && llvm::all_of(members, kills))
+        getFile(members[0].id) == file && llvm::all_of(members, isFreed))
       return defined - main.size;
   }
   return defined;

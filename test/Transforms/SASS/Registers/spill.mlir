@@ -15,6 +15,20 @@ sass.func @furthest_use_goes attributes {kernel, register_budget = 7 : i32, fram
   sass.exit
 }
 
+// A product may overwrite its dying accumulator, unless that is a factor too.
+// CHECK-LABEL: @accumulator_is_a_factor
+// CHECK: sass.spill
+// CHECK: sass.imma
+sass.func @accumulator_is_a_factor attributes {kernel, register_budget = 15 : i32} {
+  %far:4 = sass.lds<128> [RZ]
+  %a:4 = sass.lds<128> [RZ, _, 16]
+  %b:2 = sass.lds<64> [RZ, _, 32]
+  %d:4 = sass.imma<16832, s8, u8> {%a#0, %a#1, %a#2, %a#3}, {%b#0, %b#1}, {%a#0, %a#1, %a#2, %a#3}
+  sass.sts<128> [RZ], {%d#0, %d#1, %d#2, %d#3}
+  sass.sts<128> [RZ], {%far#0, %far#1, %far#2, %far#3}
+  sass.exit
+}
+
 // CHECK-LABEL: @fits
 // CHECK-NOT: sass.spill
 sass.func @fits attributes {kernel, register_budget = 7 : i32} {
