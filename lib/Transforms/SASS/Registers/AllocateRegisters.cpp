@@ -38,6 +38,12 @@ public:
         registerOf(liveness.getNumValues(), none), atEntry(flow.size()),
         atExit(flow.size()) {}
 
+  /// Whether the plan has room for all that the tensor core holds.
+  bool fitsPinned() const {
+    return llvm::all_of(pinned.set_bits(), [&](ValueId id) {
+      return plan.getRegister(id) != none;
+    });
+  }
   LogicalResult run();
 
 private:
@@ -452,6 +458,17 @@ LogicalResult Allocator::run() {
   return success();
 }
 
+/// Takes the next step up, if the user's limits leave one.
+static bool raiseBudget(FuncOp function) {
+  LaunchLimits launch(function);
+  unsigned budget = function.getRegisterBudget().value_or(launch.maxRegisters);
+  unsigned raised = budget + Multiprocessor::registerUnit;
+  if (launch.wantedBudget || raised > launch.maxRegisters)
+    return false;
+  function.setRegisterBudget(raised);
+  return true;
+}
+
 namespace {
 struct AllocateRegistersPass
     : sass::impl::AllocateRegistersBase<AllocateRegistersPass> {
@@ -460,8 +477,14 @@ struct AllocateRegistersPass
     if (function.isExternal())
       return;
     const auto &liveness = getAnalysis<Liveness>();
-    if (failed(verifyReadyForAllocation(function, liveness)) ||
-        failed(Allocator(function, liveness).run()))
+    if (failed(verifyReadyForAllocation(function, liveness)))
+      return signalPassFailure();
+    std::optional<Allocator> allocator(std::in_place, function, liveness);
+    // Products in flight at a join must be in the same registers on each way
+    // there, which can take more than are ever held at once.
+    while (!allocator->fitsPinned() && raiseBudget(function))
+      allocator.emplace(function, liveness);
+    if (failed(allocator->run()))
       signalPassFailure();
   }
 };
