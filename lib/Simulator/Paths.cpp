@@ -62,6 +62,9 @@ void Paths::yield(bool letsWaitersGo) {
       continue;
     leave(path.awaited, path.lanes);
     forgetBreaks(path.awaited);
+    // No code can keep these from starting any barrier anew, nor does ptxas's.
+    for (Breaks &record : breaks)
+      record.gone &= ~path.lanes;
     path.wait = Wait::None;
   }
 }
