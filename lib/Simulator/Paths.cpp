@@ -33,22 +33,22 @@ void Paths::leave(unsigned barrier, LaneMask lanes) {
 }
 
 void Paths::noteGoneOn(unsigned barrier, LaneMask lanes) {
-  if (!(breaks[barrier].leftBehind &= ~lanes & live))
-    forgetBreaks(barrier);
+  for (LaneMask &mask : leftBehind[barrier])
+    mask &= ~lanes;
 }
 
 void Paths::breakOut(unsigned barrier, LaneMask lanes) {
   leave(barrier, lanes);
-  breaks[barrier].gone |= lanes;
   for (unsigned lane : EachLane{lanes})
-    breaks[barrier].leftBehind |= members[barrier][lane];
+    leftBehind[barrier][lane] |= members[barrier][lane];
   noteGoneOn(barrier, lanes);
 }
 
 LaneMask Paths::getLeftBehind(unsigned barrier, LaneMask lanes) const {
-  return breaks[barrier].gone & lanes
-             ? breaks[barrier].leftBehind & live & ~lanes
-             : 0;
+  LaneMask left = 0;
+  for (unsigned lane : EachLane{lanes})
+    left |= leftBehind[barrier][lane];
+  return left & live & ~lanes;
 }
 
 void Paths::yield(bool letsWaitersGo) {
@@ -61,10 +61,11 @@ void Paths::yield(bool letsWaitersGo) {
     if (path.wait != Wait::ConvergenceBarrier)
       continue;
     leave(path.awaited, path.lanes);
-    forgetBreaks(path.awaited);
+    noteGoneOn(path.awaited, path.lanes);
     // No code can keep these from starting any barrier anew, nor does ptxas's.
-    for (Breaks &record : breaks)
-      record.gone &= ~path.lanes;
+    for (Words &left : leftBehind)
+      for (unsigned lane : EachLane{path.lanes})
+        left[lane] = 0;
     path.wait = Wait::None;
   }
 }

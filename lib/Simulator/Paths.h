@@ -75,7 +75,7 @@ public:
   /// and that have not gone on from it.
   LaneMask getLeftBehind(unsigned barrier, LaneMask lanes) const;
   /// For a barrier whose state has been put aside.
-  void forgetBreaks(unsigned barrier) { breaks[barrier] = {}; }
+  void forgetBreaks(unsigned barrier) { leftBehind[barrier] = {}; }
 
   /// After an instruction: joins the paths whose wait is over, and chooses the
   /// one to run. `coin` decides between the two sides of a branch.
@@ -83,10 +83,6 @@ public:
   bool needsUpdate() const { return hasChanged; }
 
 private:
-  struct Breaks {
-    LaneMask gone = 0, leftBehind = 0;
-  };
-
   void leave(unsigned barrier, LaneMask lanes);
   void noteGoneOn(unsigned barrier, LaneMask lanes);
   bool hasMetAtWarpSync(const Path &path) const;
@@ -97,7 +93,8 @@ private:
   llvm::SmallVector<Path, 2> paths;
   LaneMask live;
   std::array<Words, numConvergenceBarriers> members = {};
-  std::array<Breaks, numConvergenceBarriers> breaks;
+  /// By lane: after a yield, parts of a warp use one barrier on their own.
+  std::array<Words, numConvergenceBarriers> leftBehind = {};
   unsigned numYields = 0;
   bool hasChanged = false;
   bool hasParted = false;
