@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Checks the decoder against nvdisasm, on every distinct word of some files.
 
-A file is a cubin, or bare instruction words if its name ends in .bin. Each word
-must decode, which means that it encodes back to the same bits, and both tools
+A file is a cubin, bare instruction words if its name ends in .bin, or a list of
+words and their assembly if it ends in .txt. Each word must decode, which means that it encodes back to the same bits, and both tools
 must see the same guard, modifiers, registers and numbers in it.
 """
 
@@ -28,6 +28,7 @@ SPELLINGS = {
     "DIMENSION": "TEX_HEADER_DIMENSION", "TEXTURE_TYPE": "TEX_HEADER_TEXTURE_TYPE",
     "884": "8X8X4", "1684": "1684 16X8X4", "1688": "1688 16X8X8", "16816": "16816 16X8X16",
     "U2": "U2 28", "S2": "S2 28", "U4": "U4 24", "S4": "S4 24",
+    "F32_NOFTZ": "F32", "F32X2_NOFTZ": "F32X2", "F32X4_NOFTZ": "F32X4",
 }  # fmt: skip
 # What only nvdisasm shows, because every word of the row has it.
 IMPLIED = (
@@ -38,7 +39,8 @@ IMPLIED_BY_ROW = {
     "ARRIVES": "64", "ATOMS.POPC": "INC 32", "BGMMA": "AND POPC", "BMMA": "AND POPC",
     "BMOV.RESTORE": "32", "BMOV.SAVE": "32", "F2IP": "F32", "FSET": "BF", "I2FP": "F32",
     "I2I": "S32 SAT", "I2IP": "S32 SAT", "IMAD": "MOV IADD SHL", "LDSM": "16", "STSM": "16",
-    "MOVM": "16 MT88", "SYNCS.CCTL": "IV", "SYNCS.EXCH": "64", "UBLKRED": "RN",
+    "MOVM": "16 MT88", "SYNCS.CCTL": "IV", "SYNCS.EXCH": "64",
+    "SYNCS.LD": "64", "UBLKRED": "RN",
     "WARPGROUP.DEPBAR": "LE GSB0", "WARPSYNC": "ALL", "ATOM.FLOAT": "FTZ RN",
     "ATOMG.FLOAT": "FTZ RN", "REDG.FLOAT": "FTZ RN", "LDGMC": "STRONG SYS 32 RN",
 }  # fmt: skip
@@ -163,6 +165,8 @@ def find_difference(our_line: str, their_line: str, address: int) -> str | None:
 
 def list_words(driver: str, path: Path) -> list[list[str]]:
     """The function, address, bits and assembly of each word."""
+    if path.suffix == ".txt":
+        return [["", "", *line.split(" ", 1)] for line in path.read_text().splitlines()]
     raw = ["--raw"] if path.suffix == ".bin" else []
     listing = subprocess.check_output([driver, *raw, "--list", path], text=True)
     return [line.split(" ", 3) for line in listing.splitlines()]
@@ -180,15 +184,21 @@ def main() -> int:
         path.write_bytes(b"".join(bytes.fromhex(word)[::-1] for word in words))
         ours = [word[3] for word in list_words(args.driver, path)]
         listing = subprocess.check_output(["nvdisasm", "-b", "SM90a", path], text=True)
-    theirs = re.findall(r"/\*[0-9a-f]{4,}\*/ +(.*?) *;", listing)
+    lines = re.findall(r"/\*([0-9a-f]{4,})\*/ +(.*?) *;", listing)
+    theirs = {int(address, 16): line for address, line in lines}
 
     failures = 0
-    for index, (word, our_line, their_line) in enumerate(zip(words, ours, theirs, strict=True)):
-        fault = (
-            "not decoded"
-            if our_line == "?"
-            else find_difference(our_line, their_line, index * WORD_BYTES)
-        )
+    for index, (word, our_line) in enumerate(zip(words, ours, strict=True)):
+        their_line = theirs.get(index * WORD_BYTES, "")
+        if our_line == "?":
+            fault: str | None = "not decoded"
+        elif their_line:
+            fault = find_difference(our_line, their_line, index * WORD_BYTES)
+        elif "CLMAD" in our_line:
+            print(f"skipped, since it takes the nvdisasm of CUDA 13.3: {our_line}")
+            continue
+        else:
+            fault = "not listed"
         if fault:
             failures += 1
             print(f"{fault}: {our_line}  <>  {their_line}  ({word})")

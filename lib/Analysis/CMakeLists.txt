@@ -1,3 +1,4 @@
+ptxopt_library(PtxOptCallGraph CallGraph.cpp NO_MLIR)
 ptxopt_library(PtxOptControlFlow ControlFlow.cpp)
 ptxopt_library(PtxOptLatency Latency.cpp NO_MLIR LINK PtxOptSASSTable)
 ptxopt_library(PtxOptUniformity Joins.cpp Uniformity.cpp

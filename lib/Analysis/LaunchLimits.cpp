@@ -1,19 +1,11 @@
 //===- LaunchLimits.cpp - What bounds a function --------------------------===//
 
 #include "PtxOpt/Analysis/LaunchLimits.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Support/SettingAttr.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
 using SM = Multiprocessor;
-
-/// Cooperative groups finds a grid's barrier through `%envreg`.
-static bool readsEnvironment(const Operand &source) {
-  constexpr unsigned numBytes = 32 * 4;
-  return source.isConstant() && source.bank == 0 &&
-         source.value - bank0::environment < numBytes;
-}
 
 LaunchLimits::LaunchLimits(FuncOp function) {
   wantedBudget = getSetting(function, setting::registerBudget);
@@ -29,27 +21,34 @@ LaunchLimits::LaunchLimits(FuncOp function) {
   for (Block &block : function.getBody())
     for (Inst inst : getInsts(block)) {
       ArrayRef<Operand> sources = inst.getInstruction().getSources();
-      calls |= inst.is(Opcode::INVOKE);
-      synchronizesGrid |= llvm::any_of(sources, readsEnvironment);
+      changesRegisterCount |= inst.is(Opcode::USETMAXREG);
+      readsSharedSize |= (inst.is(Opcode::S2R) || inst.is(Opcode::S2UR)) &&
+                         inst.has(Mod::SR_SMEMSZ);
       if (inst.is(Opcode::BAR) && sources[0].isImmediate())
         resources.barriers = std::max(resources.barriers, sources[0].value + 1);
     }
 
   if (maxThreads)
     maxRegisters = resources.getMaxRegisters(1);
-  // As in ptxas, a number of blocks that cannot be had is ignored.
   if (auto blocks = function.getMinnctapersm();
-      blocks && *blocks && maxThreads && *blocks <= SM::maxBlocks &&
-      *blocks * resources.getNumWarps() <= SM::maxWarps) {
+      blocks && maxThreads && resources.canReside(*blocks))
     maxRegisters = resources.getMaxRegisters(*blocks);
-    hasRegisterHint = true;
-  }
-  for (std::optional<unsigned> cap :
-       {function.getMaxnreg(), getSetting(function, setting::registerCap)})
-    if (cap) {
+  std::optional<unsigned> ownCap = getSetting(function, setting::registerCap);
+  for (std::optional<unsigned> cap : {function.getMaxnreg(), ownCap})
+    if (cap)
       maxRegisters = std::min(maxRegisters, std::max(*cap, SM::minRegisters));
-      hasRegisterHint = true;
-    }
+
+  isCountChosen = ownCap || wantedBudget;
+  waitsForOtherBlocks = function->hasAttr(waitsName);
+  if (auto given = getSetting(function, setting::registerCeiling);
+      given && needsCeiling())
+    ceiling = std::max(roundUpToOccupancyStep(*given), getSafeRegisters());
+}
+
+unsigned LaunchLimits::getSafeRegisters() const {
+  if (waitsForOtherBlocks)
+    return roundUpToOccupancyStep(1);
+  return BlockResources{SM::maxBlockThreads}.getMaxRegisters(1);
 }
 
 std::optional<unsigned> sass::getNewRegisterCount(Inst inst) {

@@ -19,7 +19,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Dialect/SASS/Fold.h"
+#include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Multiprocessor.h"
 
 using namespace ptxopt;
@@ -45,15 +47,20 @@ bool sass::canSplitLanes(Inst terminator) {
          !terminator.has(Mod::DIV);
 }
 
-/// Whether the result can be what another thread has just written.
-static bool isPoll(Inst inst) {
+bool sass::isPoll(Inst inst) {
   if (inst.is(Opcode::INVOKE))
-    return true;
+    return !isQuietCall(inst) &&
+           !(getCallee(inst) && isDriverFunction(getCallee(inst).getValue()));
   // A failed `.cast` means that another lane's has succeeded.
+  auto isCast = [](Operation *op) {
+    return Inst(op).has(Mod::CAST) || Inst(op).has(Mod::CAST_SPIN);
+  };
   return inst.getInfo().is(InstructionInfo::Loads) && !inst.isRemovable() &&
          !inst.getInfo().is(InstructionInfo::Convergent) &&
-         !inst->use_empty() && !inst.has(Mod::CAST) &&
-         !inst.has(Mod::CAST_SPIN);
+         !inst->use_empty() && !isCast(inst) &&
+         !llvm::any_of(inst->getUsers(), [&](Operation *user) {
+           return isCast(user) && user->getBlock() == inst->getBlock();
+         });
 }
 
 /// Whether it is plain that nothing in memory bears on how long `loop` runs.
@@ -95,7 +102,7 @@ static bool isCounted(const ControlFlow &flow, const Loop &loop) {
 
 Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
                        const Joins *joins)
-    : flow(flow), joins(joins) {
+    : flow(flow), joins(joins), isKernel(function.getKernel()) {
   for (BitVector *bits : {&enteredApart, &apartOnEntry, &apartOnExit,
                           &partlyApart, &splitting, &diverging})
     bits->resize(flow.size());
@@ -114,7 +121,7 @@ Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
                      hasWholeRows || size[1] == 1,
                      size[0] * size[1] % warpSize == 0 || size[2] == 1};
   }
-  if (!function.getKernel()) {
+  if (!isKernel) {
     apartOnEntry.set(0);
     raise(flow.getBlock(0)->getArguments(), Spread::Divergent);
   }
@@ -319,8 +326,9 @@ bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {
     return convergedBefore && getReadSpread(inst) == Spread::Uniform;
   case Opcode::BSYNC:
     return convergedBefore || inst->hasAttr(convergesAttrName);
-  case Opcode::COLLECTIVE:
   case Opcode::INVOKE:
+    return convergedBefore && isKernel && isQuietCall(inst);
+  case Opcode::COLLECTIVE:
     return false;
   default:
     return convergedBefore;
@@ -352,7 +360,8 @@ void Uniformity::visitBlock(unsigned block) {
         visitPoll(inst, block);
     }
     bool convergedAfter = isConvergedAfter(inst, converged);
-    if (!(converged && convergedAfter) && maySwitchLanes(inst))
+    if (!(converged && convergedAfter) && maySwitchLanes(inst) &&
+        !isQuietCall(inst))
       spoilOutward(region);
     converged = convergedAfter;
   }

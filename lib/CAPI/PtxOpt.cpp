@@ -1,6 +1,7 @@
 //===- PtxOpt.cpp - Compiles PTX in memory --------------------------------===//
 
 #include "PtxOpt-c/PtxOpt.h"
+#include "Guard.h"
 #include "PtxOpt/Driver/CommandLine.h"
 
 using namespace ptxopt;
@@ -19,6 +20,8 @@ compile(StringRef ptx, ArrayRef<const char *> options, Log &log) {
   FailureOr<CompileOptions> parsed = CommandLine::parseOptions(options, log);
   if (failed(parsed))
     return failure();
+  // The guard covers this thread only.
+  parsed->numThreads = std::max(parsed->numThreads, 1u);
   return Compiler(*parsed, log).compile(ptx, unnamedInput);
 }
 
@@ -28,7 +31,12 @@ const PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,
   auto *result = new OwningResult();
   llvm::raw_string_ostream stream(result->messages);
   Log log(stream);
-  auto compilation = compile({ptx, ptxSize}, {options, numOptions}, log);
+  FailureOr<Compilation> compilation = failure();
+  std::string reason = runGuarded([&] {
+    compilation = compile({ptx, ptxSize}, {options, numOptions}, log);
+  });
+  if (!reason.empty())
+    (void)log.fatal("The compiler had to stop: " + reason);
   result->log = result->messages.c_str();
   result->report = "";
   if (failed(compilation))

@@ -1,3 +1,4 @@
 ptxopt_library(PtxOptDriver ApplyTuning.cpp CommandLine.cpp Compiler.cpp Log.cpp
-  LINK PtxOptCubinMLIR PtxOptOccupancy PtxOptPTXImport PtxOptPipeline
+  MatchLaunches.cpp
+  LINK PtxOptCubinMLIR PtxOptLaunchLimits PtxOptPTXImport PtxOptPipeline
        PtxOptReport PtxOptTuningFile)

@@ -38,9 +38,8 @@ struct Parser : CommandLine {
 
   Log &log;
   std::string target, refused;
-  std::optional<std::string> tuningPath;
   unsigned highestLevel = 3;
-  bool isDebug = false, lineInfo = false, suppressLineInfo = false;
+  bool lineInfo = false, suppressLineInfo = false;
 };
 
 enum class Support : uint8_t { Own, Honored, Ignored, Refused };
@@ -107,11 +106,12 @@ static constexpr Option optionTable[] = {
   {Support::Honored, "entry", "e", "KERNEL,...", "Compile only these kernels", DO(appendList(value, p.options.entries))},
   {Support::Honored, "machine", "m", "64", "The size of addresses", DO(value == "64")},
   {Support::Honored, "compile-only", "c", "", "Make an object for nvlink", SET(p.options.pipeline.relocatable = p.options.emit.isRelocatable = true)},
+  {Support::Honored, "extensible-whole-program", "ewp", "", "The same", SET(p.options.pipeline.relocatable = p.options.emit.isRelocatable = true)},
   {Support::Honored, "opt-level", "O", "0..3", "How much to optimize (3)", DO(parseNumber(value, p.options.pipeline.optLevel))},
   {Support::Honored, "Ofast-compile", "Ofc", "0|min|mid|max", "mid is at most -O2, and max -O1",
    DO(p.highestLevel = value == "max" ? 1 : value == "mid" ? 2 : 3, p.highestLevel < 3 || value == "0" || value == "min")},
   {Support::Honored, "fmad", "fmad", "true|false", "Fuse products and sums (true)", DO((p.options.pipeline.fmad = value == "true") || value == "false")},
-  {Support::Honored, "device-debug", "g", "", "-O0 with line info", SET(p.isDebug = p.lineInfo = true)},
+  {Support::Honored, "device-debug", "g", "", "-O0 with line info", SET(p.options.pipeline.debug = p.lineInfo = true)},
   {Support::Honored, "generate-line-info", "lineinfo", "", "Map code to source lines", SET(p.lineInfo = true)},
   {Support::Honored, "suppress-debug-info", "suppress-debug-info", "", "Leave line info out after all", SET(p.suppressLineInfo = true)},
   {Support::Honored, "maxrregcount", "maxrregcount", "N", "Registers of kernels with no launch bounds", DO(parseRegisterCount(value, p.limits().maxRegisters))},
@@ -137,6 +137,8 @@ static constexpr Option optionTable[] = {
   {Support::Honored, "help", "h", "", "Print this", SET(p.action = Action::PrintHelp)},
   {Support::Honored, "version", "V", "", "Print the version", SET(p.action = Action::PrintVersion)},
   {Support::Honored, "list-version", "version-ls", "", "Print the versions of PTX", SET(p.action = Action::ListVersions)},
+  {Support::Honored, "list-arch", "arch-ls", "", "Print the targets", SET(p.action = Action::ListTargets)},
+  {Support::Honored, "verbose2", "v2", "", "The same as --verbose", SET(p.options.verbose = true)},
 
   {Support::Own, "register-cap", "", "[KERNEL=]N", "The most registers per thread", DO(addLimit(p, "register_cap", value))},
   {Support::Own, "register-budget", "", "[KERNEL=]N", "Registers to plan for, not the model's", DO(addLimit(p, "register_budget", value))},
@@ -153,6 +155,7 @@ static constexpr Option optionTable[] = {
   {Support::Own, "cubin-format", "", "12|13", "The CUDA release whose ELF form to write (13)",
    DO(p.options.emit.format = value == "12" ? cubin::Format::Cuda12 : cubin::Format::Cuda13, value == "12" || value == "13")},
   {Support::Own, "other-targets", "", "PTXAS", "The program that compiles for other GPUs", SET(p.otherAssembler = value)},
+  {Support::Own, "match-launches", "", "PTXAS", "Ask it for the register count of a kernel in doubt", SET(p.referenceAssembler = value)},
   {Support::Own, "check-allocation", "", "", "Prove register allocation right", SET(p.options.pipeline.checkAllocation = true)},
   {Support::Own, "verify-each", "", "", "Verify the IR after each pass", SET(p.options.verifyEach = true)},
   {Support::Own, "time-passes", "", "", "Print how long each pass takes", SET(p.options.timePasses = true)},
@@ -161,20 +164,26 @@ static constexpr Option optionTable[] = {
   {Support::Ignored, "compiler-annotations", "annotate", ""},
   {Support::Ignored, "disable-optimizer-constants", "disable-optimizer-consts", ""},
   {Support::Ignored, "dont-merge-basicblocks", "no-bb-merge", ""},
+  {Support::Ignored, "enable-func-clone-sc", "", ""},
+  {Support::Ignored, "g-fabric-access-check", "", ""},
+  {Support::Ignored, "gno-fabric-access-check", "", ""},
   {Support::Ignored, "g-tensor-memory-access-check", "g-tmem-access-check", ""},
   {Support::Ignored, "gno-tensor-memory-access-check", "gno-tmem-access-check", ""},
+  {Support::Ignored, "jobserver", "jobserver", ""},
   {Support::Ignored, "optimize-float-atomics", "opt-fp-atomics", ""},
   {Support::Ignored, "position-independent-code", "pic", "true|false"},
+  {Support::Ignored, "regAllocOptLevel", "", "N"},
   {Support::Ignored, "register-usage-level", "regUsageLevel", "0..10"},
   {Support::Ignored, "return-at-end", "ret-end", ""},
   {Support::Ignored, "suppress-async-bulk-multicast-advisory-warning", "", ""},
   {Support::Ignored, "suppress-double-demote-warning", "", ""},
+  {Support::Ignored, "suppress-position-independent-code-warning", "", ""},
   {Support::Ignored, "suppress-sparse-mma-advisory-info", "", ""},
   {Support::Ignored, "suppress-stack-size-warning", "", ""},
 
+  {Support::Refused, "apply-controls", "", "FILE"},
   {Support::Refused, "compile-as-tools-patch", "astoolspatch", ""},
   {Support::Refused, "device-stack-protector", "", "true"},
-  {Support::Refused, "extensible-whole-program", "ewp", ""},
   {Support::Refused, "legacy-bar-warp-wide-behavior", "", ""},
   {Support::Refused, "make-errors-visible-at-exit", "", ""},
   {Support::Refused, "preserve-relocs", "", ""},
@@ -260,6 +269,13 @@ LogicalResult Parser::parse(ArrayRef<const char *> arguments, unsigned depth) {
       refused = ("PtxOpt does not support option '" + option->name + "'").str();
     if (option->support != Support::Own)
       ptxasArguments.insert(ptxasArguments.end(), first, arguments.begin());
+    if (option->support != Support::Own &&
+        !llvm::is_contained({"output-file", "input-as-string", "entry",
+                             "verbose", "warning-as-error"},
+                            option->name))
+      codeArguments.insert(codeArguments.end(), first, arguments.begin());
+    if (option->name != "version")
+      allArguments.insert(allArguments.end(), first, arguments.begin());
   }
   return success();
 }
@@ -325,7 +341,9 @@ LogicalResult Parser::finish() {
       return log.fatal("Tuning file " + toString(std::move(error)));
   settleRegisterCounts();
   options.pipeline.optLevel =
-      isDebug ? 0 : std::min(options.pipeline.optLevel, highestLevel);
+      options.pipeline.debug
+          ? 0
+          : std::min(options.pipeline.optLevel, highestLevel);
   options.import.sourceLocations = options.emit.hasLineInfo =
       lineInfo && !suppressLineInfo;
   return success();
@@ -346,7 +364,7 @@ CommandLine::parseOptions(ArrayRef<const char *> arguments, Log &log) {
     return failure();
   if (line->action != Action::Compile || line->input ||
       line->options.checkOnly || line->options.timePasses ||
-      line->reportFile != "-")
+      line->reportFile != "-" || !line->referenceAssembler.empty())
     return log.fatal("These options ask for something other than a cubin");
   return std::move(line->options);
 }

@@ -2,8 +2,8 @@
 
 #include "PtxOpt/Driver/Compiler.h"
 #include "ApplyTuning.h"
-#include "PtxOpt/Analysis/Occupancy.h"
-#include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Analysis/LaunchLimits.h"
+#include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -86,6 +86,18 @@ LogicalResult Compiler::runPasses() {
   return manager.run(*module);
 }
 
+static std::optional<FunctionResources::Doubt>
+findDoubt(sass::FuncOp function, unsigned registers, bool isRelocatable) {
+  if (!function->hasAttr(sass::guessedCeilingName) ||
+      !(function.getKernel() || isRelocatable))
+    return std::nullopt;
+  sass::LaunchLimits launch(function);
+  bool isHeldBack = function->hasAttr(sass::heldBackName);
+  if (registers <= launch.getSafeRegisters() && !isHeldBack)
+    return std::nullopt;
+  return {{launch.ceiling, launch.getSafeRegisters(), isHeldBack}};
+}
+
 std::vector<FunctionResources>
 Compiler::getResources(const cubin::Cubin &cubin) {
   SymbolTable symbols(*module);
@@ -94,11 +106,15 @@ Compiler::getResources(const cubin::Cubin &cubin) {
     if (function.isStub)
       continue;
     auto op = symbols.lookup<sass::FuncOp>(function.name);
-    list.push_back({function.name, function.isKernel, function.numRegisters,
-                    function.numBarriers, function.stackBytes,
-                    function.frameBytes, function.sharedBytes,
-                    op.getSpillStoreBytes(), op.getSpillLoadBytes(),
-                    function.maxThreads || function.requiredThreads});
+    list.push_back(
+        {function.name, function.isKernel, function.numRegisters,
+         function.numBarriers, function.stackBytes, function.frameBytes,
+         function.sharedBytes, op.getSpillStoreBytes(), op.getSpillLoadBytes(),
+         function.maxThreads || function.requiredThreads,
+         findDoubt(op, function.numRegisters, options.emit.isRelocatable),
+         op.getKernel() && op.getSpillStoreBytes() &&
+             !options.emit.isRelocatable &&
+             !getSetting(op, setting::dynamicShared)});
   }
   return list;
 }
@@ -144,6 +160,10 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
   unsigned largest = getResidentWarps(function.registers) * SM::warpSize;
   if (!function.hasBlockSize && largest < SM::maxBlockThreads)
     log.info("Launches with at most " + Twine(largest) + " threads per block");
+  if (function.wantsDynamicShared)
+    log.info(
+        Twine("Spills might go to shared memory with --dynamic-shared=BYTES") +
+        (function.hasBlockSize ? "" : " and --block-size=N"));
 }
 
 FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
@@ -172,6 +192,9 @@ FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
     return log.fatal("A report or a tuning file needs PTX text as the input");
   if (options.warnOnDoubles)
     warnAboutDoubles();
+  for (auto function : module->getOps<ptx::FuncOp>())
+    if (unsigned ceiling = options.registerCeilings.lookup(function.getName()))
+      setSetting(function, setting::registerCeiling, ceiling);
 
   Compilation result;
   if (!options.checkOnly) {

@@ -65,7 +65,7 @@ void PipelineBuilder::optimizePTX() {
   addOptional(ptx::createPromoteLocals());
   if (isEnabled("ptx-locals-to-shared", 2) && !options.relocatable)
     add(ptx::createLocalsToShared());
-  addOptional(ptx::createMergeAccesses());
+  addOptional(ptx::createMergeAccesses({options.relocatable}));
   addOptional(ptx::createFormCarryChains());
   addOptional(ptx::createAggregateAtomics(), 2);
   addOptional(ptx::createPrefetchLoads(), 2);
@@ -74,7 +74,10 @@ void PipelineBuilder::optimizePTX() {
 }
 
 void PipelineBuilder::select() {
-  add(sass::createConvertPTXToSASS({options.relocatable}));
+  add(sass::createConvertPTXToSASS({options.relocatable, options.debug}));
+  add(sass::createClassifyCallsPass({options.relocatable}));
+  add(sass::createFindWaitingKernelsPass());
+  addOptional(sass::createMarkColdPathsPass());
   add(sass::createPinAccumulators());
   add(sass::createRemoveDeadCode());
   addOptional(sass::createCombineInstructions());
@@ -86,6 +89,7 @@ void PipelineBuilder::shapeControlFlow() {
   addOptional(sass::createHoistInvariants());
   addOptional(sass::createCombineInstructions());
   addOptional(sass::createGuardChoices());
+  addOptional(sass::createDemoteValues(), 0);
   add(sass::createSerializeLanesPass());
   add(sass::createPlaceConvergenceBarriersPass());
   addOptional(sass::createSplitAddressesPass(), 2);
@@ -93,16 +97,20 @@ void PipelineBuilder::shapeControlFlow() {
 }
 
 void PipelineBuilder::allocateRegisters() {
-  add(sass::createLimitCallees());
+  add(sass::createIsolateAddresses({options.relocatable}));
   add(sass::createPassOnStack());
   add(sass::createJoinTuples());
-  addOptional(sass::createOrderForPressure());
+  // It also runs at -O0, where a launch must work all the same.
+  addOptional(sass::createOrderForPressure(), 0);
   if (options.checkAllocation)
     add(sass::createRecordValues());
   addOptional(sass::createRematerialize({.predicates = true}));
   add(sass::createSpill({.predicates = true}));
+  add(sass::createChooseCeiling());
+  add(sass::createLimitCallees({options.relocatable}));
   add(sass::createChooseBudget({.predict = isEnabled("budget-model", 2),
-                                .trim = isEnabled("sass-rematerialize")}));
+                                .trim = isEnabled("sass-rematerialize"),
+                                .questionCeiling = options.questionCeilings}));
   addOptional(sass::createRematerialize());
   add(sass::createSpill());
   add(sass::createAssignSpillSlots(

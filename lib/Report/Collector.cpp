@@ -8,6 +8,7 @@
 #include "PtxOpt/Report/Collector.h"
 #include "Gather.h"
 #include "PtxOpt/Support/SettingAttr.h"
+#include "PtxOpt/Support/SourceLocation.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
@@ -54,17 +55,14 @@ Collector::Collector(ModuleOp module, StringRef text, StringRef fileName) {
   report.files.push_back(splitLines(fileName, text));
   DenseMap<StringAttr, unsigned> indices;
   module.walk([&](Operation *op) {
-    auto fused = dyn_cast<FusedLoc>(op->getLoc());
-    auto source = fused
-                      ? dyn_cast_if_present<FileLineColLoc>(fused.getMetadata())
-                      : nullptr;
+    FileLineColLoc source = getSourceLine(findSourceLocation(op->getLoc()));
     if (!source || source.getLine() == 0)
       return;
     auto [file, isNew] =
         indices.try_emplace(source.getFilename(), report.files.size());
     if (isNew)
       report.files.push_back(readSource(source.getFilename(), fileName));
-    report.sources[getPTXLine(fused)] = {file->second, source.getLine()};
+    report.sources[getPTXLine(op->getLoc())] = {file->second, source.getLine()};
   });
 }
 

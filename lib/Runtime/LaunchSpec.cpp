@@ -65,6 +65,22 @@ static uint64_t encode(const json::Value &number, const ElementType &type) {
   return encode(number.getAsNumber().value_or(0), type);
 }
 
+/// An integer type takes what fits its bits, with a sign or without.
+static bool checkFits(const json::Value &number, const ElementType &type,
+                      json::Path path) {
+  if (!number.getAsNumber())
+    return reject(path, "expected number");
+  if (type.kind == Kind::Float)
+    return true;
+  std::optional<uint64_t> positive = number.getAsUINT64();
+  std::optional<int64_t> any = number.getAsInteger();
+  unsigned bits = 8 * type.size;
+  return (positive && llvm::isUIntN(bits, *positive)) ||
+         (any && (llvm::isIntN(bits, *any) ||
+                  (*any > 0 && llvm::isUIntN(bits, *any)))) ||
+         reject(path, "expected an integer that fits the type");
+}
+
 /// Prime, so that no stride of a power of two sees a repeat.
 static constexpr size_t randomPeriod = 1'000'003;
 
@@ -102,6 +118,9 @@ static bool parseFill(const json::Value &source, uint64_t seed, Value &value,
 
   const ElementType &type = *value.type;
   std::optional<llvm::StringRef> name = fill->front().getAsString();
+  for (unsigned index = 1; name == "repeat" && index < fill->size(); ++index)
+    if (!checkFits((*fill)[index], type, path.index(index)))
+      return false;
   if (name == "bits" && numbers.empty())
     generate(value, randomPeriod,
              [&](uint64_t i) { return getRandomBits(seed, i); });
@@ -149,8 +168,8 @@ static bool parseValue(const json::Value &source, uint64_t seed, Value &value,
   if (value.isBuffer == bool(scalar))
     return reject(path, R"(expected either "value" or "count")");
   if (scalar) {
-    if (!scalar->getAsNumber())
-      return reject(path.field("value"), "expected number");
+    if (!checkFits(*scalar, *value.type, path.field("value")))
+      return false;
     if (value.isOutput || object.get("fill"))
       return reject(path, R"("fill" and "output" need a "count")");
     value.bytes.resize(value.type->size);

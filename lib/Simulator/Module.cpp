@@ -98,9 +98,11 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
       write64le(place, address);
       break;
     case Relocation::LowImmediate:
+    case Relocation::LowKernelHandle:
       write32le(place + 4, address);
       break;
     case Relocation::HighImmediate:
+    case Relocation::HighKernelHandle:
       write32le(place + 4, address >> 32);
       break;
     case Relocation::CallTarget:

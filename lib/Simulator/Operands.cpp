@@ -25,11 +25,13 @@ unsigned sim::getNumBytes(Mod type) {
   case Mod::F16x4:
   case Mod::BF16x4:
   case Mod::F32x2:
+  case Mod::F32x2_NOFTZ:
     return 8;
   case Mod::B128:
   case Mod::F16x8:
   case Mod::BF16x8:
   case Mod::F32x4:
+  case Mod::F32x4_NOFTZ:
     return 16;
   default:
     return 4;

@@ -54,20 +54,37 @@ LaneMask Paths::getLeftBehind(unsigned barrier, LaneMask lanes) const {
 void Paths::yield(bool letsWaitersGo) {
   constexpr unsigned patience = 256;
   hasChanged = hasYielded = true;
-  if (!letsWaitersGo || ++numYields < patience)
+  for (Path &path : paths)
+    if (letsWaitersGo && path.wait == Wait::ConvergenceBarrier &&
+        ++path.numYields == patience)
+      giveWay(path);
+}
+
+void Paths::giveWay(Path &path) {
+  leave(path.awaited, path.lanes);
+  noteGoneOn(path.awaited, path.lanes);
+  // No code can keep these from starting any barrier anew, nor does ptxas's.
+  for (Words &left : leftBehind)
+    for (unsigned lane : EachLane{path.lanes})
+      left[lane] = 0;
+  path.wait = Wait::None;
+  path.numYields = 0;
+}
+
+void Paths::giveWayToBlockedLanes() {
+  if (getWaitingLanes(Wait::None))
     return;
-  numYields = 0;
-  for (Path &path : paths) {
-    if (path.wait != Wait::ConvergenceBarrier)
-      continue;
-    leave(path.awaited, path.lanes);
-    noteGoneOn(path.awaited, path.lanes);
-    // No code can keep these from starting any barrier anew, nor does ptxas's.
-    for (Words &left : leftBehind)
-      for (unsigned lane : EachLane{path.lanes})
-        left[lane] = 0;
-    path.wait = Wait::None;
-  }
+  LaneMask blocked = live & ~getWaitingLanes(Wait::ConvergenceBarrier);
+  for (Path &path : paths)
+    if (path.wait == Wait::ConvergenceBarrier && (getAwaited(path) & blocked))
+      giveWay(path);
+}
+
+LaneMask Paths::getAwaited(const Path &waiter) const {
+  LaneMask awaited = 0;
+  for (unsigned lane : EachLane{waiter.lanes})
+    awaited |= members[waiter.awaited][lane];
+  return awaited;
 }
 
 LaneMask Paths::getWaitingLanes(Wait wait) const {
@@ -98,12 +115,6 @@ bool Paths::hasMetAtWarpSync(const Path &path) const {
 /// Lanes that entered the region at different times may have mixed since. So
 /// whoever is waited for brings along those that it waits for itself.
 bool Paths::hasMetAtBarrier(const Path &path) const {
-  auto getAwaited = [&](const Path &waiter) {
-    LaneMask awaited = 0;
-    for (unsigned lane : EachLane{waiter.lanes})
-      awaited |= members[path.awaited][lane];
-    return awaited;
-  };
   LaneMask present = path.lanes, awaited = getAwaited(path);
   for (LaneMask before = 0; std::exchange(before, present) != present;)
     for (const Path &other : paths) {
@@ -135,7 +146,7 @@ void Paths::join() {
     first->isSynchronized |= path->wait == Wait::WarpSync;
     first->isReleased |= path->wait == Wait::ConvergenceBarrier;
     path->wait = Wait::None;
-    numYields = 0;
+    path->numYields = 0;
   }
 }
 
@@ -150,6 +161,7 @@ void Paths::update(bool coin) {
   llvm::erase_if(paths, isEmpty);
   join();
   llvm::erase_if(paths, isEmpty);
+  giveWayToBlockedLanes();
   auto next = std::find_if(paths.rbegin(), paths.rend(), [](const Path &path) {
     return path.wait == Wait::None;
   });

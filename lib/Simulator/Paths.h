@@ -42,6 +42,8 @@ struct Path {
   bool isExclusive = false;
   /// Whether it is free to go on from a convergence barrier, but has not yet.
   bool isReleased = false;
+  /// Of other paths, while it has waited at its convergence barrier.
+  unsigned numYields = 0;
 };
 
 class Paths {
@@ -88,6 +90,12 @@ private:
   bool hasMetAtWarpSync(const Path &path) const;
   bool hasMetAtBarrier(const Path &path) const;
   void join();
+  /// Lets a path go on from its convergence barrier, though lanes are missing.
+  void giveWay(Path &path);
+  /// If no path can run, frees those whose convergence barrier waits for lanes
+  /// that are held by something else.
+  void giveWayToBlockedLanes();
+  LaneMask getAwaited(const Path &waiter) const;
 
   /// The last is the current one.
   llvm::SmallVector<Path, 2> paths;
@@ -95,7 +103,6 @@ private:
   std::array<Words, numConvergenceBarriers> members = {};
   /// By lane: after a yield, parts of a warp use one barrier on their own.
   std::array<Words, numConvergenceBarriers> leftBehind = {};
-  unsigned numYields = 0;
   bool hasChanged = false;
   bool hasParted = false;
   bool hasYielded = false;

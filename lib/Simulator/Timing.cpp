@@ -186,6 +186,7 @@ static std::pair<Queue, Queue> getQueues(const Instruction &instruction) {
   case Opcode::ATOMS:
   case Opcode::ATOMS_CAS:
   case Opcode::SHFL:
+  case Opcode::MOVM:
     return {Queue::Memory, Queue::Memory};
   case Opcode::S2R:
   case Opcode::S2UR:

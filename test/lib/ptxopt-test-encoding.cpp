@@ -4,12 +4,14 @@
 #include "PtxOpt/Target/SASS/Encoding.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
 
 #include <random>
+#include <set>
 
 using namespace llvm;
 using namespace ptxopt;
@@ -146,6 +148,66 @@ Expected<std::vector<uint8_t>> checkRandomInstructions(unsigned countPerRow) {
   return text;
 }
 
+/// A row, a kind of feature, and which one of that kind.
+using Feature = std::tuple<Opcode, char, unsigned, unsigned>;
+
+/// What of the encoding table an instruction exercises.
+SmallVector<Feature> getFeatures(const Instruction &instruction) {
+  Layout layout = *findLayout(instruction);
+  SmallVector<Feature> features = {{layout.opcode, 'v', layout.variant, 0}};
+  auto add = [&](char kind, unsigned a, unsigned b) {
+    features.emplace_back(layout.opcode, kind, a, b);
+  };
+  add('f', layout.form, !instruction.guard.isNone());
+  for (unsigned field : seq(instruction.getInfo().fields.size()))
+    add('m', field, unsigned(instruction.modifiers[field]));
+  for (auto [slot, source] : enumerate(instruction.getSources())) {
+    add('s', slot, unsigned(source.swizzle));
+    for (unsigned flag : {Operand::Negate, Operand::Absolute, Operand::Not})
+      add('o', layout.form << 8 | slot, source.flags & flag);
+  }
+  return features;
+}
+
+/// Prints the stored words with their assembly, and then new ones for the
+/// features that those leave out.
+Error completeWords(StringRef stored) {
+  constexpr unsigned drawsPerRow = 3000;
+  std::set<Feature> covered;
+  auto cover = [&](const Instruction &instruction) {
+    size_t before = covered.size();
+    for (const Feature &feature : getFeatures(instruction))
+      covered.insert(feature);
+    return covered.size() > before;
+  };
+  auto print = [](const Instruction &instruction) {
+    Word word = cantFail(encode(instruction, 0));
+    outs() << formatv("{0:x-16}{1:x-16} {2}\n", word.high, word.low,
+                      toString(instruction));
+  };
+  for (StringRef line : split(stored.rtrim(), '\n')) {
+    Word word = {};
+    if (line.empty())
+      continue;
+    std::optional<Instruction> instruction;
+    if (line.take_front(16).getAsInteger(16, word.high) ||
+        line.substr(16, 16).getAsInteger(16, word.low) ||
+        !(instruction = decode(word, 0)))
+      return createStringError("'" + line + "' no longer decodes");
+    cover(*instruction);
+    print(*instruction);
+  }
+  for (const InstructionInfo &info : instructionTable) {
+    Generator generator;
+    for (unsigned draws = 0;
+         draws < drawsPerRow && !info.is(InstructionInfo::Pseudo); ++draws)
+      if (std::optional<Instruction> drawn = generator.draw(info.opcode);
+          drawn && isEncodable(*drawn) && cover(*drawn))
+        print(*drawn);
+  }
+  return Error::success();
+}
+
 void list(StringRef name, ArrayRef<uint8_t> text) {
   for (uint32_t address = 0; address + wordBytes <= text.size();
        address += wordBytes) {
@@ -176,7 +238,14 @@ void damage(std::vector<uint8_t> file) {
   outs() << numRefused << " refused, " << numRead << " read\n";
 }
 
-enum class Action : uint8_t { Random, List, Describe, Rewrite, Damage };
+enum class Action : uint8_t {
+  Random,
+  Complete,
+  List,
+  Describe,
+  Rewrite,
+  Damage
+};
 
 } // namespace
 
@@ -186,6 +255,9 @@ int main(int argc, char **argv) {
       cl::values(
           clEnumValN(Action::Random, "random",
                      "Check and write INPUT random instructions of every row"),
+          clEnumValN(Action::Complete, "complete",
+                     "Print a list of words again, with one for each form that "
+                     "it lacks"),
           clEnumValN(Action::List, "list", "Print each word of a cubin"),
           clEnumValN(Action::Describe, "describe",
                      "Print what each function declares"),
@@ -204,6 +276,10 @@ int main(int argc, char **argv) {
 
   auto buffer = orExit(errorOrToExpected(MemoryBuffer::getFile(input)));
   ArrayRef<uint8_t> bytes = arrayRefFromStringRef(buffer->getBuffer());
+  if (action == Action::Complete) {
+    orExit(completeWords(buffer->getBuffer()));
+    return 0;
+  }
   if (isRaw) {
     list("raw", bytes);
     return 0;

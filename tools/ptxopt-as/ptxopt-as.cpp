@@ -1,6 +1,8 @@
 //===- ptxopt-as.cpp - Stands in for ptxas --------------------------------===//
 
 #include "PtxOpt/Driver/CommandLine.h"
+#include "PtxOpt/Driver/MatchLaunches.h"
+#include "PtxOpt/Support/Files.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
@@ -13,8 +15,12 @@ using namespace ptxopt;
 namespace fs = llvm::sys::fs;
 
 [[noreturn]] static void exitWith(int status) {
+  if (std::error_code error = flushAndCheck(llvm::outs())) {
+    (void)Log(llvm::errs())
+        .fatal("The standard output could not be written: " + error.message());
+    status = 255;
+  }
   // Freeing the IR would take a noticeable share of a short run.
-  llvm::outs().flush();
   std::_Exit(status);
 }
 
@@ -22,21 +28,27 @@ namespace fs = llvm::sys::fs;
   exitWith(succeeded(result) ? 0 : 255);
 }
 
-/// Triton and XLA look for the release. Triton's cache is keyed by all the
-/// text, so it holds a hash of this program.
-static void printVersion(const char *argv0) {
-  auto self =
-      llvm::MemoryBuffer::getFile(fs::getMainExecutable(argv0, nullptr));
+/// Triton and XLA look for the release. Caches are keyed by all the text, so it
+/// holds a hash of whatever else changes the output.
+static void printVersion(const char *argv0, const CommandLine &line) {
+  auto hashFile = [](const Twine &path) {
+    auto file = llvm::MemoryBuffer::getFile(path);
+    return llvm::utohexstr(file ? llvm::xxh3_64bits((*file)->getBuffer()) : 0);
+  };
+  std::string settings = llvm::join(line.allArguments, "\n");
+  if (line.tuningPath)
+    settings += hashFile(*line.tuningPath);
+  settings += hashFile(line.referenceAssembler);
   llvm::outs() << "ptxas: PtxOpt " PTXOPT_VERSION ", an open PTX optimizing "
                   "assembler\nStands in for Cuda compilation tools, release "
                   "13.0, V13.0.88\nBuild "
-               << llvm::utohexstr(self ? llvm::xxh3_64bits((*self)->getBuffer())
-                                       : 0)
-               << '\n';
+               << hashFile(fs::getMainExecutable(argv0, nullptr)) << '-'
+               << llvm::utohexstr(llvm::xxh3_64bits(settings)) << '\n';
 }
 
 static void listVersions() {
-  static constexpr unsigned lastMinor[] = {5, 3, 2, 3, 1, 5, 8, 8, 0};
+  static constexpr unsigned lastMinor[] = {
+      5, 3, 2, 3, 1, 5, 8, 8, ptx::newestVersion % 10};
   static_assert(std::size(lastMinor) == ptx::newestVersion / 10);
   for (auto [index, last] : llvm::enumerate(lastMinor))
     for (unsigned minor = 0; minor <= last; ++minor)
@@ -46,8 +58,6 @@ static void listVersions() {
 [[noreturn]] static void handOver(const CommandLine &line, Log &log) {
   SmallVector<StringRef> arguments = {line.otherAssembler};
   llvm::append_range(arguments, line.ptxasArguments);
-  // If that program is this one under another name, it must not go round again.
-  unsetenv("PTXOPT_OPTIONS");
   std::string error = "it was not found";
   auto path = llvm::sys::findProgramByName(line.otherAssembler);
   int status = path ? llvm::sys::ExecuteAndWait(*path, arguments, std::nullopt,
@@ -56,26 +66,6 @@ static void listVersions() {
   if (status >= 0)
     exitWith(status);
   exitWith(log.fatal("Could not run '" + line.otherAssembler + "': " + error));
-}
-
-/// An older file stays as it is until the new one is whole.
-static llvm::Error writeOutput(StringRef path, StringRef bytes) {
-  fs::file_status status;
-  if (fs::status(path, status) || !fs::is_other(status))
-    return llvm::writeToOutput(path, [&](raw_ostream &os) {
-      os << bytes;
-      return llvm::Error::success();
-    });
-  // A pipe or a device cannot be replaced.
-  std::error_code error;
-  llvm::raw_fd_ostream os(path, error);
-  if (!error) {
-    os << bytes;
-    os.close();
-    error = os.error();
-    os.clear_error();
-  }
-  return llvm::errorCodeToError(error);
 }
 
 [[noreturn]] static void compile(const CommandLine &line, Log &log) {
@@ -87,13 +77,21 @@ static llvm::Error writeOutput(StringRef path, StringRef bytes) {
   if (!input)
     exitWith(log.fatal("Input file '" + *line.input +
                        "' could not be opened: " + input.getError().message()));
-  Compiler compiler(line.options, log);
+  StringRef text = (*input)->getBuffer(),
+            name = (*input)->getBufferIdentifier();
+  auto ask = [&](ArrayRef<FunctionResources> functions) {
+    return askAssembler(line.referenceAssembler, line.codeArguments, text,
+                        functions);
+  };
+  std::optional<Compiler> compiler;
   auto result =
-      compiler.compile((*input)->getBuffer(), (*input)->getBufferIdentifier());
+      line.referenceAssembler.empty()
+          ? compiler.emplace(line.options, log).compile(text, name)
+          : compileMatchingLaunches(line.options, log, text, name, ask);
   if (failed(result) || line.options.checkOnly)
     exitWith(result);
   auto write = [&](StringRef path, StringRef bytes) {
-    if (llvm::Error error = writeOutput(path, bytes))
+    if (llvm::Error error = writeFile(path, bytes))
       exitWith(log.fatal("Output file '" + path + "' could not be written: " +
                          llvm::errorToErrorCode(std::move(error)).message()));
   };
@@ -109,6 +107,8 @@ int main(int argc, char **argv) {
   SmallVector<const char *> arguments(argv + 1, argv + argc);
   if (const char *more = std::getenv("PTXOPT_OPTIONS"))
     llvm::cl::TokenizeGNUCommandLine(more, saver, arguments);
+  // If a program that we start is this one, it must not go round again.
+  unsetenv("PTXOPT_OPTIONS");
 
   Log log(llvm::errs());
   FailureOr<CommandLine> line = CommandLine::parse(arguments, log);
@@ -123,11 +123,14 @@ int main(int argc, char **argv) {
     CommandLine::printHelp(llvm::outs());
     break;
   case CommandLine::Action::PrintVersion:
-    printVersion(argv[0]);
+    printVersion(argv[0], *line);
     break;
   case CommandLine::Action::ListVersions:
     listVersions();
     break;
+  case CommandLine::Action::ListTargets:
+    llvm::outs() << "compute_90\ncompute_90a\nsm_90\nsm_90a\n";
+    break;
   }
-  return 0;
+  exitWith(0);
 }

@@ -4,6 +4,7 @@
 import argparse
 import shutil
 import sys
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache, partial
 from pathlib import Path
@@ -12,9 +13,12 @@ from ptxfuzz.compare import Compiler, compare, find_failures
 from ptxfuzz.coverage import report_coverage
 from ptxfuzz.device import Device
 from ptxfuzz.generator import generate
+from ptxfuzz.link import HEADER as OBJECT_HEADER
+from ptxfuzz.link import find_whole_failures
 from ptxfuzz.planted import PLANTED_BUGS
 from ptxfuzz.program import HEADER
 from ptxfuzz.shrink import shrink
+from ptxfuzz.whole_program import generate_whole
 
 MODULE_PROGRAMS = 16
 REPORT_EVERY = 125 * MODULE_PROGRAMS
@@ -63,12 +67,32 @@ def test_module(options: argparse.Namespace, seeds: range) -> list[str]:
     return reports
 
 
-def run(options: argparse.Namespace, seeds: range) -> bool:
+def test_whole_programs(options: argparse.Namespace, seeds: range) -> list[str]:
+    ours = f"{options.build}/bin/ptxopt-as --split-compile=1 --check-allocation"
+    ours += " --match-launches=ptxas" * bool(shutil.which("ptxas"))
+    ours = options.compiler[0] if options.compiler else ours
+    can_link = shutil.which("ptxas") and shutil.which("nvlink")
+    num_objects = (1, 2, 1, 3)[seeds[0] // MODULE_PROGRAMS % 4] if can_link else 1
+    programs = [generate_whole(seed, num_objects) for seed in seeds]
+    reports = []
+    for program, failure in find_whole_failures(get_device(options), ours, programs):
+        reports.append(f"seed {program.seed}: {failure.compiler}: {failure.kind}\n{failure.detail}")
+        for home, text in enumerate(program.objects if options.keep else []):
+            options.keep.mkdir(exist_ok=True)
+            (options.keep / f"{program.launch.kernel}.{home}.ptx").write_text(OBJECT_HEADER + text)
+    return reports
+
+
+def run(
+    test: Callable[[argparse.Namespace, range], list[str]],
+    options: argparse.Namespace,
+    seeds: range,
+) -> bool:
     failures = 0
     with ProcessPoolExecutor(options.jobs) as pool:
         modules = split(seeds)
         for module, reports in zip(
-            modules, pool.map(partial(test_module, options), modules), strict=True
+            modules, pool.map(partial(test, options), modules), strict=True
         ):
             for report in reports:
                 print(report, flush=True)
@@ -105,7 +129,13 @@ def coverage(options: argparse.Namespace, seeds: range) -> bool:
     return True
 
 
-COMMANDS = {"run": run, "planted": find_planted, "coverage": coverage, "print": print_programs}
+COMMANDS: dict[str, Callable[[argparse.Namespace, range], bool]] = {
+    "run": partial(run, test_module),
+    "whole": partial(run, test_whole_programs),
+    "planted": find_planted,
+    "coverage": coverage,
+    "print": print_programs,
+}
 
 
 def main() -> int:

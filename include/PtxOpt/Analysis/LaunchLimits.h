@@ -8,19 +8,38 @@
 
 namespace ptxopt::sass {
 
+/// On a function: its `register_ceiling` is our own estimate.
+inline constexpr StringLiteral guessedCeilingName = "guessed_ceiling";
+/// On a kernel: it would be faster with more registers than its ceiling.
+inline constexpr StringLiteral heldBackName = "held_back";
+/// On a function: it polls global memory in a loop, or calls one that does.
+inline constexpr StringLiteral waitsName = "waits_for_other_blocks";
+
 /// What directives and options say of a function's launch.
 struct LaunchLimits {
   explicit LaunchLimits(FuncOp function);
 
-  /// The most registers that the function may declare.
+  /// Whether a launch that works with ptxas's code could fail with more
+  /// registers, and the user has not chosen a count.
+  bool needsCeiling() const {
+    return (!maxThreads || waitsForOtherBlocks) && !isCountChosen &&
+           !changesRegisterCount;
+  }
+  /// The count up to which no launch is at risk.
+  unsigned getSafeRegisters() const;
+  unsigned getMostRegisters() const { return std::min(maxRegisters, ceiling); }
+
+  /// The most registers that the user's limits allow.
   unsigned maxRegisters = Multiprocessor::maxRegisters;
-  /// Whether the user has named a register count, or the blocks to fit.
-  bool hasRegisterHint = false;
+  /// The most at which the launches that the limits leave open should work.
+  unsigned ceiling = Multiprocessor::maxRegisters;
   std::optional<unsigned> maxThreads, wantedBudget, gridBlocks, dynamicShared,
       sharedSlotBytes;
-  /// Whether all blocks of its grid must be resident at once.
-  bool synchronizesGrid = false;
-  bool calls = false;
+  /// By an option or a setting of PtxOpt's own.
+  bool isCountChosen = false;
+  /// Whether all blocks of its grid may have to be resident at once.
+  bool waitsForOtherBlocks = false;
+  bool changesRegisterCount = false, readsSharedSize = false;
   /// What a block takes, if it has the most threads, but for its registers.
   BlockResources resources = {Multiprocessor::maxBlockThreads};
 };

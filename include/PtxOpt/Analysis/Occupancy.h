@@ -19,6 +19,12 @@ struct BlockResources {
   unsigned getNumWarps() const;
   /// How many such blocks an SM holds at once; 0 if it cannot launch.
   unsigned getResidentBlocks() const;
+  /// Whether an SM has the warps for so many blocks. As in ptxas, a request for
+  /// a number that cannot be had is ignored.
+  bool canReside(unsigned blocks) const {
+    return blocks && blocks <= Multiprocessor::maxBlocks &&
+           blocks * getNumWarps() <= Multiprocessor::maxWarps;
+  }
   /// The most registers, or shared bytes, at which an SM still holds `blocks`.
   unsigned getMaxRegisters(unsigned blocks) const;
   static unsigned getMaxSharedBytes(unsigned blocks);

@@ -17,7 +17,8 @@
 
 namespace ptxopt::sass {
 
-/// On a `bsync` that the whole warp is known to leave together.
+/// On a `bsync` that the whole warp is known to leave together, and on an
+/// `invoke` that it must be made to.
 inline constexpr StringLiteral convergesAttrName = "converges";
 /// On an instruction that would part the lanes if its operands differed between
 /// them, and whose operands are known not to.
@@ -27,6 +28,8 @@ inline constexpr StringLiteral uniformAttrName = "uniform";
 bool isWholeWarpSync(Inst inst);
 /// Whether lanes that wait elsewhere in the code may run on at `inst`.
 bool maySwitchLanes(Inst inst);
+/// Whether its result can be what another thread has just written.
+bool isPoll(Inst inst);
 /// Whether some lanes can take `terminator` to one place and some to another,
 /// if its operands differ between them.
 bool canSplitLanes(Inst terminator);
@@ -96,6 +99,7 @@ private:
 
   const ControlFlow &flow;
   const Joins *joins;
+  bool isKernel;
   /// Whether the lanes of a warp agree on all but the low five bits of tid.x,
   /// on tid.y, and on tid.z.
   std::array<bool, 3> isWarpAligned = {};

@@ -15,6 +15,7 @@ struct CommandLine {
     PrintHelp,
     PrintVersion,
     ListVersions,
+    ListTargets,
   };
 
   /// Reports what is wrong to `log`, and sets how it treats warnings.
@@ -32,9 +33,14 @@ struct CommandLine {
   bool isInputText = false;
   std::string output = "elf.o";
   std::string reportFile = "-";
-  std::string otherAssembler;
+  std::string otherAssembler, referenceAssembler;
+  std::optional<std::string> tuningPath;
+  /// With the options files read.
+  std::vector<std::string> allArguments;
   /// The arguments without PtxOpt's own options.
   std::vector<std::string> ptxasArguments;
+  /// Of those, the ones that say how to compile, and not what or where to.
+  std::vector<std::string> codeArguments;
 };
 
 } // namespace ptxopt

@@ -22,6 +22,8 @@ struct CompileOptions {
   /// These two need the input as text.
   std::optional<tuning::TuningFile> tuning;
   std::optional<report::Format> report;
+  /// By function: the `register_ceiling` to take in the place of our estimate.
+  llvm::StringMap<unsigned> registerCeilings;
   /// Stop after the import.
   bool checkOnly = false;
   /// 0 lets the size of the input decide.
@@ -39,6 +41,15 @@ struct FunctionResources {
   unsigned frameBytes, sharedBytes, spillStoreBytes, spillLoadBytes;
   /// Whether the cubin bounds the size of a block.
   bool hasBlockSize;
+  /// If its ceiling is an estimate that matters: the ceiling, and the count up
+  /// to which no launch is at risk.
+  struct Doubt {
+    unsigned ceiling, safeRegisters;
+    bool isHeldBack;
+  };
+  std::optional<Doubt> doubt;
+  /// Whether it has slots in local memory only for want of `dynamic_shared`.
+  bool wantsDynamicShared;
 };
 
 /// All are empty for `checkOnly`.

@@ -25,6 +25,8 @@ public:
   void info(const Twine &message) { print("info", message); }
   /// A line that continues the message before it.
   void detail(const Twine &message) { os << "    " << message << '\n'; }
+  /// What another log has written.
+  void append(StringRef messages) { os << messages; }
   void warning(const Twine &message, const Twine &place = {});
   /// For what ends the run at once, such as a bad option.
   LogicalResult fatal(const Twine &message, const Twine &place = {});

@@ -27,8 +27,12 @@ struct PipelineOptions {
   bool fmad = true;
   /// Whether the result is an object for nvlink.
   bool relocatable = false;
+  /// Whether the code is for a debugger, where ptxas drops `setmaxnreg`.
+  bool debug = false;
   /// Whether to prove spilling and register allocation right.
   bool checkAllocation = false;
+  /// Whether to find the kernels that a higher ceiling would speed up.
+  bool questionCeilings = false;
 
   /// Optional passes to leave out, by their `ptxopt-opt` flags.
   std::vector<std::string> disabledPasses;

@@ -37,6 +37,7 @@ inline constexpr Setting
     ignoreRegisterHints = {"ptxopt.ignore_register_hints", 0, 1},
     registerBudget = {"ptxopt.register_budget", SM::minRegisters,
                       SM::maxRegisters},
+    registerCeiling = {"ptxopt.register_ceiling", 1, SM::maxRegisters},
     sharedSlotBytes = {"ptxopt.shared_slot_bytes", 0, maxSharedBytes},
     unrollFactor = {"ptxopt.unroll_factor", 1, 8},
     prefetchRegisters = {"ptxopt.prefetch_registers", 0, SM::maxRegisters},
@@ -46,7 +47,7 @@ inline constexpr Setting
 inline constexpr const Setting *all[] = {
     &blockSize,           &gridBlocks,     &dynamicShared,   &registerCap,
     &ignoreRegisterHints, &registerBudget, &sharedSlotBytes, &unrollFactor,
-    &prefetchRegisters,   &loadDistance,   &keepOrder};
+    &prefetchRegisters,   &loadDistance,   &keepOrder,       &registerCeiling};
 
 /// The setting called `name`, with no prefix; null if there is none.
 inline const Setting *find(llvm::StringRef name) {

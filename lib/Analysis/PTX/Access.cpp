@@ -2,6 +2,7 @@
 
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Support/ABI.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -46,13 +47,39 @@ bool ptx::mayTouch(Inst inst, Mod space) {
                       [&](Mod mod) { return widen(mod) == widen(space); });
 }
 
-static bool areDistinctVariables(Value first, Value second,
-                                 const SymbolTable &symbols) {
+const ValueFacts &AliasAnalysis::getFacts() {
+  if (!facts)
+    facts.emplace(function, &symbols).visit(ControlFlow(function.getBody()));
+  return *facts;
+}
+
+bool AliasAnalysis::staysInVariable(Value base, int64_t offset,
+                                    unsigned bytes) {
+  auto [variable, index] = matchIndexedVariable(base);
+  auto inst = variable ? variable.getDefiningOp<Inst>() : Inst();
+  uint64_t size = 0;
+  if (inst && inst.is(Opcode::Local))
+    size = inst.getLocalSize();
+  else if (auto global =
+               inst && inst.getSymbol()
+                   ? symbols.lookup<GlobalOp>(inst.getSymbol().getAttr())
+                   : GlobalOp())
+    // No variable of the user's lies behind dynamic shared memory.
+    size = global.isExternal() && global.getStateSpace() == Mod::Shared
+               ? INT32_MAX
+               : global.getSize();
+  Interval range = {0, 0};
+  if (index && size)
+    range = getFacts().get(index).getRange(/*isSigned=*/true);
+  return range.min + offset >= 0 && range.max + offset + bytes <= size;
+}
+
+bool AliasAnalysis::areDistinctVariables(Value first, Value second) const {
   if (!first || !second || first == second)
     return false;
   auto a = first.getDefiningOp<Inst>(), b = second.getDefiningOp<Inst>();
   if (a.is(Opcode::Local) && b.is(Opcode::Local))
-    return true;
+    return !a->hasAttr(stackOffsetName) || !b->hasAttr(stackOffsetName);
   if (!a.getSymbol() || !b.getSymbol() || a.getSymbol() == b.getSymbol())
     return false;
   // All arrays in dynamic shared memory start at the same place.
@@ -62,16 +89,20 @@ static bool areDistinctVariables(Value first, Value second,
   });
 }
 
-bool ptx::mayAlias(Inst access, Inst other, const SymbolTable &symbols) {
+bool AliasAnalysis::mayAlias(Inst access, Inst other) {
   if (!mayTouch(other, access.getSpace()))
     return false;
   if (!hasOneAddress(other) || access.getSpace() != other.getSpace())
     return true;
   Value base = access.getSource(0), otherBase = other.getSource(0);
+  auto stays = [&](Inst inst) {
+    return staysInVariable(inst.getSource(0), inst.getOffset(),
+                           getAccessSize(inst));
+  };
   if (base != otherBase)
     return !areDistinctVariables(matchIndexedVariable(base).variable,
-                                 matchIndexedVariable(otherBase).variable,
-                                 symbols);
+                                 matchIndexedVariable(otherBase).variable) ||
+           !stays(access) || !stays(other);
   int64_t distance = int64_t(other.getOffset()) - access.getOffset();
   return distance < getAccessSize(access) && -distance < getAccessSize(other);
 }

@@ -2,5 +2,6 @@ ptxopt_library(PtxOptPTXAnalysis
   Access.cpp
   Induction.cpp
   Match.cpp
+  SharedVariables.cpp
   ValueFacts.cpp
-  LINK PtxOptControlFlow PtxOptPTXDialect)
+  LINK PtxOptCallGraph PtxOptControlFlow PtxOptPTXDialect)

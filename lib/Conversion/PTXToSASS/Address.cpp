@@ -69,14 +69,29 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
   if (place.space == Space::Shared)
     sum.base = s.getSharedBase();
   // `split` may use the base before the present place, so it is made on entry.
-  if (place.isLinked) {
-    Source offset = getLinkedAddress(s, inst.getSymbol())[0];
+  auto addOnEntry = [&](const Source &term) {
     sum.base = isZero(sum.base)
-                   ? offset
-                   : s.emitOnEntry([&] { return s.add(sum.base, offset); });
-  }
-  if (place.space != Space::Local)
+                   ? term
+                   : s.emitOnEntry([&] { return s.add(sum.base, term); });
+  };
+  switch (place.origin) {
+  case Place::Origin::Linked:
+    addOnEntry(getLinkedAddress(s, inst.getSymbol())[0]);
     return sum;
+  case Place::Origin::OfKernel:
+    addOnEntry(Operand::constant(kernelBank, std::exchange(sum.offset, 0)));
+    return sum;
+  case Place::Origin::Scratch:
+    addOnEntry(s.emitOnEntry(
+        [&] { return getScratchOffset(s, std::exchange(sum.offset, 0)); }));
+    return sum;
+  case Place::Origin::StackTop:
+    addOnEntry(Operand::constant(0, bank0::stackTop));
+    return sum;
+  case Place::Origin::Fixed:
+    if (place.space != Space::Local)
+      return sum;
+  }
   sum.base = Operand::stackPointer();
   if (uint32_t alignment = inst.getLocalAlignment();
       alignment > s.getLayout().getFrameAlignment(s.getFunction()))
@@ -148,8 +163,11 @@ static Address getWordAddress(Selector &s, Space space, Value base,
     sum.base = s.add(sum.base, imm(std::exchange(total, 0)));
   if (!isZero(sum.base) && sum.base != Operand::stackPointer())
     sum.base = s.toRegister(sum.base);
-  bool isObject = sum.numVariables == 1 && space != Space::Constant;
-  return {space, sum.base, total, isObject ? sum.object : uint16_t(0)};
+  uint16_t object = sum.numVariables == 1 ? sum.object : 0;
+  if (object && object < UserObject &&
+      !s.getAliases().staysInVariable(base, offset, s.getAccessBytes()))
+    object = UserObject;
+  return {space, sum.base, total, object};
 }
 
 static Address getPairAddress(Selector &s, Space space, Words pair,

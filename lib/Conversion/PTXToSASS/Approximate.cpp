@@ -126,7 +126,9 @@ static Real selectSingle(Selector &s, ptx::Inst inst) {
     // The unit takes angles in turns.
     return math.approximate(
         inst.is(ptx::Opcode::Sin) ? Mod::SIN : Mod::COS,
-        math.mul(x, f32(llvm::numbers::inv_pif / 2), Mod::RZ));
+        inst.has(ptx::Mod::N2pi)
+            ? x
+            : math.mul(x, f32(llvm::numbers::inv_pif / 2), Mod::RZ));
   }
 }
 

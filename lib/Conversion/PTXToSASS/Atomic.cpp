@@ -28,14 +28,16 @@ static ptx::Mod getScope(ptx::Inst inst) {
 }
 
 /// The modifier for `numWords` words of elements of `type`.
-static Mod getDataType(ptx::Mod type, unsigned numWords) {
+static Mod getDataType(ptx::Mod type, unsigned numWords, bool flushes = true) {
   static constexpr Mod halves[] = {Mod::F16x2, Mod::F16x4, Mod::F16x8};
   static constexpr Mod brainHalves[] = {Mod::BF16x2, Mod::BF16x4, Mod::BF16x8};
   static constexpr Mod singles[] = {Mod::F32, Mod::F32x2, Mod::F32x4};
+  static constexpr Mod exactSingles[] = {Mod::F32_NOFTZ, Mod::F32x2_NOFTZ,
+                                         Mod::F32x4_NOFTZ};
   Mod lane = translate(type);
   if (!ptx::isFloat(type) || lane == Mod::F64)
     return lane;
-  return (lane == Mod::F32   ? singles
+  return (lane == Mod::F32   ? (flushes ? singles : exactSingles)
           : lane == Mod::F16 ? halves
                              : brainHalves)[numWords / 2];
 }
@@ -107,8 +109,10 @@ InstSpec AtomicSelector::getUpdate(ArrayRef<Source> operand) {
     opcode = isFloat ? Opcode::REDG_FLOAT : Opcode::REDG;
   else if (!isShared)
     opcode = isFloat ? Opcode::ATOMG_FLOAT : Opcode::ATOMG;
-  InstSpec spec(opcode, {operation, getDataType(type, operand.size()),
-                         modIf(!isShared, order)});
+  InstSpec spec(opcode,
+                {operation,
+                 getDataType(type, operand.size(), !inst.has(ptx::Mod::Noftz)),
+                 modIf(!isShared, order)});
   spec.sources.back() = s.tuple(operand);
   // Shared memory counts the lanes that name one word all at once.
   if (isShared && !isResultUsed && operation == Mod::ADD &&

@@ -200,6 +200,11 @@ static Words selectWords(Selector &s, ptx::Inst inst) {
     for (const Source &word : s.get(inst.getSource(0)))
       words[0] = s.add(words[0], s.compute(Opcode::POPC, {}, word));
     return words;
+  case ptx::Opcode::Clmad:
+    return s.computeWords(
+        Opcode::CLMAD, inst.has(ptx::Mod::Hi) ? Mod::HI : Mod::LO,
+        {s.tuple(s.get(inst.getSource(0))), s.tuple(s.get(inst.getSource(1))),
+         s.tuple(s.get(inst.getSource(2)))});
   case ptx::Opcode::Brev:
     for (const Source &word : s.get(inst.getSource(0)))
       words.insert(words.begin(), s.compute(Opcode::BREV, {}, word));

@@ -34,5 +34,5 @@ ptxopt_library(PtxOptPTXToSASS
   Warp.cpp
   Warpgroup.cpp
   Wmma.cpp
-  LINK PtxOptControlFlow PtxOptLaunchLimits PtxOptPTXDialect PtxOptSASSDialect
-       PtxOptTransformUtils)
+  LINK PtxOptControlFlow PtxOptLaunchLimits PtxOptPTXAnalysis
+       PtxOptSASSDialect PtxOptTransformUtils)

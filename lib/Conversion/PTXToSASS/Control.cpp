@@ -40,11 +40,12 @@ static void selectCall(Selector &s, ptx::Inst call) {
     area = s.getResultArea(4 * numResults);
     arguments.insert(arguments.begin(), area);
   }
-  // An operand counts its registers in a byte.
-  if (arguments.size() > UINT8_MAX)
-    return s.fail("a call passes at most 1020 bytes");
+  if (arguments.size() > std::numeric_limits<decltype(Operand::width)>::max())
+    return s.fail("a call passes less than 256 KiB");
   Words results = emitCall(s, call.getSymbol(), s.get(call.getSources(0)),
                            std::move(arguments), area ? 0 : numResults);
+  if (Attribute prototype = call->getAttr(prototypeName))
+    s.getBlock()->back().setAttr(prototypeName, prototype);
   for (int32_t offset = 0; results.size() < numResults; offset += 4)
     results.push_back(loadWord(s, {Space::Local, area, offset}));
   s.set(call->getResults(), results);

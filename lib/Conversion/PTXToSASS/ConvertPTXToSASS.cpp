@@ -85,7 +85,6 @@ static FailureOr<Requests> select(MLIRContext *context, const Layout &layout,
 }
 
 static LogicalResult convert(ModuleOp module, bool isRelocatable) {
-  settleRegisterCounts(module, isRelocatable);
   MLIRContext *context = module.getContext();
   Layout layout(module, isRelocatable);
   if (failed(layout.placeVariables()))
@@ -117,6 +116,7 @@ namespace {
 struct ConvertPTXToSASS : sass::impl::ConvertPTXToSASSBase<ConvertPTXToSASS> {
   using Base::Base;
   void runOnOperation() override {
+    settleRegisterCounts(getOperation(), /*mayTrade=*/!relocatable && !debug);
     if (failed(convert(getOperation(), relocatable)))
       signalPassFailure();
   }

@@ -134,6 +134,9 @@ Real Divider::divideAny(const Real &a, const Real &b) {
     q = correct(numerator, divisor, q, y, rounding);
   // With a zero, an infinity or a NaN, the seed gives the right quotient.
   Source isOrdinary = exact.compare(Mod::GT, q.abs(), b.like(0));
+  // The seed loses the bits of a NaN, which an f64 result keeps.
+  if (isDouble)
+    seed = exact.select(exact.compare(Mod::NUM, b, b), seed, b);
   q = exact.select(isOrdinary, q, exact.mul(numerator, seed));
   if (math.flushes())
     return math.mul(q, scale, rounding);

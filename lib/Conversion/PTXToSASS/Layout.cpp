@@ -1,14 +1,16 @@
 //===- Layout.cpp - Where variables and literals lie ----------------------===//
 //
-// Variables lie in the order of the module. A kernel has only the shared ones
-// that it or its callees use. A device function is compiled once, so those that
-// any device function uses come first, at the same offsets in every kernel.
+// A kernel has only the shared variables that it or its callees use, where
+// ptxas would put them. A device function is compiled once, so if its kernels
+// disagree on the place of a variable, it reads that from the kernel's own
+// constant bank.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Layout.h"
-#include "mlir/IR/Threading.h"
-#include "llvm/ADT/SetVector.h"
+#include "llvm/Support/Endian.h"
+
+#include <queue>
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -16,133 +18,57 @@ using namespace ptxopt::sass;
 static constexpr uint64_t portableSharedBytes = 48 * 1024;
 static constexpr uint64_t maxSharedBytes = 227 * 1024;
 static constexpr uint64_t maxFrameBytes = 512 * 1024;
-/// Leaves numbers for spill slots.
-static constexpr unsigned maxObjects = 1 << 14;
 
-static void sortInModuleOrder(SmallVectorImpl<ptx::GlobalOp> &variables) {
-  llvm::sort(variables,
-             [](Operation *a, Operation *b) { return a->isBeforeInBlock(b); });
-  variables.erase(llvm::unique(variables), variables.end());
-}
-
-/// Puts `variable` after `end`, and gives the new end.
-uint64_t Layout::place(Operation *variable, Space space, uint64_t end,
-                       uint64_t size, uint64_t alignment) {
-  end = llvm::alignTo(end, std::max<uint64_t>(alignment, 1));
-  places[variable] = {space, uint32_t(end),
-                      uint16_t(numObjects < maxObjects ? ++numObjects : 0)};
-  return end + std::min<uint64_t>(size, UINT32_MAX);
-}
-
-Layout::Uses Layout::collectUses(ptx::FuncOp function) const {
-  Uses found;
-  for (Block &block : function.getBody()) {
-    for (ptx::Inst inst : ptx::getInsts(block)) {
-      Operation *named = inst.getSymbol()
-                             ? symbols.lookup(inst.getSymbol().getAttr())
-                             : nullptr;
-      if (inst.is(ptx::Opcode::Local))
-        found.locals.push_back(inst);
-      else if (inst.is(ptx::Opcode::Call) && !named)
-        found.callsIndirectly = true;
-      else if (inst.is(ptx::Opcode::Call))
-        found.callees.push_back(cast<ptx::FuncOp>(named));
-      else if (auto variable = dyn_cast_if_present<ptx::GlobalOp>(named);
-               variable && variable.getStateSpace() == ptx::Mod::Shared)
-        found.shared.push_back(variable);
-      else if (needsGeneralExchange(inst))
-        found.generalExchanges.push_back(inst.getOpcode());
-    }
+Layout::KernelShared Layout::layOutShared(unsigned kernel) const {
+  KernelShared result;
+  uint64_t &end = result.bytes;
+  for (ptx::GlobalOp variable : shared.getReachable(kernel)) {
+    result.isDynamic |= variable.isExternal();
+    // Whatever the launch adds, a scratch variable can be aligned in this gap.
+    if (variable.getScratch())
+      end += scratchAlignment - 1;
+    else
+      end = llvm::alignTo(end, variable.isExternal() ? dynamicAlignment
+                                                     : variable.getAlignment());
+    result.offsets[variable] = end;
+    if (!variable.isExternal())
+      end += std::min<uint64_t>(variable.getSize(), UINT32_MAX);
   }
-  return found;
+  return result;
 }
 
-SmallVector<ptx::GlobalOp> Layout::getSharedOfCallees(ptx::FuncOp kernel) {
-  SmallVector<ptx::GlobalOp> shared;
-  if (commonShared.empty())
-    return shared;
-  llvm::SetVector<Operation *> reached;
-  reached.insert(kernel);
-  bool reachesAll = false;
-  for (unsigned index = 0; index < reached.size(); ++index) {
-    const Uses &found = uses.at(reached[index]);
-    if (index)
-      shared.append(found.shared);
-    reached.insert_range(found.callees);
-    if (found.callsIndirectly && !std::exchange(reachesAll, true))
-      for (ptx::FuncOp function : module.getOps<ptx::FuncOp>())
-        if (!function.getKernel())
-          reached.insert(function);
-  }
-  return shared;
-}
-
-SmallVector<ptx::GlobalOp> Layout::getStaticShared(ptx::FuncOp kernel) {
-  SmallVector<ptx::GlobalOp> used = getSharedOfCallees(kernel);
-  used.append(uses.at(kernel).shared);
-  llvm::erase_if(used, [](ptx::GlobalOp each) { return each.isExternal(); });
-  sortInModuleOrder(used);
-  return used;
-}
-
-/// Each follows the earlier ones that some kernel or function has together with
-/// it.
-void Layout::placeCommonShared() {
-  DenseMap<Operation *, SmallVector<unsigned>> users;
-  SmallVector<uint64_t> ends;
-  for (ptx::FuncOp function : module.getOps<ptx::FuncOp>()) {
-    for (ptx::GlobalOp variable : function.getKernel()
-                                      ? getStaticShared(function)
-                                      : uses.at(function).shared)
-      users[variable].push_back(ends.size());
-    ends.push_back(0);
-  }
-  for (ptx::GlobalOp variable : module.getOps<ptx::GlobalOp>()) {
-    if (!commonShared.contains(variable) || variable.isExternal())
+void Layout::placeSharedOfCallees() {
+  const ModuleCalls<ptx::FuncOp> &calls = shared.getCalls();
+  DenseSet<Operation *> seen;
+  uint32_t tableBytes = 0;
+  for (auto [kernel, function] : llvm::enumerate(calls.functions)) {
+    if (!ptx::FuncOp(function).getKernel())
       continue;
-    uint64_t end = 0;
-    for (unsigned user : users[variable])
-      end = std::max(end, ends[user]);
-    end = place(variable, Space::Shared, end, variable.getSize(),
-                variable.getAlignment());
-    for (unsigned user : users[variable])
-      ends[user] = end;
+    const Offsets &offsets = (kernels[function] = layOutShared(kernel)).offsets;
+    SmallVector<unsigned> reached = calls.graph.getReachable(kernel);
+    for (unsigned callee : llvm::drop_begin(reached))
+      for (ptx::GlobalOp variable : shared.getOwn(callee)) {
+        Place &place = places.at(variable);
+        if (seen.insert(variable).second) {
+          place.offset = offsets.at(variable);
+        } else if (place.origin == Place::Origin::Fixed &&
+                   place.offset != offsets.at(variable)) {
+          place.origin = Place::Origin::OfKernel;
+          place.offset = std::exchange(tableBytes, tableBytes + 4);
+        }
+      }
   }
-}
-
-/// Gives where the static variables of `kernel` end.
-uint64_t Layout::placeStaticShared(ptx::FuncOp kernel) {
-  SmallVector<ptx::GlobalOp> used = getStaticShared(kernel);
-  uint64_t end = 0;
-  for (ptx::GlobalOp variable : used)
-    if (commonShared.contains(variable))
-      end = places.at(variable).offset + variable.getSize();
-  for (ptx::GlobalOp variable : used)
-    if (!commonShared.contains(variable))
-      end = place(variable, Space::Shared, end, variable.getSize(),
-                  variable.getAlignment());
-  return end;
-}
-
-static bool hasDynamic(ArrayRef<ptx::GlobalOp> shared) {
-  return llvm::any_of(shared,
-                      [](ptx::GlobalOp each) { return each.isExternal(); });
 }
 
 LogicalResult Layout::placeVariables() {
-  auto functions = llvm::to_vector(module.getOps<ptx::FuncOp>());
-  std::vector<Uses> collected(functions.size());
-  parallelFor(module.getContext(), 0, functions.size(), [&](size_t index) {
-    collected[index] = collectUses(functions[index]);
-  });
-  for (auto [function, found] : llvm::zip_equal(functions, collected)) {
-    sortInModuleOrder(found.shared);
-    generalExchanges.insert_range(found.generalExchanges);
-    if (!function.getKernel())
-      commonShared.insert_range(found.shared);
-    uses[function] = std::move(found);
-  }
+  for (ptx::FuncOp function : module.getOps<ptx::FuncOp>())
+    for (ptx::Inst inst : function.getOps<ptx::Inst>())
+      if (needsGeneralExchange(inst))
+        generalExchanges.insert(inst.getOpcode());
 
+  // All the dynamic arrays are one object.
+  constexpr uint16_t dynamicObject = 1;
+  uint16_t nextObject = dynamicObject + 1;
   for (ptx::GlobalOp variable : module.getOps<ptx::GlobalOp>()) {
     uint64_t size = variable.getSize(), alignment = variable.getAlignment();
     ptx::Mod space = variable.getStateSpace();
@@ -150,71 +76,113 @@ LogicalResult Layout::placeVariables() {
       if (variable.isExternal() && !isRelocatable)
         return variable.emitError("unresolved extern variable '")
                << variable.getName() << "'";
-      constantBytes =
-          place(variable, Space::Constant, constantBytes, size, alignment);
-      if (constantBytes > bankBytes)
+      constantBytes = llvm::alignTo(constantBytes, alignment);
+      places[variable] = {Space::Constant, uint32_t(constantBytes)};
+      if (!variable.isExternal() && (constantBytes += size) > bankBytes)
         return variable.emitError("the constant variables take more than ")
                << bankBytes << " bytes";
+    } else if (space == ptx::Mod::Local) {
+      moduleLocalBytes = llvm::alignTo(moduleLocalBytes + size, stackAlignment);
+      if (alignment > stackAlignment || moduleLocalBytes > maxFrameBytes ||
+          (isRelocatable && variable.getLinkage()))
+        return variable.emitError("a .local variable outside any function must "
+                                  "fit the stack, be aligned to at most ")
+               << stackAlignment << " bytes, and have no linkage";
+      places[variable] = {Space::Local, uint32_t(-moduleLocalBytes), 0,
+                          Place::Origin::StackTop};
     } else if (space == ptx::Mod::Shared && variable.isExternal()) {
-      dynamicShared.push_back(variable);
+      places[variable] = {Space::Shared, 0, dynamicObject};
       dynamicAlignment = std::max(dynamicAlignment, alignment);
+    } else if (space == ptx::Mod::Shared && variable.getScratch()) {
+      places[variable] = {Space::Shared, 0, ScratchObject,
+                          Place::Origin::Scratch};
+    } else if (space == ptx::Mod::Shared) {
+      places[variable] = {Space::Shared, 0, nextObject};
+      nextObject += nextObject < UserObject;
     } else if (variable.isReference()) {
       places[variable] = {.space = Space::Global, .reference = space};
     }
   }
-  placeCommonShared();
-  numCommonObjects = numObjects;
-
-  for (ptx::FuncOp kernel : module.getOps<ptx::FuncOp>())
-    if (kernel.getKernel() && hasDynamic(getSharedOfCallees(kernel)))
-      commonDynamicOffset =
-          std::max(commonDynamicOffset, placeStaticShared(kernel));
+  placeSharedOfCallees();
   return success();
 }
 
-LogicalResult Layout::placeVariables(ptx::FuncOp source, FuncOp function) {
-  numObjects = numCommonObjects;
-  Uses &found = uses[source];
-  bool isKernel = source.getKernel();
-  uint64_t sharedBytes = isKernel ? placeStaticShared(source) : 0;
-  bool sharesDynamic = isKernel ? hasDynamic(getSharedOfCallees(source))
-                                : hasDynamic(found.shared);
-  if (sharesDynamic || hasDynamic(found.shared)) {
-    function.setDynamicShared(true);
-    // All the dynamic arrays are one object.
-    sharedBytes = place(dynamicShared[0], Space::Shared,
-                        sharesDynamic ? commonDynamicOffset : sharedBytes,
-                        /*size=*/0, dynamicAlignment);
-    Place start = places.at(dynamicShared[0]);
-    for (ptx::GlobalOp variable : dynamicShared)
-      places[variable] = start;
-  }
-  for (ptx::GlobalOp variable : found.shared)
-    found.sharedPlaces[variable] = places.at(variable);
+LogicalResult Layout::giveShared(ptx::FuncOp source, FuncOp kernel) {
+  const KernelShared &own = kernels.at(source);
   auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
   uint64_t limit =
       target && target == "sm_90a" ? maxSharedBytes : portableSharedBytes;
-  if (sharedBytes > limit)
+  if (own.bytes > limit)
     return source.emitError("'")
-           << source.getName() << "' uses too much shared data (" << sharedBytes
+           << source.getName() << "' uses too much shared data (" << own.bytes
            << " bytes, " << limit << " at most)";
-  if (isKernel && sharedBytes)
-    function.setSharedBytes(sharedBytes);
+  if (own.bytes)
+    kernel.setSharedBytes(own.bytes);
+  kernel.setDynamicShared(own.isDynamic);
 
-  uint64_t frameBytes = 0;
-  for (ptx::Inst local : found.locals) {
-    uint32_t alignment =
-        std::min(local.getLocalAlignment(), getFrameAlignment(function));
-    uint32_t slack = local.getLocalAlignment() - alignment;
-    frameBytes = place(local, Space::Local, frameBytes,
-                       uint64_t(local.getLocalSize()) + slack, alignment);
-    if (frameBytes > maxFrameBytes)
+  SmallVector<int8_t> table;
+  for (auto [variable, offset] : own.offsets)
+    if (const Place &place = places.at(variable);
+        place.origin == Place::Origin::OfKernel && !isRelocatable) {
+      table.resize(std::max<size_t>(table.size(), place.offset + 4));
+      llvm::support::endian::write32le(&table[place.offset], offset);
+    }
+  if (table.size() > bankBytes)
+    return source.emitError("device functions use too many shared variables");
+  if (!table.empty())
+    kernel->setAttr("literals",
+                    DenseI8ArrayAttr::get(kernel.getContext(), table));
+  return success();
+}
+
+/// The function's own variables come first. Those of inlined callees keep their
+/// overlaps, and close the gaps that promoted ones have left.
+LogicalResult Layout::placeLocals(ptx::FuncOp source, FuncOp function) {
+  auto getStackOffset = [](ptx::Inst local) {
+    auto offset = local->getAttrOfType<IntegerAttr>(stackOffsetName);
+    return offset ? offset.getInt() : -1;
+  };
+  SmallVector<ptx::Inst> locals;
+  for (ptx::Inst inst : source.getOps<ptx::Inst>())
+    if (inst.is(ptx::Opcode::Local))
+      locals.push_back(inst);
+  llvm::stable_sort(locals, [&](ptx::Inst a, ptx::Inst b) {
+    return getStackOffset(a) < getStackOffset(b);
+  });
+
+  // The variables placed so far, by where they ended on the stack: first where
+  // that was, and then where they end in the frame.
+  using Ends = std::pair<int64_t, uint64_t>;
+  std::priority_queue<Ends, std::vector<Ends>, std::greater<>> open;
+  uint64_t frameBytes = 0, floor = 0;
+  for (ptx::Inst local : locals) {
+    int64_t was = getStackOffset(local);
+    for (; !open.empty() && open.top().first <= was; open.pop())
+      floor = std::max(floor, open.top().second);
+    uint32_t wanted = std::max(local.getLocalAlignment(), 1u);
+    uint32_t alignment = std::min(wanted, getFrameAlignment(function));
+    uint64_t offset = llvm::alignTo(floor, alignment);
+    uint64_t end = offset + local.getLocalSize() + wanted - alignment;
+    if (end > maxFrameBytes)
       return local.emitError("the local variables take more than ")
              << maxFrameBytes << " bytes";
+    places[local] = {Space::Local, uint32_t(offset)};
+    open.emplace(was < 0 ? was : was + local.getLocalSize(), end);
+    frameBytes = std::max(frameBytes, end);
   }
   if (frameBytes)
     function.setFrameBytes(frameBytes);
   return success();
+}
+
+LogicalResult Layout::placeVariables(ptx::FuncOp source, FuncOp function) {
+  if (source.getKernel() && failed(giveShared(source, function)))
+    return failure();
+  if (source.getKernel() && moduleLocalBytes)
+    function->setAttr(
+        moduleLocalsName,
+        mlir::Builder(function).getI32IntegerAttr(moduleLocalBytes));
+  return placeLocals(source, function);
 }
 
 Place Layout::getPlace(ptx::Inst inst) const {
@@ -222,11 +190,15 @@ Place Layout::getPlace(ptx::Inst inst) const {
                             ? inst.getOperation()
                             : symbols.lookup(inst.getSymbol().getAttr());
   Place place = places.lookup_or(variable, Place{Space::Global});
-  if (place.space == Space::Shared)
-    place = uses.at(inst->getParentOp()).sharedPlaces.at(variable);
   if (isRelocatable &&
       (place.space == Space::Shared || place.space == Space::Constant))
-    return {place.space, 0, place.object, /*isLinked=*/true};
+    return {place.space, 0, place.object, Place::Origin::Linked};
+  if (auto kernel = kernels.find(inst->getParentOp());
+      kernel != kernels.end() && place.space == Space::Shared) {
+    place.offset = kernel->second.offsets.at(variable);
+    if (place.origin == Place::Origin::OfKernel)
+      place.origin = Place::Origin::Fixed;
+  }
   return place;
 }
 
@@ -253,7 +225,9 @@ void Layout::replace(ptx::GlobalOp variable) {
 void Layout::replaceVariables() {
   for (auto variable :
        llvm::make_early_inc_range(module.getOps<ptx::GlobalOp>())) {
-    if (variable.getStateSpace() != ptx::Mod::Shared || isRelocatable)
+    ptx::Mod space = variable.getStateSpace();
+    if (space != ptx::Mod::Local &&
+        (space != ptx::Mod::Shared || isRelocatable))
       replace(variable);
     variable.erase();
   }

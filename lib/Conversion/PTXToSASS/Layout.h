@@ -3,9 +3,9 @@
 #ifndef PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
 #define PTXOPT_CONVERSION_PTXTOSASS_LAYOUT_H
 
-#include "PtxOpt/Dialect/PTX/PTXOps.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Analysis/PTX/SharedVariables.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Dialect/SASS/Scratch.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 
@@ -16,15 +16,31 @@ inline constexpr unsigned variableBank = 3;
 using cubin::bankBytes;
 using cubin::reservedSharedBytes;
 
+/// The bank that each kernel has to itself.
+inline constexpr unsigned kernelBank = 2;
+
 struct Place {
+  /// What `offset` counts from.
+  enum class Origin : uint8_t {
+    /// The start of bank 3, of the user's shared memory or of the frame.
+    Fixed,
+    /// The place that the linker gives the variable.
+    Linked,
+    /// The kernels that call the function differ in where they keep the
+    /// variable. `offset` is that of the word of their bank that tells.
+    OfKernel,
+    /// Behind the launch's dynamic shared memory.
+    Scratch,
+    /// The top of the stack; `offset` is negative.
+    StackTop,
+  };
+
   /// `Global` also stands for a function. Those have no offset of their own.
   Space space;
-  /// From the start of bank 3, of the user's shared memory or of the frame.
   uint32_t offset = 0;
   /// As in `InstProperties`.
   uint16_t object = 0;
-  /// The linker decides the offset, and puts it in the address slot.
-  bool isLinked = false;
+  Origin origin = Origin::Fixed;
   /// The kind of a reference, whose address slot holds only a word.
   ptx::Mod reference = ptx::Mod::None;
 };
@@ -36,8 +52,11 @@ bool needsGeneralExchange(ptx::Inst inst);
 class Layout {
 public:
   Layout(ModuleOp module, bool isRelocatable)
-      : module(module), isRelocatable(isRelocatable), symbols(module) {}
+      : module(module), isRelocatable(isRelocatable), symbols(module),
+        shared(module, symbols) {}
 
+  const SymbolTable &getSymbols() const { return symbols; }
+  bool isObject() const { return isRelocatable; }
   /// Places what has one address throughout the module.
   LogicalResult placeVariables();
   /// Places the variables of `source` and gives their totals to `function`.
@@ -53,8 +72,7 @@ public:
   /// What the frame of `function` is known to be aligned to. A variable that
   /// asks for more has slack in the frame, and is aligned in code.
   uint32_t getFrameAlignment(FuncOp function) const {
-    return isRelocatable && !function.getKernel() ? foreignStackAlignment
-                                                  : stackAlignment;
+    return function.getKernel() ? stackAlignment : calleeStackAlignment;
   }
   bool hasSeparateSamplers() const {
     return module->hasAttr("ptxopt.separate_samplers");
@@ -65,39 +83,30 @@ public:
   }
 
 private:
-  /// What one function names.
-  struct Uses {
-    SmallVector<ptx::GlobalOp> shared;
-    SmallVector<ptx::Inst> locals;
-    SmallVector<ptx::FuncOp> callees;
-    SmallVector<ptx::Opcode> generalExchanges;
-    bool callsIndirectly = false;
-    /// A shared variable may lie elsewhere in each kernel.
-    llvm::SmallDenseMap<Operation *, Place> sharedPlaces;
+  using Offsets = llvm::SmallDenseMap<Operation *, uint32_t>;
+  /// The shared memory of one kernel.
+  struct KernelShared {
+    Offsets offsets;
+    uint64_t bytes = 0;
+    bool isDynamic = false;
   };
 
-  Uses collectUses(ptx::FuncOp function) const;
-  SmallVector<ptx::GlobalOp> getSharedOfCallees(ptx::FuncOp kernel);
-  SmallVector<ptx::GlobalOp> getStaticShared(ptx::FuncOp kernel);
-  void placeCommonShared();
-  uint64_t placeStaticShared(ptx::FuncOp kernel);
-  uint64_t place(Operation *variable, Space space, uint64_t end, uint64_t size,
-                 uint64_t alignment);
+  KernelShared layOutShared(unsigned kernel) const;
+  void placeSharedOfCallees();
+  LogicalResult giveShared(ptx::FuncOp source, FuncOp kernel);
+  LogicalResult placeLocals(ptx::FuncOp source, FuncOp function);
   void replace(ptx::GlobalOp variable);
 
   ModuleOp module;
   bool isRelocatable;
   SymbolTable symbols;
+  ptx::SharedVariables shared;
+  /// For a shared variable, the place that device functions see.
   DenseMap<Operation *, Place> places;
-  DenseMap<Operation *, Uses> uses;
-  /// The shared variables that device functions use lie alike in all kernels.
-  DenseSet<Operation *> commonShared;
-  uint64_t commonDynamicOffset = 0;
-  SmallVector<ptx::GlobalOp> dynamicShared;
-  uint64_t dynamicAlignment = 16;
-  uint64_t constantBytes = 0;
+  DenseMap<Operation *, KernelShared> kernels;
+  uint64_t dynamicAlignment = ptx::dynamicSharedAlignment;
+  uint64_t constantBytes = 0, moduleLocalBytes = 0;
   DenseSet<ptx::Opcode> generalExchanges;
-  unsigned numCommonObjects = 0, numObjects = 0;
 };
 
 } // namespace ptxopt::sass

@@ -218,7 +218,32 @@ static void selectMma(Selector &s, ptx::Inst inst) {
   });
 }
 
+/// A row is sixteen 4-bit numbers, of which a lane gets four, as bytes.
+static Words loadNibbles(Selector &s, ptx::Inst inst) {
+  Address address = getSharedAddress(s, inst, 0);
+  Source lane = s.getSpecialRegister(Mod::SR_LANEID);
+  Source row = s.shiftRight(lane, imm(2), /*isSigned=*/false);
+  Source given = address.base;
+  Words matrices;
+  for (unsigned matrix : llvm::seq(inst->getNumResults())) {
+    Source start = s.compute(Opcode::SHFL, Mod::IDX,
+                             {given, s.add(row, imm(8 * matrix)), imm(31)});
+    address.base = s.mul(s.bitAnd(lane, imm(3)), imm(2), start);
+    InstSpec load = getPlainAccess(address, 2, /*stores=*/false);
+    load.object = AllLanesObject;
+    Source packed = s.emit(load)->getResult(0);
+    Source bytes =
+        s.bitAnd(s.permute(packed, s.shiftRight(packed, imm(4), false), 0x5140),
+                 imm(0x0f0f0f0f));
+    matrices.push_back(
+        s.mul(s.bitAnd(bytes, imm(0x08080808)), imm(0xf0 / 8), bytes));
+  }
+  return matrices;
+}
+
 static void selectTransfer(Selector &s, ptx::Inst inst) {
+  if (inst.has(ptx::Mod::S4))
+    return selectAligned(s, inst, [&] { return loadNibbles(s, inst); });
   bool isLoad = inst.is(ptx::Opcode::Ldmatrix);
   Mod count = inst.has(ptx::Mod::X4)   ? Mod::X4
               : inst.has(ptx::Mod::X2) ? Mod::X2

@@ -39,8 +39,9 @@ static InstSpec getUniformAccess(Selector &s, ptx::Inst inst, Opcode opcode,
 
 static Words selectInit(Selector &s, ptx::Inst inst) {
   Source start = s.sub(imm(countLimit), s.getWord(inst.getSource(1)));
-  Words bits = {s.shiftLeft(start, imm(1)),
-                s.shiftLeft(start, imm(pendingShift))};
+  Words bits = {
+      s.bitOr(s.shiftLeft(start, imm(1)), imm(inst.has(ptx::Mod::LayoutV1))),
+      s.shiftLeft(start, imm(pendingShift))};
   s.emit({Opcode::FENCE, Mod::S});
   InstSpec spec = getUniformAccess(s, inst, Opcode::SYNCS_EXCH);
   spec.sources[3] = s.tuple(bits, RegisterFile::Uniform);
@@ -115,6 +116,14 @@ bool sass::selectMbarrier(Selector &s, ptx::Inst inst) {
   case ptx::Opcode::CpAsyncMbarrierArrive:
     selectUnguarded(s, inst, [&] { return selectArrivalOfCopies(s, inst); });
     return true;
+  case ptx::Opcode::MbarrierCheckLayout: {
+    Value low =
+        s.emitGuarded(getAccess(s, inst, Opcode::SYNCS_LD, {}))->getResult(0);
+    s.set(inst.getResult(),
+          s.compare(Mod::EQ, s.bitAnd(low, imm(1)),
+                    imm(inst.has(ptx::Mod::LayoutV1)), /*isSigned=*/false));
+    return true;
+  }
   case ptx::Opcode::MbarrierInval:
     s.emitGuarded(getAccess(s, inst, Opcode::SYNCS_CCTL, {}));
     return true;

@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Occupancy.h"
-#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Analysis/PTX/Calls.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "Warpgroup.h"
 
@@ -21,10 +21,12 @@ struct Trader {
 };
 } // namespace
 
-/// Whether anything says how large the pool is.
+/// Whether the user has said how large the pool is. A bound on the block alone
+/// is not enough for ptxas.
 static bool hasPoolSize(ptx::FuncOp kernel) {
-  return kernel.getMaxntid() || kernel.getReqntid() || kernel.getMaxnreg() ||
-         getSetting(kernel, setting::registerCap);
+  return kernel.getMaxnreg() || getSetting(kernel, setting::registerCap) ||
+         ((kernel.getMaxntid() || kernel.getReqntid()) &&
+          kernel.getMinnctapersm());
 }
 
 /// An `inc` to fewer registers than the warp has is undefined, so the kernel
@@ -39,7 +41,7 @@ static void limitCountAtLaunch(Trader &kernel) {
     kernel.function.setMaxnreg(largest);
 }
 
-void sass::settleRegisterCounts(ModuleOp module, bool isRelocatable) {
+void sass::settleRegisterCounts(ModuleOp module, bool mayTrade) {
   auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
   if (target && target != "sm_90a")
     return;
@@ -57,15 +59,25 @@ void sass::settleRegisterCounts(ModuleOp module, bool isRelocatable) {
       traders.push_back(std::move(trader));
   }
 
-  // A callee that trades changes the count behind its caller's back, and one of
-  // another object may use any number of registers.
-  bool callsAreUnsafe =
-      isRelocatable || llvm::any_of(traders, [](Trader &trader) {
-        return !trader.function.getKernel();
-      });
+  if (traders.empty())
+    return;
+  // A callee that trades changes the count behind its caller's back, and the
+  // driver's may use any number of registers.
+  bool callsAreUnsafe = llvm::any_of(
+      traders, [](Trader &trader) { return !trader.function.getKernel(); });
+  ModuleCalls<ptx::FuncOp> calls = ptx::findCalls(module);
+  auto reachesDriver = [&](ptx::FuncOp kernel) {
+    return llvm::any_of(
+        calls.graph.getReachable(*calls.graph.find(kernel.getName())),
+        [&](unsigned node) {
+          ptx::FuncOp callee = calls.getFunction(node);
+          return callee && callee.isExternal();
+        });
+  };
   for (Trader &trader : traders) {
-    if (trader.function.getKernel() && hasPoolSize(trader.function) &&
-        !(trader.calls && callsAreUnsafe)) {
+    if (mayTrade && trader.function.getKernel() &&
+        hasPoolSize(trader.function) && !(trader.calls && callsAreUnsafe) &&
+        !reachesDriver(trader.function)) {
       limitCountAtLaunch(trader);
       continue;
     }

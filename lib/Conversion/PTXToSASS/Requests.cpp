@@ -1,15 +1,18 @@
 //===- Requests.cpp - What code needs its module to hold ------------------===//
 
 #include "Requests.h"
-#include "PtxOpt/Target/Cubin/Cubin.h"
+#include "PtxOpt/Target/Cubin/AddressTable.h"
 #include "llvm/Support/Endian.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-static constexpr unsigned tableBank = 4, slotBytes = 8;
-static constexpr unsigned maxSlots = cubin::bankBytes / slotBytes;
-/// Leaves most of the table to addresses, which have no other way in.
+using cubin::getTableOffset;
+using cubin::getTableOperand;
+
+static constexpr unsigned tableBank = cubin::tableBank, slotBytes = 8;
+static constexpr unsigned maxSlots = cubin::maxTableBytes / slotBytes;
+/// Leaves most of the first bank to addresses.
 static constexpr unsigned maxLiterals = 1024;
 
 std::optional<Operand> Requests::getSlot(Attribute key) {
@@ -20,7 +23,7 @@ std::optional<Operand> Requests::getSlot(Attribute key) {
     numLiterals += isLiteral;
     slots.insert({key, slots.size() * slotBytes});
   }
-  return Operand::constant(tableBank, slots.lookup(key));
+  return getTableOperand(slots.lookup(key));
 }
 
 std::optional<Operand> Requests::getAddressSlot(FlatSymbolRefAttr symbol) {
@@ -60,10 +63,13 @@ void Requests::moveSlots(FuncOp function, const Requests &merged) const {
     return;
   function.walk([&](Inst inst) {
     for (Operand &source : inst.getInstruction().sources) {
-      if (!source.isConstant() || source.bank != tableBank)
+      std::optional<uint32_t> read = getTableOffset(source);
+      if (!read)
         continue;
-      auto [key, offset] = slots.begin()[source.value / slotBytes];
-      source.value += merged.slots.lookup(key) - offset;
+      auto [key, offset] = slots.begin()[*read / slotBytes];
+      Operand moved =
+          getTableOperand(*read + merged.slots.lookup(key) - offset);
+      std::tie(source.bank, source.value) = std::tie(moved.bank, moved.value);
     }
   });
 }

@@ -91,6 +91,7 @@ LogicalResult Selector::selectInst(ptx::Inst inst) {
 LogicalResult Selector::run(ptx::FuncOp source) {
   Region &body = source.getBody();
   ControlFlow flow(body);
+  aliases.emplace(source, layout.getSymbols());
   words.reserve(llvm::range_size(body.getOps()));
   TypeRange results = source.getFunctionType().getResults();
   createBlocks(flow.getBlocks(), returnsInMemory(getNumWords(results)));
@@ -101,6 +102,13 @@ LogicalResult Selector::run(ptx::FuncOp source) {
         return failure();
   }
   return success();
+}
+
+unsigned Selector::getAccessBytes() {
+  constexpr unsigned widest = 16;
+  return current.is(ptx::Opcode::Ld) || current.is(ptx::Opcode::St)
+             ? ptx::getAccessSize(current)
+             : widest;
 }
 
 bool Selector::hasAcquireFence() {
@@ -140,8 +148,9 @@ Source Selector::getDouble(ArrayRef<Source> pair) {
   std::optional<uint64_t> bits = getImmediate(pair);
   if (bits && isZero(pair[0]))
     return pair[1];
+  // The objects of a program would soon fill the one bank that they share.
   std::optional<Operand> literal =
-      bits ? requests.getLiteral(*bits) : std::nullopt;
+      bits && !layout.isObject() ? requests.getLiteral(*bits) : std::nullopt;
   return literal ? *literal : tuple(pair);
 }
 

@@ -15,6 +15,7 @@
 #define PTXOPT_CONVERSION_PTXTOSASS_SELECTOR_H
 
 #include "Layout.h"
+#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "Requests.h"
 
@@ -41,6 +42,10 @@ public:
   FuncOp getFunction() { return function; }
   const Layout &getLayout() { return layout; }
   Requests &getRequests() { return requests; }
+  ptx::AliasAnalysis &getAliases() { return *aliases; }
+  /// The most bytes that a lane touches at an address of the current
+  /// instruction, unless that is an ordered one.
+  unsigned getAccessBytes();
 
   /// The words of a ptx value, and the only word of a narrow one.
   Words get(Value value) const { return words.at(value); }
@@ -108,6 +113,7 @@ private:
   const Layout &layout;
   Requests &requests;
   FuncOp function;
+  std::optional<ptx::AliasAnalysis> aliases;
   /// Words are too large to leave buckets of them empty.
   llvm::MapVector<Value, Words> words;
   DenseMap<Block *, Block *> blocks;

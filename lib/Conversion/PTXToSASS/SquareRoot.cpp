@@ -36,6 +36,7 @@ public:
   Real findReciprocalRoot();
 
 private:
+  Real keepNaNBits(const Real &result);
   Estimate estimate(const Real &argument);
   Real improve(const Real &argument, const Estimate &estimate, const Real &g,
                Mod rounding = {});
@@ -95,7 +96,17 @@ Real RootFinder::findAnyRoot(Mod rounding, bool flushes) {
   if (rounding != Mod::RN)
     root = improve(argument, start, root, rounding);
   root = math.mulIf(isScaled, root, x.like(1 / scale));
-  return math.select(isZeroOrInfinite(start), argument, root);
+  return keepNaNBits(math.select(isZeroOrInfinite(start), argument, root));
+}
+
+/// The seed of an f64 has a NaN of its own. The hardware's arithmetic passes an
+/// operand's on, and otherwise gives another.
+Real RootFinder::keepNaNBits(const Real &result) {
+  if (x.words.size() == 1)
+    return result;
+  Real invalid = math.mul(math.mul(x, f64(0)),
+                          f64(std::numeric_limits<double>::infinity()));
+  return math.select(math.compare(Mod::NUM, result, result), result, invalid);
 }
 
 Real RootFinder::findRoot(Mod rounding, bool flushes) {
@@ -118,7 +129,7 @@ Real RootFinder::findReciprocalRoot() {
     Real scaled = math.mulIf(isScaled, start.y, f64(scale));
     // The seed takes a NaN for infinity if its payload is in the low word.
     Source isExact = math.compare(Mod::NUM, x, x, isZeroOrInfinite(start));
-    return math.select(isExact, start.seed, scaled);
+    return keepNaNBits(math.select(isExact, start.seed, scaled));
   });
 }
 

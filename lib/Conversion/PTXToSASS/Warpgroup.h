@@ -30,7 +30,7 @@ inline bool isRegisterCount(uint64_t count) {
 
 /// Makes each `ptx.setmaxnreg` of `module` safe to run: lowers its kernel's
 /// register limit, or erases all of that kernel's.
-void settleRegisterCounts(ModuleOp module, bool isRelocatable);
+void settleRegisterCounts(ModuleOp module, bool mayTrade);
 
 } // namespace ptxopt::sass
 

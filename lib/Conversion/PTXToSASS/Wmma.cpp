@@ -106,6 +106,8 @@ Address Transfer::locate(Source line, Source place, unsigned moreLines,
                               false);
   };
   Address address = getAddress(s, inst, inst.getSpace());
+  // What one lane stores of a tile, another may load.
+  address.object = AllLanesObject;
   address.offset += morePlaces * fragment.bits / 8;
   Source pitch = toBytes(stride);
   std::optional<uint32_t> knownPitch = getImmediate(pitch);

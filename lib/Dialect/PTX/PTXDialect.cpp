@@ -140,10 +140,10 @@ LogicalResult FuncOp::verify() {
 
 LogicalResult GlobalOp::verify() {
   if (!isReference() &&
-      !llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared},
+      !llvm::is_contained({Mod::Global, Mod::Const, Mod::Shared, Mod::Local},
                           getStateSpace()))
     return emitOpError(
-        "must be in global, const or shared space, or be a reference");
+        "must be in global, const, shared or local space, or be a reference");
   if (!llvm::isPowerOf2_32(getAlignment()))
     return emitOpError("must be aligned to a power of 2");
   if (auto linkage = getLinkage(); linkage && linkage != "visible" &&

@@ -7,6 +7,7 @@ ptxopt_library(PtxOptSASSTable
 ptxopt_library(PtxOptSASSDialect
   Builder.cpp
   BuilderArithmetic.cpp
+  Calls.cpp
   Fold.cpp
   Inst.cpp
   InstParser.cpp

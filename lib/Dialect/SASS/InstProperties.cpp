@@ -63,8 +63,9 @@ LogicalResult InstPropertyHooks::setPropertiesFromAttr(
   const auto *info = llvm::find_if(
       instructionTable, [&](auto &row) { return row.mnemonic == keywords[0]; });
   if (info == instructionTable.end() ||
-      info->fields.size() + 1 != keywords.size())
+      info->fields.size() + 1 < keywords.size())
     return fail();
+  // Fields that are left out at the end keep their defaults.
   properties.instruction = Instruction::get(info->opcode);
   for (auto [keyword, modifier] : llvm::zip(llvm::drop_begin(keywords),
                                             properties.instruction.modifiers)) {

@@ -109,6 +109,14 @@ static void exchangeBarrier(Execution &e) {
   e.writeWide(broadcast(old));
 }
 
+static void loadBarrier(Execution &e) {
+  DoubleWords addresses = e.readAddress(Space::Shared), states = {};
+  for (unsigned lane : EachLane{e.lanes})
+    states[lane] = loadAs<uint64_t>(
+        e.access(Space::Shared, addresses[lane], sizeof(MBarrier), lane));
+  e.writeWide(states);
+}
+
 static void storeAndSignal(Execution &e) {
   DoubleWords addresses = e.readWide(0);
   uint32_t offset = e.read(1)[0] + e.getImmediate(2);
@@ -351,6 +359,8 @@ Semantics sim::findAsyncSemantics(Opcode opcode) {
     return arrive;
   case Opcode::SYNCS_PHASECHK:
     return checkPhase;
+  case Opcode::SYNCS_LD:
+    return loadBarrier;
   case Opcode::SYNCS_EXCH:
     return exchangeBarrier;
   case Opcode::STAS:

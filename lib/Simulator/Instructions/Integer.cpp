@@ -390,8 +390,21 @@ static uint32_t absolute(uint32_t value) {
 }
 static uint32_t countOnes(uint32_t value) { return std::popcount(value); }
 
+static void multiplyCarryless(Execution &e) {
+  DoubleWords a = e.readWide(0), b = e.readWide(1), c = e.readWide(2);
+  e.writeWide(mapLanes<uint64_t>([&](unsigned lane) {
+    unsigned __int128 product = 0;
+    for (unsigned bit = 0; bit < 64; ++bit)
+      if (b[lane] >> bit & 1)
+        product ^= static_cast<unsigned __int128>(a[lane]) << bit;
+    return uint64_t(e.has(Mod::HI) ? product >> 64 : product) ^ c[lane];
+  }));
+}
+
 Semantics sim::findIntegerSemantics(Opcode opcode) {
   switch (opcode) {
+  case Opcode::CLMAD:
+    return multiplyCarryless;
   case Opcode::MOV:
     return [](Execution &e) { e.write(e.read(0)); };
   case Opcode::SEL:

@@ -130,6 +130,14 @@ void sim::reduce(Mod operation, Mod type, uint8_t *memory,
     return reduceInteger<uint64_t>(operation, memory, operand);
   case Mod::S64:
     return reduceInteger<int64_t>(operation, memory, operand);
+  case Mod::F32_NOFTZ:
+  case Mod::F32x2_NOFTZ:
+  case Mod::F32x4_NOFTZ:
+    for (unsigned at = 0; at < size; at += 4)
+      storeAs<uint32_t>(memory + at, narrow(double(loadAs<float>(memory + at)) +
+                                                loadAs<float>(operand + at),
+                                            f32));
+    return;
   case Mod::F64: {
     double old = loadAs<double>(memory), value = loadAs<double>(operand);
     return storeAs(memory, propagateNaN(old + value, {value, old}));

@@ -1,21 +1,24 @@
 //===- AddressTable.cpp - What cannot be read from bank 4 -----------------===//
 //
-// Code finds every symbol through the address table, so passes see no
-// relocations. But the driver and nvlink resolve some symbols only elsewhere,
+// The driver and nvlink resolve some symbols only outside the address table,
 // and the operands that read those are redirected here:
 //
-// - The size of a descriptor, and in an object the place of a shared variable,
-//   is an immediate.
 // - The handle of a reference lies in bank 0. Device functions read it too, so
 //   it has one place, past the parameters of all kernels.
-// - In an object the rest of the table moves to bank 3, which nvlink merges.
+// - The size of a descriptor is an immediate. So is whatever lies past the
+//   table's first bank.
+// - An object has no bank 4, so there every address is an immediate. What is
+//   read by an instruction that can take none moves to bank 3.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Translation.h"
 
+#include "PtxOpt/Target/Cubin/AddressTable.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/StringSet.h"
+#include "llvm/Support/Endian.h"
 
 using namespace ptxopt::sass;
 
@@ -23,7 +26,7 @@ namespace ptxopt::cubin {
 namespace {
 
 constexpr StringLiteral tableName = "ptxopt.addresses";
-constexpr unsigned handleBank = 0, constantBank = 3, tableBank = 4;
+constexpr unsigned handleBank = 0, constantBank = 3;
 constexpr unsigned handleBytes = 4;
 
 class TableSettler {
@@ -35,6 +38,9 @@ public:
 
 private:
   LogicalResult takeSlots();
+  Relocation::Kind getImmediateKind(const Relocation &slot, bool isHigh) const;
+  bool makeImmediate(Instruction &instruction, Operand &source,
+                     Function &function, uint32_t address);
   void redirect(Instruction &instruction, Function &function, uint32_t address);
   LogicalResult redirect(Function &function);
   LogicalResult moveToConstants();
@@ -45,6 +51,11 @@ private:
   /// What stands in for a slot, by the slot's offset. Only a handle has an
   /// offset of its own.
   DenseMap<uint64_t, Relocation> replacements;
+  /// The other slots that hold an address.
+  DenseMap<uint64_t, Relocation> addresses;
+  llvm::StringSet<> constants;
+  /// Whether an object's code still reads the table.
+  bool isRead = false;
 };
 
 LogicalResult TableSettler::takeSlots() {
@@ -79,14 +90,60 @@ LogicalResult TableSettler::takeSlots() {
     return found != bySymbol.end() &&
            replacements.try_emplace(slot.offset, found->second).second;
   });
+  for (const Relocation &slot : table.relocations)
+    addresses.try_emplace(slot.offset, slot);
+  for (const Variable &variable : cubin.variables)
+    if (variable.segment == SegmentKind::Constants)
+      constants.insert(variable.name);
+  for (const UnplacedVariable &variable : cubin.unplacedVariables)
+    if (variable.space == UnplacedVariable::Space::Constant)
+      constants.insert(variable.name);
   return success();
+}
+
+Relocation::Kind TableSettler::getImmediateKind(const Relocation &slot,
+                                                bool isHigh) const {
+  if (constants.contains(slot.symbol))
+    return Relocation::ConstantImmediate;
+  Relocation::Kind low =
+      slot.kind == Relocation::KernelHandle     ? Relocation::LowKernelHandle
+      : slot.kind == Relocation::UnifiedAddress ? Relocation::LowUnifiedAddress
+                                                : Relocation::LowImmediate;
+  return Relocation::Kind(low + isHigh);
+}
+
+/// Returns whether `instruction` can have the word that `source` reads as an
+/// immediate.
+bool TableSettler::makeImmediate(Instruction &instruction, Operand &source,
+                                 Function &function, uint32_t address) {
+  uint32_t offset = *getTableOffset(source);
+  auto slot = addresses.find(llvm::alignDown(offset, 8));
+  bool isMove = instruction.opcode == Opcode::ULDC
+                    ? instruction.has(Mod::B32)
+                    : instruction.opcode != Opcode::LDC && !source.flags &&
+                          instruction.getSourceWidth(
+                              &source - instruction.sources.data()) == 1;
+  if (!isMove || offset + 4 > table.size ||
+      (slot != addresses.end() && slot->second.isGeneric()))
+    return false;
+  // These two have the same timing.
+  if (instruction.opcode == Opcode::ULDC)
+    instruction.opcode = Opcode::UMOV;
+  source =
+      Operand::immediate(llvm::support::endian::read32le(&table.data[offset]));
+  if (slot == addresses.end())
+    return true;
+  const auto &[_, kind, symbol, addend] = slot->second;
+  function.relocations.push_back(
+      {address, getImmediateKind(slot->second, offset % 8), symbol, addend});
+  return true;
 }
 
 void TableSettler::redirect(Instruction &instruction, Function &function,
                             uint32_t address) {
   Operand *source =
       llvm::find_if(instruction.sources, [](const Operand &operand) {
-        return operand.isConstant() && operand.bank == tableBank;
+        return getTableOffset(operand);
       });
   if (source == instruction.sources.end())
     return;
@@ -99,13 +156,15 @@ void TableSettler::redirect(Instruction &instruction, Function &function,
       instruction.opcode == Opcode::LDC || instruction.opcode == Opcode::ULDC
           ? Relocation::LoadedConstant
           : Relocation::ConstantOperand;
-  auto found = replacements.find(source->value);
+  uint32_t offset = *getTableOffset(*source);
+  auto found = replacements.find(offset);
   if (found == replacements.end()) {
-    if (cubin.isRelocatable) {
-      source->bank = constantBank;
-      relocate(constantKind, tableName, source->value);
-    }
-    return;
+    if ((!cubin.isRelocatable && offset < bankBytes) ||
+        makeImmediate(instruction, *source, function, address))
+      return;
+    isRead = true;
+    source->bank = constantBank;
+    return relocate(constantKind, tableName, offset);
   }
 
   const Relocation &replacement = found->second;
@@ -166,12 +225,21 @@ LogicalResult TableSettler::run() {
     return success();
   if (failed(takeSlots()))
     return failure();
-  if (replacements.empty() && !cubin.isRelocatable)
+  if (replacements.empty() && !cubin.isRelocatable && table.size <= bankBytes)
     return success();
   for (Function &function : cubin.functions)
     if (failed(redirect(function)))
       return failure();
-  return cubin.isRelocatable ? moveToConstants() : success();
+  if (isRead && !cubin.isRelocatable)
+    return emitError(location) << "needs --sass-isolate-addresses first";
+  if (isRead)
+    return moveToConstants();
+  table.size = cubin.isRelocatable ? 0 : std::min(table.size, bankBytes);
+  table.data.resize(table.size);
+  std::erase_if(table.relocations, [&](const Relocation &slot) {
+    return slot.offset >= table.size;
+  });
+  return success();
 }
 
 } // namespace

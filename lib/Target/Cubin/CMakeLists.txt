@@ -12,4 +12,5 @@ ptxopt_library(PtxOptCubinMLIR
   Import.cpp
   ImportCode.cpp
   Unified.cpp
-  LINK PtxOptCubin PtxOptSASSDialect PtxOptSASSEncoding)
+  LINK PtxOptCallGraph PtxOptCubin PtxOptOccupancy PtxOptSASSDialect
+       PtxOptSASSEncoding)

@@ -8,9 +8,8 @@
 
 #include "Translation.h"
 
+#include "PtxOpt/Analysis/CallGraph.h"
 #include "llvm/ADT/BitVector.h"
-#include "llvm/ADT/SCCIterator.h"
-#include "llvm/ADT/StringMap.h"
 
 namespace {
 
@@ -31,28 +30,7 @@ struct Needs {
   }
 };
 
-struct CallNode {
-  Needs needs;
-  uint32_t frameBytes = 0;
-  llvm::SmallVector<CallNode *> callees;
-};
-
 } // namespace
-
-template <>
-struct llvm::GraphTraits<CallNode *> {
-  using NodeRef = CallNode *;
-  using ChildIteratorType = CallNode **;
-  // NOLINTBEGIN(readability-identifier-naming)
-  static NodeRef getEntryNode(NodeRef node) { return node; }
-  static ChildIteratorType child_begin(NodeRef node) {
-    return node->callees.begin();
-  }
-  static ChildIteratorType child_end(NodeRef node) {
-    return node->callees.end();
-  }
-  // NOLINTEND(readability-identifier-naming)
-};
 
 namespace ptxopt::cubin {
 
@@ -60,57 +38,54 @@ namespace ptxopt::cubin {
 /// functions.
 static constexpr uint32_t externRegisters = 24;
 
-static void propagateNeeds(CallNode &root) {
-  for (auto cycle = llvm::scc_begin(&root); !cycle.isAtEnd(); ++cycle) {
-    Needs total;
-    uint64_t frameBytes = 0;
-    for (CallNode *node : *cycle) {
-      frameBytes += node->frameBytes;
-      total.include(node->needs);
-      for (CallNode *callee : node->callees)
-        total.include(callee->needs);
-    }
-    total.stackBytes += frameBytes;
-    for (CallNode *node : *cycle)
-      node->needs = total;
-  }
-}
-
 void addCalleeNeeds(Cubin &cubin) {
-  llvm::StringMap<CallNode> nodes;
-  CallNode root, anyAddressTaken;
-  DenseMap<unsigned, Relocation> handles;
-  for (auto [index, name] : llvm::enumerate(cubin.externFunctions)) {
-    Needs &needs = nodes[name].needs;
+  // The externs follow the functions.
+  SmallVector<StringRef> names = llvm::map_to_vector(
+      cubin.functions, [](const Function &f) { return StringRef(f.name); });
+  llvm::append_range(names, cubin.externFunctions);
+  CallGraph graph(names);
+  std::vector<Needs> nodes(graph.size());
+  for (unsigned index : llvm::seq(cubin.externFunctions.size())) {
+    Needs &needs = nodes[cubin.functions.size() + index];
     needs.numRegisters = externRegisters;
     needs.externs.resize(index + 1);
     needs.externs.set(index);
   }
   for (StringRef name : cubin.addressTaken)
-    anyAddressTaken.callees.push_back(&nodes[name]);
-  for (Function &function : cubin.functions) {
-    CallNode &node = nodes[function.name];
-    node.needs = {function.numRegisters, function.numBarriers};
-    node.frameBytes = function.frameBytes;
+    graph.addAddressTaken(name);
+  DenseMap<unsigned, Relocation> handles;
+  for (auto [node, function] : llvm::enumerate(cubin.functions)) {
+    Needs &needs = nodes[node] = {function.numRegisters, function.numBarriers};
     for (const Relocation &handle : std::exchange(function.handles, {})) {
       unsigned word = handle.offset / 4;
       handles.try_emplace(word, handle);
-      node.needs.handles.resize(std::max(node.needs.handles.size(), word + 1));
-      node.needs.handles.set(word);
+      needs.handles.resize(std::max(needs.handles.size(), word + 1));
+      needs.handles.set(word);
     }
     for (const std::string &callee : function.callees)
-      node.callees.push_back(&nodes[callee]);
+      graph.addCall(node, callee);
     if (function.callsIndirectly)
-      node.callees.push_back(&anyAddressTaken);
-    if (function.isKernel)
-      root.callees.push_back(&node);
+      graph.addCall(node, "");
   }
-  propagateNeeds(root);
 
-  for (Function &function : cubin.functions) {
+  for (const CallGraph::Component &component : graph.getComponents()) {
+    Needs total;
+    uint64_t frameBytes = 0;
+    for (unsigned node : component.members) {
+      if (node < cubin.functions.size())
+        frameBytes += cubin.functions[node].frameBytes;
+      total.include(nodes[node]);
+      for (unsigned callee : graph.getCallees(node))
+        total.include(nodes[callee]);
+    }
+    total.stackBytes += frameBytes;
+    for (unsigned node : component.members)
+      nodes[node] = total;
+  }
+
+  for (auto [function, needs] : llvm::zip(cubin.functions, nodes)) {
     if (!function.isKernel)
       continue;
-    const Needs &needs = nodes[function.name].needs;
     function.numRegisters = needs.numRegisters;
     function.numBarriers = needs.numBarriers;
     function.stackBytes = std::min<uint64_t>(needs.stackBytes, UINT32_MAX);

@@ -7,7 +7,9 @@
 
 #include "Translation.h"
 
+#include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Unified.h"
+#include "PtxOpt/Target/Cubin/AddressTable.h"
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/StringSet.h"
 
@@ -23,27 +25,7 @@ constexpr size_t maxFunctions = 10000;
 constexpr uint64_t maxVariableBytes = uint64_t(1) << 40;
 constexpr uint64_t maxInitializedBytes = uint64_t(1) << 31;
 constexpr uint32_t maxParameterBytes = 32764;
-constexpr uint32_t maxRegisters = 255;
-/// Registers go to warps in units of 8, from four files of 512 for each lane.
-constexpr uint32_t registerUnit = 8, numRegisterPartitions = 4,
-                   registersPerPartition = 512;
-
-/// Whether the driver supplies it to a cubin that is not linked further.
-bool isDriverFunction(StringRef name) {
-  static constexpr StringLiteral names[] = {"vprintf",
-                                            "vfprintf",
-                                            "malloc",
-                                            "free",
-                                            "__assertfail",
-                                            "__profile",
-                                            "cudaGraphLaunch",
-                                            "cudaGraphSetConditional",
-                                            "cudaGraphKernelNodeSetEnabled",
-                                            "cudaGraphKernelNodeSetGridDim",
-                                            "cudaGraphKernelNodeSetParam",
-                                            "cudaGraphKernelNodeUpdatesApply"};
-  return llvm::is_contained(names, name) || name.starts_with("__cuda_syscall");
-}
+using SM = Multiprocessor;
 
 Linkage getLinkage(std::optional<StringRef> keyword) {
   return !keyword            ? Linkage::Local
@@ -146,6 +128,8 @@ LogicalResult ModuleEmitter::emitRelocation(GlobalOp op, DictionaryAttr entry,
     if (addressTaken.insert(symbol.getValue()).second)
       (function.getKernel() ? cubin.launchedKernels : cubin.addressTaken)
           .push_back(symbol.getValue().str());
+    if (auto prototype = function->getAttrOfType<StringAttr>(prototypeName))
+      cubin.prototypes[symbol.getValue().str()] = prototype.str();
   } else if (entry.contains("generic")) {
     kind = Relocation::GenericAddress;
   }
@@ -235,7 +219,7 @@ LogicalResult ModuleEmitter::emitVariable(GlobalOp op) {
   if (bank) {
     variable.segment =
         bank == 3u ? SegmentKind::Constants : SegmentKind::Addresses;
-    limit = bankBytes;
+    limit = bank == tableBank ? maxTableBytes : bankBytes;
   } else if (op->hasAttr(unifiedName)) {
     if (failed(noteUnified(op, cubin.unifiedVariables)))
       return failure();
@@ -332,8 +316,18 @@ LogicalResult ModuleEmitter::emitInterface(FuncOp op, Function &function) {
   }
   if (function.isKernel)
     return emitKernelInterface(op, function);
+  if (auto aliases = op->getAttrOfType<DictionaryAttr>(aliasesName))
+    for (NamedAttribute alias : aliases) {
+      auto linkage = dyn_cast<StringAttr>(alias.getValue());
+      if (!linkage || symbols.lookup(alias.getName()))
+        return op.emitOpError("needs a new name and a linkage for each alias");
+      function.aliases.emplace_back(alias.getName().str(),
+                                    getLinkage(linkage.getValue()));
+    }
   if (!op->hasAttr(unifiedName))
     return success();
+  if (auto prototype = op->getAttrOfType<StringAttr>(prototypeName))
+    cubin.prototypes[function.name] = prototype.str();
   if (addressTaken.insert(function.name).second)
     cubin.addressTaken.push_back(function.name);
   return noteUnified(op, cubin.unifiedFunctions);
@@ -341,25 +335,23 @@ LogicalResult ModuleEmitter::emitInterface(FuncOp op, Function &function) {
 
 LogicalResult ModuleEmitter::settleRegisters(FuncOp op, Function &kernel) {
   std::optional<uint32_t> budget = op.getRegisterBudget();
+  // nvlink holds the kernel's callees to this limit too.
+  uint32_t &limit = kernel.registerLimit;
+  if (std::optional<uint32_t> cap = op.getMaxnreg())
+    limit = std::min(std::max(*cap, budget.value_or(0)), SM::maxRegisters);
+  if (auto shape =
+          kernel.requiredThreads ? kernel.requiredThreads : kernel.maxThreads) {
+    BlockResources block = {unsigned(std::clamp<uint64_t>(
+        llvm::product_of(*shape, uint64_t(1)), 1, SM::maxBlockThreads))};
+    unsigned blocks = op.getMinnctapersm().value_or(1);
+    limit = std::min(
+        limit, block.getMaxRegisters(block.canReside(blocks) ? blocks : 1));
+  }
   if (kernel.changesRegisterCount) {
     if (!budget)
       return op.emitOpError("needs a register_budget: the count at launch");
-    kernel.numRegisters = kernel.registerLimit = *budget;
-  } else if (std::optional<uint32_t> limit = op.getMaxnreg()) {
-    kernel.registerLimit =
-        std::min(std::max(*limit, budget.value_or(0)), maxRegisters);
-  }
-
-  uint32_t limit = kernel.registerLimit;
-  if (auto block =
-          kernel.requiredThreads ? kernel.requiredThreads : kernel.maxThreads) {
-    uint64_t threads = std::clamp<uint64_t>(
-        uint64_t((*block)[0]) * (*block)[1] * (*block)[2], 1, 1024);
-    uint32_t warpsPerPartition =
-        llvm::divideCeil(threads, 32 * numRegisterPartitions);
-    limit = std::min<uint32_t>(
-        limit, llvm::alignDown(registersPerPartition / warpsPerPartition,
-                               registerUnit));
+    kernel.numRegisters = *budget;
+    limit = std::min(limit, *budget);
   }
   if (kernel.numRegisters > limit)
     return op.emitError("'") << kernel.name << "' needs " << kernel.numRegisters
@@ -372,6 +364,8 @@ FailureOr<Cubin> ModuleEmitter::run() {
   cubin.format = options.format;
   auto target = module->getAttrOfType<StringAttr>(targetAttrName);
   cubin.isArchSpecific = target && target == "sm_90a";
+  if (auto number = module->getAttrOfType<IntegerAttr>(virtualSMAttrName))
+    cubin.virtualSM = number.getValue().getLimitedValue(cubin.virtualSM);
   cubin.hasSeparateSamplers = module->hasAttr(samplersAttrName);
 
   if (failed(emitBodies(

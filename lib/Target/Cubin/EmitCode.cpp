@@ -9,6 +9,8 @@
 
 #include "Translation.h"
 
+#include "PtxOpt/Support/ABI.h"
+#include "PtxOpt/Support/SourceLocation.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
 #include "llvm/Support/Endian.h"
 
@@ -52,17 +54,6 @@ void finishText(std::vector<uint8_t> &text, unsigned spareBytes) {
     appendWord(text, padding);
 }
 
-/// The importer fuses a PTX location with that of its source, as metadata.
-FileLineColLoc findSourceLocation(Location location) {
-  FileLineColLoc source;
-  location->walk([&](Location part) {
-    if (auto fused = dyn_cast<FusedLoc>(part))
-      source = dyn_cast_if_present<FileLineColLoc>(fused.getMetadata());
-    return source ? WalkResult::interrupt() : WalkResult::advance();
-  });
-  return source;
-}
-
 class CodeEmitter {
 public:
   CodeEmitter(FuncOp op, Function &function, SourceFiles *files)
@@ -76,6 +67,7 @@ private:
   LogicalResult verifyFinal(Inst inst);
   LogicalResult resolveLabels(Inst inst, Instruction &instruction);
   void noteNeeds(Inst inst, const Instruction &instruction);
+  uint32_t addRow(LocationAttr source);
   void noteLine(Location location);
   LogicalResult emit(Inst inst);
   LogicalResult emitBranchTargets(Inst brx);
@@ -87,6 +79,9 @@ private:
   SourceFiles *files;
   DenseMap<Block *, uint32_t> blockAddresses;
   DenseMap<uint64_t, uint32_t> labelAddresses;
+  /// The last row of the line table for each source location.
+  DenseMap<Attribute, uint32_t> rows;
+  LocationAttr lastSource;
 };
 
 LogicalResult CodeEmitter::assignAddresses() {
@@ -193,6 +188,8 @@ void CodeEmitter::noteNeeds(Inst inst, const Instruction &instruction) {
     } else {
       function.callsIndirectly = true;
       function.indirectCalls.push_back(getAddress());
+      if (auto prototype = inst->getAttrOfType<StringAttr>(prototypeName))
+        function.indirectPrototypes.push_back(prototype.str());
     }
     break;
   default:
@@ -200,17 +197,33 @@ void CodeEmitter::noteNeeds(Inst inst, const Instruction &instruction) {
   }
 }
 
+/// Gives the number of the new row. A call site needs a row before it, and any
+/// earlier one will do.
+uint32_t CodeEmitter::addRow(LocationAttr source) {
+  FileLineColLoc line = getSourceLine(source);
+  if (!line)
+    return 0;
+  SourceLine row{
+      getAddress(),
+      files->try_emplace(line.getFilename(), files->size()).first->second,
+      line.getLine(), line.getColumn()};
+  if (auto site = dyn_cast<CallSiteLoc>(source)) {
+    row.caller = rows.lookup(site.getCaller());
+    // nvdisasm overlooks a row that differs from the last in its caller alone.
+    if (!row.caller || (function.lines.back().line == row.line &&
+                        function.lines.back().caller != row.caller))
+      row.caller = addRow(site.getCaller());
+    if (auto name = dyn_cast<NameLoc>(site.getCallee()))
+      row.callee = name.getName().str();
+  }
+  function.lines.push_back(std::move(row));
+  return rows[source] = function.lines.size();
+}
+
 void CodeEmitter::noteLine(Location location) {
-  FileLineColLoc source = findSourceLocation(location);
-  if (!source)
-    return;
-  uint32_t file =
-      files->try_emplace(source.getFilename(), files->size()).first->second;
-  std::vector<SourceLine> &lines = function.lines;
-  if (lines.empty() || lines.back().file != file ||
-      lines.back().line != source.getLine() ||
-      lines.back().column != source.getColumn())
-    lines.push_back({getAddress(), file, source.getLine(), source.getColumn()});
+  if (LocationAttr source = findSourceLocation(location);
+      source && source != std::exchange(lastSource, source))
+    addRow(source);
 }
 
 LogicalResult CodeEmitter::append(const Instruction &instruction,

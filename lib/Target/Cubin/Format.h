@@ -140,8 +140,10 @@ inline constexpr unsigned parameterSizeShift = 18;
 /// The offset of a parameter that is a reference. Its first word is the symbol.
 inline constexpr uint32_t referenceParameterOffset = 0xffff;
 
-/// The `.debug_line` section. Each relocation names a function.
-Segment buildLineTable(const Cubin &cubin);
+inline constexpr llvm::StringLiteral debugStringsName = ".debug_str";
+
+/// The `.debug_line` section. The names that it needs go to `strings`.
+Segment buildLineTable(const Cubin &cubin, Bytes &strings);
 
 } // namespace ptxopt::cubin
 

@@ -2,6 +2,7 @@
 
 #include "Format.h"
 
+#include "llvm/ADT/StringMap.h"
 #include "llvm/BinaryFormat/Dwarf.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/LEB128.h"
@@ -9,6 +10,9 @@
 using namespace llvm::dwarf;
 
 namespace ptxopt::cubin {
+
+/// NVIDIA's extended opcode that says where the following rows are inlined.
+static constexpr uint8_t inlinedCallOperation = 0x90;
 
 static void appendOperation(Bytes &bytes, LineNumberOps operation,
                             int64_t operand) {
@@ -25,7 +29,8 @@ static void setLength(Bytes &bytes, size_t offset) {
   llvm::support::endian::write32le(&bytes[offset], bytes.size() - offset - 4);
 }
 
-static void appendHeader(Bytes &bytes, llvm::ArrayRef<std::string> files) {
+static void appendHeader(Segment &table, llvm::ArrayRef<std::string> files) {
+  Bytes &bytes = table.data;
   constexpr uint16_t version = 2;
   append(bytes, uint32_t(0), version, uint32_t(0));
   size_t headerLength = bytes.size() - 4;
@@ -39,10 +44,24 @@ static void appendHeader(Bytes &bytes, llvm::ArrayRef<std::string> files) {
     bytes.insert(bytes.end(), {0, 0, 0});
   }
   bytes.push_back(0);
+  // Where the names of inlined functions start in `.debug_str`.
+  table.relocations.push_back(
+      {bytes.size(), Relocation::SectionOffset, debugStringsName.str()});
+  append(bytes, uint32_t(0));
   setLength(bytes, headerLength);
 }
 
-static void appendSequence(Segment &table, const Function &function) {
+static void appendCaller(Bytes &bytes, uint32_t row, uint32_t name) {
+  uint8_t digits[10];
+  unsigned size = llvm::encodeULEB128(row, digits);
+  size += llvm::encodeULEB128(name, digits + size);
+  bytes.insert(bytes.end(), {0, uint8_t(size + 1), inlinedCallOperation});
+  bytes.insert(bytes.end(), digits, digits + size);
+}
+
+static void
+appendSequence(Segment &table, const Function &function,
+               llvm::function_ref<uint32_t(llvm::StringRef)> getName) {
   Bytes &bytes = table.data;
   bytes.insert(bytes.end(), {0, 9, DW_LNE_set_address});
   table.relocations.push_back(
@@ -51,6 +70,8 @@ static void appendSequence(Segment &table, const Function &function) {
 
   SourceLine last{.offset = 0, .file = 0, .line = 1, .column = 0};
   for (const SourceLine &row : function.lines) {
+    if (row.caller != last.caller || row.callee != last.callee)
+      appendCaller(bytes, row.caller, row.caller ? getName(row.callee) : 0);
     if (row.file != last.file)
       appendOperation(bytes, DW_LNS_set_file, row.file + 1);
     if (row.column != last.column)
@@ -64,12 +85,20 @@ static void appendSequence(Segment &table, const Function &function) {
   bytes.insert(bytes.end(), {0, 1, DW_LNE_end_sequence});
 }
 
-Segment buildLineTable(const Cubin &cubin) {
+Segment buildLineTable(const Cubin &cubin, Bytes &strings) {
+  llvm::StringMap<uint32_t> offsets;
+  auto getName = [&](llvm::StringRef name) {
+    auto [entry, isNew] = offsets.try_emplace(name, strings.size());
+    if (isNew)
+      appendString(strings, name);
+    return entry->second;
+  };
+  getName("");
   Segment table{.alignment = 1};
-  appendHeader(table.data, cubin.files);
+  appendHeader(table, cubin.files);
   for (const Function &function : cubin.functions)
     if (!function.lines.empty())
-      appendSequence(table, function);
+      appendSequence(table, function, getName);
   setLength(table.data, 0);
   table.size = table.data.size();
   return table;

@@ -313,14 +313,14 @@ void Reader::readAllRelocations() {
               (!functions[section.sh_info] && !segments[section.sh_info]),
           "relocations without addends are not supported");
     if (Function *function = functions[section.sh_info])
-      readRelocations(section, function->relocations,
-                      [&](const Relocation &in) {
-                        return is_contained({LowImmediate, HighImmediate,
-                                             SizeImmediate, CallTarget},
-                                            in.kind) &&
-                               in.offset % wordBytes == 0 &&
-                               in.offset < function->text.size();
-                      });
+      readRelocations(
+          section, function->relocations, [&](const Relocation &in) {
+            return is_contained({LowImmediate, HighImmediate, LowKernelHandle,
+                                 HighKernelHandle, SizeImmediate, CallTarget},
+                                in.kind) &&
+                   in.offset % wordBytes == 0 &&
+                   in.offset < function->text.size();
+          });
     else if (Segment *segment = segments[section.sh_info])
       readRelocations(section, segment->relocations, [&](const Relocation &in) {
         return (in.getByte() ||

@@ -11,6 +11,7 @@ namespace ptxopt::cubin {
 
 // The attributes that only the emitter reads; docs/cubin.md explains them.
 inline constexpr StringLiteral targetAttrName = "ptxopt.target";
+inline constexpr StringLiteral virtualSMAttrName = "ptxopt.virtual_sm";
 inline constexpr StringLiteral samplersAttrName = "ptxopt.separate_samplers";
 inline constexpr StringLiteral referenceAttrName = "reference";
 inline constexpr StringLiteral parameterOfAttrName = "parameter_of";

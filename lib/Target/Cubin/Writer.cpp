@@ -9,7 +9,8 @@
 
 #include "llvm/ADT/DenseSet.h"
 #include "llvm/ADT/STLExtras.h"
-#include "llvm/ADT/StringMap.h"
+#include "llvm/ADT/SetVector.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/Support/Endian.h"
 #include "llvm/Support/MathExtras.h"
 
@@ -193,7 +194,7 @@ void Writer::addNotes() {
 
   // Its version, the PTX target and the toolkit's version.
   Bytes target;
-  append(target, uint16_t(2), uint16_t(smVersion), uint32_t(130));
+  append(target, uint16_t(2), uint16_t(cubin.virtualSM), uint32_t(130));
   targetNote = addSection(".note.nv.cuinfo",
                           {.sh_type = SHT_NOTE,
                            .sh_flags = 0x1000000 | SHF_INFO_LINK,
@@ -298,6 +299,9 @@ void Writer::addSymbols() {
               {.st_other = uint8_t(function.isKernel ? KernelSymbol : 0),
                .st_shndx = uint16_t(own.text),
                .st_size = function.text.size()});
+    for (const auto &[name, linkage] : function.aliases)
+      addSymbol(name, getBinding(linkage), STT_FUNC,
+                {.st_shndx = uint16_t(own.text)});
     if (own.parameters)
       addSymbol(".nv.constant0." + function.name, STB_LOCAL, STT_SECTION,
                 {.st_shndx = uint16_t(own.parameters)});
@@ -476,37 +480,63 @@ void Writer::fillAttributes(const Function &function, FunctionSections own) {
                  {cubin.format == Format::Cuda13 ? 130U : 120U});
 }
 
-/// All functions have one signature, so any indirect call may reach any
-/// function whose address is taken.
+/// An indirect call may reach each function whose address is taken and that has
+/// its prototype.
 void Writer::addCallGraph() {
-  uint32_t signature = sections[SymbolNames].data.size();
-  appendString(sections[SymbolNames].data, "#v");
+  StringMap<uint32_t> offsets;
+  auto getPrototype = [&](StringRef text) {
+    Bytes &names = sections[SymbolNames].data;
+    auto [entry, isNew] =
+        offsets.try_emplace(text.empty() ? "#v" : text, names.size());
+    if (isNew)
+      appendString(names, entry->getKey());
+    return entry->second;
+  };
   Bytes graph;
   append(graph, 0, CallGraphPart::Calls);
-  for (const Function &function : cubin.functions)
+  for (const Function &function : cubin.functions) {
     for (const std::string &callee : function.callees)
       append(graph, getSymbol(function.name), getSymbol(callee));
+    for (const auto &[alias, _] : function.aliases)
+      append(graph, getSymbol(alias), getSymbol(function.name));
+  }
   append(graph, 0, CallGraphPart::AddressTaken);
-  for (const std::string &name : cubin.addressTaken)
-    append(graph, getSymbol(name), signature);
+  for (const std::string &name : cubin.addressTaken) {
+    auto known = cubin.prototypes.find(name);
+    append(graph, getSymbol(name),
+           getPrototype(known == cubin.prototypes.end() ? "" : known->second));
+  }
   for (const std::string &name : cubin.launchedKernels)
     append(graph, getSymbol(name), uint32_t(0));
   append(graph, 0, CallGraphPart::IndirectCallers);
-  for (const Function &function : cubin.functions)
-    if (function.callsIndirectly)
-      append(graph, getSymbol(function.name), signature);
-  // Code takes addresses from the module's table, so each function that could
-  // use one refers to all. nvlink lists such references for the driver too.
-  append(graph, 0, CallGraphPart::References);
-  SmallVector<StringRef> referenced;
-  for (const Relocation &slot : cubin[SegmentKind::Addresses].relocations)
-    if (is_contained(cubin.addressTaken, slot.symbol))
-      referenced.push_back(slot.symbol);
   for (const Function &function : cubin.functions) {
+    SmallSetVector<uint32_t, 4> called;
+    for (StringRef prototype : function.indirectPrototypes)
+      called.insert(getPrototype(prototype));
+    if (function.callsIndirectly && called.empty())
+      called.insert(getPrototype(""));
+    for (uint32_t prototype : called)
+      append(graph, getSymbol(function.name), prototype);
+  }
+
+  // nvlink drops a function unless code that it keeps, or data, refers to it.
+  // The driver reads this part too, for the kernels that device code launches.
+  append(graph, 0, CallGraphPart::References);
+  StringSet<> functions(from_range, cubin.addressTaken);
+  functions.insert_range(cubin.launchedKernels);
+  SmallVector<StringRef> inTable;
+  for (const Relocation &slot : cubin[SegmentKind::Addresses].relocations)
+    if (functions.contains(slot.symbol))
+      inTable.push_back(slot.symbol);
+  for (const Function &function : cubin.functions) {
+    SmallSetVector<StringRef, 4> referenced(from_range, cubin.launchedKernels);
     if (function.callsIndirectly)
-      for (StringRef name : referenced)
-        append(graph, getSymbol(function.name), getSymbol(name));
-    for (StringRef name : cubin.launchedKernels)
+      referenced.insert_range(inTable);
+    for (const Relocation &relocation : function.relocations)
+      if (relocation.kind != Relocation::CallTarget &&
+          functions.contains(relocation.symbol))
+        referenced.insert(relocation.symbol);
+    for (StringRef name : referenced)
       append(graph, getSymbol(function.name), getSymbol(name));
   }
   addSection(".nv.callgraph",
@@ -580,7 +610,7 @@ Elf64_Ehdr Writer::getHeader() const {
                                               : EF_CUDA_TEXMODE_UNIFIED) |
                    EF_CUDA_64BIT_ADDRESS |
                    (cubin.isArchSpecific ? EF_CUDA_ACCELERATORS_V1 : 0u) |
-                   smVersion << 16;
+                   cubin.virtualSM << 16;
   return header;
 }
 
@@ -620,10 +650,16 @@ Bytes Writer::write() {
   for (const Function &function : cubin.functions)
     functionSections.push_back(addFunctionSections(function));
   addModuleSegments();
-  if (!cubin.files.empty())
-    addSegment(".debug_line", {.sh_type = SHT_PROGBITS}, buildLineTable(cubin));
-
   addSymbols();
+  if (!cubin.files.empty()) {
+    Bytes strings;
+    addSegment(".debug_line", {.sh_type = SHT_PROGBITS},
+               buildLineTable(cubin, strings));
+    uint16_t section =
+        addSection(debugStringsName,
+                   {.sh_type = SHT_PROGBITS, .sh_addralign = 1}, strings);
+    addSymbol(debugStringsName, STB_LOCAL, STT_SECTION, {.st_shndx = section});
+  }
   numberSymbols();
   for (auto [function, own] : zip(cubin.functions, functionSections))
     fillAttributes(function, own);

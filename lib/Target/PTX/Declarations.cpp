@@ -288,6 +288,22 @@ static SmallVector<Type> getInputs(Builder builder,
   return inputs;
 }
 
+/// The letters are those of ptxas's objects.
+std::string Signature::getPrototype() const {
+  std::string prototype = results.empty() ? "#v" : "#";
+  for (const Declaration &each :
+       llvm::concat<const Declaration>(results, parameters)) {
+    unsigned sizeIndex = llvm::Log2_64(each.getElementSize());
+    bool isScalarFloat = each.vectorSize == 1 &&
+                         (each.type == Mod::F32 || each.type == Mod::F64);
+    prototype +=
+        isScalarFloat ? "fd"[sizeIndex - 2] : "bhilx"[std::min(sizeIndex, 4u)];
+    if (!each.dimensions.empty())
+      prototype += std::to_string(each.getSize() / each.getElementSize());
+  }
+  return prototype;
+}
+
 ParseResult ptx::parseSignature(Lexer &lexer, Token &name, Signature &signature,
                                 bool isKernel, bool isRelocatable) {
   if ((!isKernel && lexer.consume("(") &&

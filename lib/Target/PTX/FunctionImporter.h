@@ -13,6 +13,8 @@
 #include "Expression.h"
 #include "SSABuilder.h"
 
+#include <map>
+
 namespace ptxopt::ptx {
 
 /// A scalar operand, or the base of an address.
@@ -189,6 +191,14 @@ private:
   SmallVector<Labels> labels;
   SmallVector<Operand, 1> results;
   LocationAttr sourceLocation;
+  /// A `.loc`'s file, line and column.
+  using SourcePlace = std::array<uint64_t, 3>;
+  struct InlinedLocation {
+    LocationAttr location;
+    /// How many callers it names.
+    unsigned depth;
+  };
+  std::map<SourcePlace, InlinedLocation> sourcePlaces;
 
   // The current instruction.
   Token name;

@@ -68,7 +68,8 @@ ParseResult Importer::parseGlobal(Declaration declaration, StringRef linkage,
   global.setManaged(declaration.isManaged);
   if (!lexer.consume("="))
     return success();
-  if (isExtern || declaration.space == Mod::Shared)
+  if (isExtern || declaration.space == Mod::Shared ||
+      declaration.space == Mod::Local)
     return lexer.error(name,
                        "'" + name.text + "' cannot have an initial value");
   if (global.isReference())
@@ -91,6 +92,11 @@ ParseResult Importer::parsePragma(NamedAttrList &settings, bool &isNounroll) {
     if (lexer.expect(Token::String, pragma))
       return failure();
     isNounroll |= pragma.text == "nounroll";
+    // ptxas takes this only from a kernel that has no dynamic shared memory.
+    if (pragma.text == "enable_smem_spilling" &&
+        !settings.get(setting::dynamicShared.attribute))
+      settings.set(setting::dynamicShared.attribute,
+                   symbolBuilder.getI32IntegerAttr(0));
     if (!pragma.text.starts_with(Setting::prefix))
       return success();
     auto [name, digits] = pragma.text.split('=');

@@ -22,6 +22,8 @@ struct FileFacts {
   bool hasSeparateSamplers = false;
   bool hasArchSpecificTarget = false;
   DenseMap<unsigned, StringAttr> sourceFiles;
+  /// The bytes that follow each label of `.debug_str`.
+  llvm::StringMap<std::string> debugStrings;
   ThreadLocalCache<llvm::StringMap<Spelling>> spellings;
 };
 

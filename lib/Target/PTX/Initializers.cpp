@@ -52,7 +52,8 @@ ParseResult InitializerParser::parseAddress(NamedAttrList &address) {
       (isGeneric && lexer.expect(")")) || parseOffset(lexer, addend))
     return failure();
   const Symbol *symbol = scopes.find(name.text);
-  if (!symbol || !symbol->op || symbol->declaration.space == Mod::Shared)
+  if (!symbol || !symbol->op || symbol->declaration.space == Mod::Shared ||
+      symbol->declaration.space == Mod::Local)
     return lexer.error(name, "'" + name.text + "' has no constant address");
   address.append("addend", builder.getI64IntegerAttr(addend));
   // As with ptxas, a reference has only a generic address.

@@ -374,6 +374,18 @@ ParseResult FunctionImporter::buildFromTable(const Spelling &spelling) {
     return failure();
   if (spelling.lacksMask)
     arguments.emplace_back().operands.emplace_back();
+  if (constexpr unsigned ends = 3;
+      spelling.ignoresEnds && arguments.size() > ends + 2)
+    arguments.erase(arguments.begin() + ends, arguments.begin() + ends + 2);
+  for (unsigned bits : {1, 8})
+    if (spelling.mayReport && arguments.size() > 3 &&
+        !arguments[1].isAddress()) {
+      const Operand &report = arguments[1].operands[0];
+      OperandType type = {bits};
+      if (write(report, type, builder.getConstant(type.getValueWidth(), 0)))
+        return failure();
+      arguments.erase(arguments.begin() + 1);
+    }
 
   // Each result, with the operand that it goes to; the carry has none.
   SmallVector<std::pair<const Operand *, OperandType>, 4> dests;

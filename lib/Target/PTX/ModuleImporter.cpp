@@ -10,7 +10,6 @@
 #include "Declarations.h"
 #include "Expression.h"
 #include "PtxOpt/Support/ABI.h"
-#include "SSABuilder.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
@@ -29,19 +28,26 @@ private:
   ParseResult parseHeader();
   ParseResult parseTarget();
   void findSourceFiles(StringRef text);
-  ParseResult skipSection();
-  ParseResult parseCount(IntegerAttr &result);
+  ParseResult parseSection();
+  /// With `zeroIsNone`, a count of 0 gives null.
+  ParseResult parseCount(IntegerAttr &result, bool zeroIsNone = false);
   ParseResult parseDimensions(DenseI32ArrayAttr &result);
   /// Parses the directives between a signature and its body or `;`.
   ParseResult parseTuningDirectives(FuncOp function);
   ParseResult parseFunction(StringRef linkage, bool isKernel);
   ParseResult parseAlias();
+  ParseResult resolveAliases();
   ParseResult parseStatement();
   LogicalResult adoptVariables(Body &body);
 
   ModuleOp module;
   std::vector<Body> bodies;
   DenseSet<Operation *> defined;
+  struct Alias {
+    FuncOp alias, target;
+    Token targetName;
+  };
+  SmallVector<Alias, 0> aliases;
   NamedAttrList filePragmas;
   bool isNounrollFile = false;
 };
@@ -55,7 +61,9 @@ ParseResult ModuleImporter::parseTarget() {
   Token word;
   if (lexer.expect(Token::Word, word))
     return failure();
-  if (word.text == "debug" || word.text == "texmode_unified")
+  // As in ptxas, `map_f64_to_f32` means nothing on a GPU that has f64.
+  if (llvm::is_contained({"debug", "texmode_unified", "map_f64_to_f32"},
+                         word.text))
     return success();
   if (word.text == "texmode_independent") {
     file.hasSeparateSamplers = true;
@@ -78,6 +86,9 @@ ParseResult ModuleImporter::parseTarget() {
                       file.options.isArchSpecific.value_or(isArchSpecific)
                           ? "sm_90a"
                           : "sm_90"));
+  if (number < 90)
+    module->setAttr("ptxopt.virtual_sm",
+                    symbolBuilder.getI32IntegerAttr(number));
   file.hasArchSpecificTarget = isArchSpecific;
   return success();
 }
@@ -88,12 +99,18 @@ ParseResult ModuleImporter::parseHeader() {
     return failure();
   auto [majorText, minorText] = version.text.split('.');
   uint16_t major, minor;
-  if (majorText.getAsInteger(10, major) || minorText.getAsInteger(10, minor) ||
-      major * 10 + minor > newestVersion)
+  bool isNumber =
+      !majorText.getAsInteger(10, major) && !minorText.getAsInteger(10, minor);
+  std::string newest =
+      llvm::formatv("{0}.{1}", newestVersion / 10, newestVersion % 10);
+  if (!isNumber || major > newestVersion / 10)
     return lexer.error(version, "Unsupported .version " + version.text +
-                                    "; current version is '" +
-                                    Twine(newestVersion / 10) + "." +
-                                    Twine(newestVersion % 10) + "'");
+                                    "; current version is '" + newest + "'");
+  // A minor version only adds forms, and one that is unknown here is an error.
+  if (major == newestVersion / 10 && minor > newestVersion % 10)
+    emitWarning(lexer.getLocation(version))
+        << ".version " << version.text << " is newer than " << newest
+        << ", the last that PtxOpt knows; trying it anyway";
   do {
     if (lexer.expect(".target") ||
         lexer.parseList([&] { return parseTarget(); }))
@@ -121,12 +138,21 @@ void ModuleImporter::findSourceFiles(StringRef text) {
   }
 }
 
-ParseResult ModuleImporter::skipSection() {
-  lexer.take();
+/// Keeps only the strings of `.debug_str`, which name inlined functions.
+ParseResult ModuleImporter::parseSection() {
+  bool hasNames =
+      lexer.take().text == ".debug_str" && file.options.sourceLocations;
   if (lexer.expect("{"))
     return failure();
-  while (!lexer.at("}") && !lexer.at(Token::End))
-    lexer.take();
+  std::string *string = nullptr;
+  while (!lexer.at("}") && !lexer.at(Token::End)) {
+    Token token = lexer.take();
+    uint8_t byte;
+    if (hasNames && token.kind == Token::Word)
+      string = &file.debugStrings[token.text];
+    else if (string && !token.text.getAsInteger(0, byte))
+      string->push_back(byte);
+  }
   return lexer.expect("}");
 }
 
@@ -134,14 +160,14 @@ ParseResult ModuleImporter::skipSection() {
 // Functions
 //===----------------------------------------------------------------------===//
 
-ParseResult ModuleImporter::parseCount(IntegerAttr &result) {
+ParseResult ModuleImporter::parseCount(IntegerAttr &result, bool zeroIsNone) {
   Token place = lexer.peek();
   uint64_t count;
   if (parseInteger(lexer, count))
     return failure();
-  if (count == 0 || !llvm::isUInt<20>(count))
+  if ((!count && !zeroIsNone) || !llvm::isUInt<20>(count))
     return lexer.error(place, "This count is out of range");
-  result = symbolBuilder.getI32IntegerAttr(count);
+  result = count ? symbolBuilder.getI32IntegerAttr(count) : IntegerAttr();
   return success();
 }
 
@@ -176,7 +202,7 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
     else if (lexer.consume(".maxnreg"))
       result = parseCount(properties.maxnreg);
     else if (lexer.consume(".maxclusterrank"))
-      result = parseCount(properties.maxclusterrank);
+      result = parseCount(properties.maxclusterrank, /*zeroIsNone=*/true);
     else if (lexer.consume(".explicitcluster"))
       function.setExplicitcluster(true);
     else if (lexer.consume(".blocksareclusters"))
@@ -187,7 +213,7 @@ ParseResult ModuleImporter::parseTuningDirectives(FuncOp function) {
       result = parsePragma(function, isNounroll);
     else if (lexer.consume(".maxnctapersm") || lexer.consume(".abi_preserve") ||
              lexer.consume(".abi_preserve_control"))
-      result = parseCount(ignored);
+      result = parseCount(ignored, /*zeroIsNone=*/true);
     else
       break;
   }
@@ -215,6 +241,9 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
     cast<FuncOp>(symbol->op).setKernel(isKernel);
     if (signature->isVariadic)
       symbol->op->setAttr(variadicName, symbolBuilder.getUnitAttr());
+    if (!isKernel && file.options.isRelocatable)
+      symbol->op->setAttr(prototypeName, symbolBuilder.getStringAttr(
+                                             signature->getPrototype()));
   }
   auto function = cast<FuncOp>(symbol->op);
   if (function.getFunctionType() != signature->type ||
@@ -247,7 +276,7 @@ ParseResult ModuleImporter::parseFunction(StringRef linkage, bool isKernel) {
   return success();
 }
 
-/// An alias becomes a function that calls the other.
+/// From here on, the first name stands for the function that the second names.
 ParseResult ModuleImporter::parseAlias() {
   Token names[2];
   if (lexer.expect(Token::Word, names[0]) || lexer.expect(",") ||
@@ -260,19 +289,36 @@ ParseResult ModuleImporter::parseAlias() {
   };
   FuncOp alias = findFunction(names[0]), target = findFunction(names[1]);
   if (!alias || !target || alias == target || !defined.insert(alias).second ||
+      alias.getSymName() != names[0].text ||
       alias.getFunctionType() != target.getFunctionType())
     return lexer.error(names[0], "An alias must be a declared device function "
                                  "with the signature of its target");
-  if (alias->hasAttr(variadicName) || target->hasAttr(variadicName))
-    return lexer.error(
-        names[0], "In relocatable code, an alias cannot take an unsized array");
-  SSABuilder body(alias);
-  InstSpec call(Opcode::Call, {},
-                {Source(), Source(alias.getBody().getArguments())});
-  call.symbol = SymbolRefAttr::get(target);
-  llvm::append_range(call.resultTypes, alias.getFunctionType().getResults());
-  body.inst({Opcode::Ret, {}, Source(body.inst(call)->getResults())});
-  body.finish();
+  scopes.find(names[0].text)->op = target;
+  aliases.push_back({alias, target, names[1]});
+  return success();
+}
+
+/// Points the initializers that came before an alias at its target too.
+ParseResult ModuleImporter::resolveAliases() {
+  DenseMap<Attribute, FlatSymbolRefAttr> targets;
+  for (auto [alias, target, targetName] : aliases) {
+    if (llvm::none_of(bodies, [&](Body &b) { return b.function == target; }))
+      return lexer.error(targetName, "The target of an alias must be defined");
+    targets[SymbolRefAttr::get(alias)] = SymbolRefAttr::get(target);
+    if (alias.getLinkage() && file.options.isRelocatable) {
+      NamedAttrList known(target->getAttrOfType<DictionaryAttr>(aliasesName));
+      known.set(alias.getSymName(), alias.getLinkageAttr());
+      target->setAttr(aliasesName, known.getDictionary(lexer.getContext()));
+    }
+    alias.erase();
+  }
+  mlir::AttrTypeReplacer replacer;
+  replacer.addReplacement([&](FlatSymbolRefAttr symbol) -> Attribute {
+    return targets.lookup_or(symbol, symbol);
+  });
+  for (GlobalOp global : module.getOps<GlobalOp>())
+    if (ArrayAttr relocations = global.getRelocationsAttr())
+      global.setRelocationsAttr(cast<ArrayAttr>(replacer.replace(relocations)));
   return success();
 }
 
@@ -280,7 +326,7 @@ ParseResult ModuleImporter::parseStatement() {
   if (lexer.consume(".file"))
     return skipFile();
   if (lexer.consume(".section"))
-    return skipSection();
+    return parseSection();
   if (lexer.consume(".pragma"))
     return parsePragma(filePragmas, isNounrollFile);
   if (lexer.consume(".alias"))
@@ -288,9 +334,9 @@ ParseResult ModuleImporter::parseStatement() {
   StringRef linkage = parseLinkage();
   if (lexer.at(".entry") || lexer.at(".func"))
     return parseFunction(linkage, lexer.take().text == ".entry");
-  if (!lexer.at(".global") && !lexer.at(".const") && !lexer.at(".shared"))
-    return lexer.unexpected(
-        "a function, or a .global, .const or .shared variable");
+  if (!lexer.at(".global") && !lexer.at(".const") && !lexer.at(".shared") &&
+      !lexer.at(".local"))
+    return lexer.unexpected("a function or a variable in memory");
 
   return parseDeclarations(lexer, [&](const Declaration &declaration) {
     return parseGlobal(declaration, linkage, declaration.name.text);
@@ -324,6 +370,8 @@ LogicalResult ModuleImporter::run(StringRef text) {
   ParseResult result = parseHeader();
   while (succeeded(result) && !lexer.at(Token::End))
     result = parseStatement();
+  if (succeeded(result) && !aliases.empty())
+    (void)resolveAliases();
 
   if (file.options.beforeBodies)
     file.options.beforeBodies(bodies.size());

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "FunctionImporter.h"
+#include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 
 using namespace ptxopt;
@@ -417,7 +418,10 @@ ParseResult FunctionImporter::parseCall(const Spelling &spelling) {
     putPieces(builder, formal, pieces, passed);
   }
   llvm::append_range(spec.resultTypes, called->type.getResults());
-  ValueRange pieces = builder.inst(spec)->getResults();
+  Inst call = builder.inst(spec);
+  if (!direct && file.options.isRelocatable)
+    call->setAttr(prototypeName, builder.getStringAttr(called->getPrototype()));
+  ValueRange pieces = call->getResults();
   for (auto [operand, formal] : llvm::zip(outputs, called->results)) {
     if (writePieces(operand, formal, pieces.take_front(formal.getNumPieces())))
       return failure();

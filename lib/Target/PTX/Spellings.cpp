@@ -30,7 +30,21 @@ static void replaceSynonyms(Keywords &keywords) {
                      {"param::entry", "param"},
                      {"param::func", "param"},
                      {"sp::ordered_metadata", "sp"},
-                     {"weak", ""}});
+                     {"weak", ""},
+                     // On sm_90, these mean no more than their absence.
+                     {"layout::v0", ""},
+                     {"phase_type::primary", ""},
+                     {"phase_type::conditional", ""},
+                     {"proxy::readonly", ""},
+                     {"ignore_oob", ""},
+                     {"valid_addr", ""},
+                     {"L1::32B", "L1"}});
+  // A bulk copy reaches a multicast address as it does any other.
+  if (has("multimem") && has("cp")) {
+    llvm::erase(keywords, "multimem");
+    if (has("reduce") && !has("relaxed"))
+      keywords.append({"relaxed", "sys"});
+  }
   StringRef name = keywords.empty() ? "" : keywords[0];
   if (name == "bar" && !has("warp")) {
     replace(keywords, {{"bar", "barrier"}, {"cta", ""}});
@@ -53,6 +67,14 @@ static void replaceSynonyms(Keywords &keywords) {
   } else if (name == "cp" && has("mbarrier")) {
     // Its address may have 32 bits even where it names no space.
     imply("shared");
+  } else if (name == "cp" && has("wait_group")) {
+    replace(keywords, {{"sync_restrict::proxy::async", "read"},
+                       {"sync_restrict::shared::cta", ""}});
+  } else if (name == "fence" && has("release") &&
+             (has("sync_restrict::read") ||
+              has("sync_restrict::shared::cluster::read"))) {
+    // Only loads are released, and this waits for those.
+    keywords = {"fence", "acquire", "cta"};
   } else if (name == "wmma") {
     imply("aligned");
   }
@@ -103,8 +125,11 @@ std::optional<Spelling> ptx::lookUpSpelling(StringRef text,
     error = "Rounding modifier required for instruction 'cvt'";
     return std::nullopt;
   }
-  return Spelling{*mnemonic, /*isMove=*/false,
+  return Spelling{*mnemonic,
+                  /*isMove=*/false,
                   !isSynchronizing &&
                       (opcode == Opcode::Shfl || opcode == Opcode::Vote),
-                  text.contains("::entry")};
+                  text.contains("::entry"),
+                  text.contains(".ignore_oob"),
+                  text.contains(".phase_type::primary")};
 }

@@ -14,6 +14,11 @@ struct Spelling : Mnemonic {
   bool lacksMask = false;
   /// Written with `.param::entry`.
   bool namesKernelParameter = false;
+  /// A bulk copy with two more operands: the bytes at each end that may hold
+  /// anything. On sm_90 they are copied like the others.
+  bool ignoresEnds = false;
+  /// A wait that may also give a report of errors, which on sm_90 has none.
+  bool mayReport = false;
 };
 
 /// What `text`, such as "bar.sync", means once synonyms are replaced.

@@ -7,6 +7,8 @@ using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 static constexpr unsigned maxScopeDepth = 1000;
+/// Line info names no more callers than this.
+static constexpr unsigned maxInliningDepth = 64;
 
 ParseResult FunctionImporter::run(bool keepsResultsInMemory) {
   name = lexer.peek();
@@ -77,13 +79,12 @@ ParseResult FunctionImporter::parseStatement() {
 }
 
 ParseResult FunctionImporter::parseSourceLocation() {
-  using Place = std::array<uint64_t, 3>;
-  auto parsePlace = [&](Place &place) {
+  auto parsePlace = [&](SourcePlace &place) {
     return llvm::any_of(place, [&](uint64_t &number) {
       return failed(parseIntegerLiteral(lexer, number));
     });
   };
-  Place place, caller;
+  SourcePlace place, caller;
   Token inlined;
   int64_t offset = 0;
   if (parsePlace(place))
@@ -98,6 +99,21 @@ ParseResult FunctionImporter::parseSourceLocation() {
   StringAttr path = file.sourceFiles.lookup(uint16_t(place[0]));
   sourceLocation =
       path ? FileLineColLoc::get(path, place[1], place[2]) : LocationAttr();
+  if (!path)
+    return success();
+  // The caller is the last `.loc` at that place, which may be inlined itself.
+  unsigned depth = 0;
+  if (auto found =
+          inlined.text.empty() ? sourcePlaces.end() : sourcePlaces.find(caller);
+      found != sourcePlaces.end() && found->second.depth < maxInliningDepth) {
+    std::string bytes = file.debugStrings.lookup(inlined.text);
+    StringRef callee = StringRef(bytes).substr(offset).split('\0').first;
+    sourceLocation = CallSiteLoc::get(
+        NameLoc::get(builder.getStringAttr(callee), sourceLocation),
+        found->second.location);
+    depth = found->second.depth + 1;
+  }
+  sourcePlaces[place] = {sourceLocation, depth};
   return success();
 }
 
@@ -132,8 +148,13 @@ Symbol *FunctionImporter::declare(const Declaration &declaration) {
 
 ParseResult FunctionImporter::parseHoisted(const Declaration &declaration) {
   // No name in PTX has a dot, so one with a dot is unique.
-  return parseGlobal(declaration, /*linkage=*/{},
-                     (declaration.name.text + "." + Twine(numHoisted++)).str());
+  std::string symbol =
+      (declaration.name.text + "." + Twine(numHoisted++)).str();
+  if (parseGlobal(declaration, /*linkage=*/{}, symbol))
+    return failure();
+  if (declaration.space == Mod::Shared)
+    globals.at(symbol).setDeclaredInAttr(function.getSymNameAttr());
+  return success();
 }
 
 ParseResult FunctionImporter::parseVariables(StringRef linkage) {

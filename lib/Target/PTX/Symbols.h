@@ -55,6 +55,8 @@ struct Signature {
   /// Whether a call passes the unsized array itself, as ptxas's objects do.
   bool isVariadic = false;
 
+  /// See `prototypeName`.
+  std::string getPrototype() const;
   /// A call may leave out such an array. The last input is the local address of
   /// a copy.
   bool endsInUnsizedArray() const {

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/Verify.h"
 #include "PtxOpt/Transforms/Options/Passes.h"
@@ -62,6 +63,16 @@ getThreads(std::optional<ArrayRef<int32_t>> shape) {
   return llvm::product_of(*shape, int64_t(1));
 }
 
+/// A request for one block limits nothing, and keeps `setmaxnreg` in force.
+static void liftRegisterHints(FuncOp kernel) {
+  kernel.removeMaxnregAttr();
+  if (kernel.removeMinnctapersmAttr() &&
+      (kernel.getMaxntid() || kernel.getReqntid()) &&
+      llvm::any_of(kernel.getOps<Inst>(),
+                   [](Inst inst) { return inst.is(Opcode::Setmaxnreg); }))
+    kernel.setMinnctapersm(1);
+}
+
 /// Adjusts or drops the directives that cannot be obeyed.
 static void dropImpossibleHints(FuncOp kernel) {
   auto warn = [&] { return emitWarning(kernel.getLoc()); };
@@ -82,8 +93,8 @@ static void dropImpossibleHints(FuncOp kernel) {
   if (!threads)
     warn() << ".minnctapersm is ignored when neither .maxntid nor .reqntid is "
               "specified.";
-  else if (*blocks > SM::maxBlocks ||
-           *blocks * llvm::divideCeil(*threads, SM::warpSize) > SM::maxWarps)
+  else if (!BlockResources{unsigned(std::min<int64_t>(*threads, INT32_MAX))}
+                .canReside(*blocks))
     warn() << "Value of minnctapersm for entry " << kernel.getSymName()
            << " is out of range. minnctapersm will be ignored";
   else
@@ -138,8 +149,7 @@ LogicalResult ApplyLimits::applyOwnLimits(FuncOp kernel,
   }
   if (getSetting(kernel, setting::registerCap) ||
       getSetting(kernel, setting::ignoreRegisterHints) == 1) {
-    kernel.removeMaxnregAttr();
-    kernel.removeMinnctapersmAttr();
+    liftRegisterHints(kernel);
   }
   bool hasBlockSize = kernel.getMaxntid() || kernel.getReqntid();
   for (const Limit &limit : llvm::reverse(parsed))
@@ -178,10 +188,8 @@ void ApplyLimits::runOnOperation() {
                                    ".reqntid cannot both be specified");
       return signalPassFailure();
     }
-    if (ignoreRegisterHints) {
-      function.removeMaxnregAttr();
-      function.removeMinnctapersmAttr();
-    }
+    if (ignoreRegisterHints)
+      liftRegisterHints(function);
     applyFileOptions(function);
     if (failed(applyOwnLimits(function, parsed)))
       return signalPassFailure();

@@ -1,2 +1,2 @@
 ptxopt_library(PtxOptOptionPasses ApplyLimits.cpp SetCacheOperators.cpp
-  LINK PtxOptPTXDialect)
+  LINK PtxOptOccupancy PtxOptPTXDialect)

@@ -47,7 +47,7 @@ private:
   /// origin has been seen.
   llvm::MapVector<Value, std::optional<Mod>> spaces;
   DenseMap<Value, Value> twins;
-  /// What any 64-bit arithmetic makes of a pointer that is not global.
+  /// The 64-bit values that may hold a pointer which the host did not pass.
   llvm::SetVector<Value> windowValues;
 };
 } // namespace
@@ -160,18 +160,46 @@ static bool canAccess(Inst inst, Mod space) {
          (inst.is(Opcode::Ld) || (isData && space == Mod::Local));
 }
 
+/// Whether the 64-bit results of `inst` can hold a pointer that its 64-bit
+/// operands do not: one from memory, or one put together from its halves.
+static bool mayMakePointer(Inst inst) {
+  constexpr unsigned maxIndexScale = 1 << 12;
+  switch (inst.getOpcode()) {
+  case Opcode::Cvta:
+    return inst.getSpace() != Mod::Global;
+  case Opcode::Ld:
+    return !inst.has(Mod::Param);
+  case Opcode::Const:
+    return !llvm::isInt<40>(inst.getImmediate());
+  case Opcode::Shl:
+    return matchResize(inst.getSource(0)) &&
+           getConstant(inst.getSource(1)).value_or(32) >
+               llvm::Log2_32(maxIndexScale);
+  case Opcode::Pack:
+  case Opcode::Bfi:
+    return true;
+  default:
+    return !inst.isPure();
+  }
+}
+
 void SpaceInference::findWindowValues() {
-  for (auto [pointer, space] : spaces)
-    if (getDefiningInst(pointer, Opcode::Cvta) && space != Mod::Global)
-      windowValues.insert(pointer);
+  auto addWide = [&](ValueRange values) {
+    for (Value value : values)
+      if (getWidth(value) >= 64)
+        windowValues.insert(value);
+  };
+  addWide(body.getArguments());
+  for (Inst inst : body.getOps<Inst>())
+    if (inst->getNumResults() && getWidth(inst.getResult()) >= 64 &&
+        mayMakePointer(inst))
+      addWide(inst->getResults());
   for (size_t next = 0; next < windowValues.size(); ++next)
     for (OpOperand &use : windowValues[next].getUses()) {
       if (Value argument = getReceivingArgument(use))
         windowValues.insert(argument);
       else if (Inst user(use.getOwner()); user.isPure())
-        for (Value result : user->getResults())
-          if (getWidth(result) == 64)
-            windowValues.insert(result);
+        addWide(user->getResults());
     }
 }
 

@@ -1,21 +1,23 @@
 //===- Inline.cpp - Inline calls and drop unused functions ----------------===//
 //
-// Takes any module. A real call saves every live register and hides its
-// arguments from every other pass, so a function is inlined unless it is
-// recursive or variadic, grows the stack, or is too large to copy to all its
-// callers.
+// Takes any module. A real call hides its arguments from every other pass, so a
+// function is inlined unless it is recursive or variadic, another object may
+// replace it, its copies would deepen the stack, or they would be too large.
+//
+// An inlined variable keeps the place that it would have had on the stack, as
+// its `stack_offset`. So variables that are never live together share bytes.
 //
 // Sizes are summed from the leaves of the call graph up. The copying then goes
 // from the surviving functions down, so the time is linear in the output.
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/PTX/Calls.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Unified.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "mlir/IR/IRMapping.h"
-#include "llvm/ADT/SCCIterator.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_INLINE
@@ -26,97 +28,156 @@ using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 namespace {
-/// A function in the call graph.
-struct Node {
+struct Function {
   FuncOp op;
-  /// One entry for each call.
-  SmallVector<Node *> callees;
   unsigned numCalls = 0;
   /// In instructions, with those of inlined callees.
   uint64_t size = 0;
-  bool growsStack = false, isInlined = false, isKept = false;
-};
-} // namespace
-
-template <>
-struct llvm::GraphTraits<Node *> {
-  using NodeRef = Node *;
-  using ChildIteratorType = Node **;
-  static NodeRef getEntryNode(NodeRef root) { return root; }
-  // NOLINTBEGIN(readability-identifier-naming)
-  static ChildIteratorType child_begin(NodeRef n) { return n->callees.begin(); }
-  static ChildIteratorType child_end(NodeRef n) { return n->callees.end(); }
-  // NOLINTEND(readability-identifier-naming)
+  /// Whether it or an inlined callee has variables on the stack.
+  bool hasFrame = false;
+  bool usesAlloca = false;
+  /// Whether it may run where the depth of the stack is not known before the
+  /// launch: in, below or beside a recursion or an `alloca`.
+  bool sharesOpenStack = false;
+  bool isInlined = false, isKept = false;
 };
 
-namespace {
 class Inliner {
 public:
-  explicit Inliner(ModuleOp module);
+  Inliner(ModuleOp module, bool isObject);
 
   void decide(uint64_t maxGrowth);
-  void run(bool keepsVisible);
+  void run();
 
 private:
-  Node *find(FlatSymbolRefAttr symbol) {
-    return symbol ? byName.lookup(symbol.getAttr()) : nullptr;
+  Function *find(FlatSymbolRefAttr symbol) {
+    std::optional<unsigned> node =
+        symbol ? calls.graph.find(symbol.getValue()) : std::nullopt;
+    return node ? &functions[*node] : nullptr;
   }
-  void keep(Node *function);
+  void findOpenStacks();
+  StringRef findObstacle(Function &function, bool isRecursive,
+                         uint64_t maxGrowth) const;
+  void stackFrames();
+  void keep(Function *function);
   void inlineInto(FuncOp caller);
 
   ModuleOp module;
-  std::vector<Node> functions;
-  DenseMap<StringAttr, Node *> byName;
-  SmallVector<Node *> pending;
+  bool isObject;
+  ModuleCalls<FuncOp> calls;
+  std::vector<CallGraph::Component> components;
+  /// By node of the graph.
+  std::vector<Function> functions;
+  SmallVector<Function *> pending;
 };
 } // namespace
 
-Inliner::Inliner(ModuleOp module) : module(module) {
-  for (FuncOp op : module.getOps<FuncOp>())
-    if (!op.isExternal())
-      functions.emplace_back().op = op;
-  for (Node &function : functions)
-    byName[function.op.getSymNameAttr()] = &function;
-  for (Node &function : functions)
-    for (Inst inst : function.op.getOps<Inst>()) {
+Inliner::Inliner(ModuleOp module, bool isObject)
+    : module(module), isObject(isObject), calls(findCalls(module)),
+      components(calls.graph.getComponents()), functions(calls.graph.size()) {
+  for (auto [node, op] : llvm::enumerate(calls.functions)) {
+    Function &function = functions[node];
+    function.op = op;
+    for (Inst inst : op.getOps<Inst>()) {
       function.size += !inst.is(Opcode::Const);
-      function.growsStack |= inst.is(Opcode::Alloca);
-      if (Node *callee = find(inst.getSymbol());
-          callee && inst.is(Opcode::Call)) {
-        function.callees.push_back(callee);
-        ++callee->numCalls;
-      }
+      function.hasFrame |= inst.is(Opcode::Local);
+      function.usesAlloca |= inst.is(Opcode::Alloca);
     }
+    for (unsigned callee : calls.graph.getCallees(node))
+      ++functions[callee].numCalls;
+  }
+}
+
+void Inliner::findOpenStacks() {
+  // Each sweep spreads the mark over a component, and from its callees or to
+  // them.
+  for (const CallGraph::Component &component : components) {
+    bool isOpen = component.isRecursive;
+    for (unsigned node : component.members) {
+      FuncOp op = functions[node].op;
+      // The code of another object may do anything.
+      isOpen |= functions[node].usesAlloca ||
+                (isObject && (!op || op.isExternal()) &&
+                 !(op && isDriverFunction(op.getSymName())));
+      for (unsigned callee : calls.graph.getCallees(node))
+        isOpen |= functions[callee].sharesOpenStack;
+    }
+    for (unsigned node : component.members)
+      functions[node].sharesOpenStack = isOpen;
+  }
+  for (const CallGraph::Component &component : llvm::reverse(components))
+    for (unsigned node : component.members)
+      for (unsigned callee : calls.graph.getCallees(node))
+        functions[callee].sharesOpenStack |= functions[node].sharesOpenStack;
+}
+
+StringRef Inliner::findObstacle(Function &function, bool isRecursive,
+                                uint64_t maxGrowth) const {
+  // About what the call and the saving of registers around it would take.
+  constexpr uint64_t callSize = 64;
+  if (isRecursive)
+    return "it is recursive";
+  if (function.usesAlloca)
+    return "it uses alloca";
+  if (function.op->hasAttr(variadicName))
+    return "it is variadic";
+  if (isObject && function.op.getLinkage() == "weak")
+    return "another object may replace it";
+  if (function.hasFrame && function.sharesOpenStack)
+    return "its frame would leave less stack for recursion";
+  if (function.size > callSize &&
+      function.size * (function.numCalls - 1) > maxGrowth)
+    return "it is too large to copy";
+  return "";
 }
 
 void Inliner::decide(uint64_t maxGrowth) {
-  // About what the call and the saving of registers around it would take.
-  constexpr uint64_t callSize = 64;
-  Node root;
-  for (Node &function : functions)
-    root.callees.push_back(&function);
-  for (auto cycle = llvm::scc_begin(&root); !cycle.isAtEnd(); ++cycle)
-    for (Node *function : *cycle) {
-      if (function->numCalls == 0)
+  findOpenStacks();
+  for (const CallGraph::Component &component : components)
+    for (unsigned node : component.members) {
+      Function &function = functions[node];
+      if (!function.numCalls || !function.op || function.op.isExternal())
         continue;
-      for (Node *callee : function->callees)
-        function->size += callee->isInlined ? callee->size : 0;
-      bool isTooLarge = function->size > callSize &&
-                        function->size * (function->numCalls - 1) > maxGrowth;
-      StringRef obstacle = cycle.hasCycle()       ? "it is recursive"
-                           : function->growsStack ? "it uses alloca"
-                           : function->op->hasAttr(variadicName)
-                               ? "it is variadic"
-                           : isTooLarge ? "it is too large to copy"
-                                        : "";
-      function->isInlined = obstacle.empty();
-      if (function->isInlined)
-        remarkPassed(function->op, "inline")
-            << "inlined @" + function->op.getSymName().str();
+      for (unsigned callee : calls.graph.getCallees(node))
+        if (functions[callee].isInlined) {
+          function.size += functions[callee].size;
+          function.hasFrame |= functions[callee].hasFrame;
+        }
+      StringRef obstacle =
+          findObstacle(function, component.isRecursive, maxGrowth);
+      function.isInlined = obstacle.empty();
+      if (function.isInlined)
+        remarkPassed(function.op, "inline")
+            << "inlined @" + function.op.getSymName().str();
       else
-        remarkMissed(function->op, "inline")
-            << ("@" + function->op.getSymName() + " is called: " + obstacle)
+        remarkMissed(function.op, "inline")
+            << ("@" + function.op.getSymName() + " is called: " + obstacle)
                    .str();
+    }
+}
+
+/// Puts each inlined function's variables past those of all its callers.
+void Inliner::stackFrames() {
+  SmallVector<uint64_t> starts(functions.size(), 0);
+  for (const CallGraph::Component &component : llvm::reverse(components))
+    for (unsigned node : component.members) {
+      Function &function = functions[node];
+      if (!function.op || function.op.isExternal())
+        continue;
+      uint64_t end = starts[node];
+      for (Inst local : getInsts(function.op.getBody().front())) {
+        if (!local.is(Opcode::Local))
+          continue;
+        end = llvm::alignTo(end, std::max(local.getLocalAlignment(), 1u));
+        if (function.isInlined)
+          local->setAttr(stackOffsetName,
+                         Builder(local).getI64IntegerAttr(end));
+        end += local.getLocalSize();
+      }
+      // A function that stays has its own variables in a part of their own.
+      for (unsigned callee : calls.graph.getCallees(node))
+        if (function.isInlined)
+          starts[callee] = std::max(starts[callee], end);
     }
 }
 
@@ -160,12 +221,12 @@ static SmallVector<Block *> inlineCall(Inst call, FuncOp callee,
 }
 
 void Inliner::inlineInto(FuncOp caller) {
-  SmallVector<Inst> calls;
+  SmallVector<Inst> sites;
   auto scan = [&](Block &block) {
     for (Inst inst : getInsts(block)) {
-      Node *target = find(inst.getSymbol());
+      Function *target = find(inst.getSymbol());
       if (target && target->isInlined && inst.is(Opcode::Call))
-        calls.push_back(inst);
+        sites.push_back(inst);
       else
         keep(target);
     }
@@ -173,8 +234,8 @@ void Inliner::inlineInto(FuncOp caller) {
   llvm::for_each(caller.getBody(), scan);
   DenseMap<Value, Value> locals;
   // The last call goes first, so that splitting moves each instruction once.
-  while (!calls.empty()) {
-    Inst call = calls.pop_back_val();
+  while (!sites.empty()) {
+    Inst call = sites.pop_back_val();
     FuncOp callee = find(call.getSymbol())->op;
     if (callee.getNounroll())
       caller.setNounroll(true);
@@ -183,15 +244,19 @@ void Inliner::inlineInto(FuncOp caller) {
   }
 }
 
-void Inliner::keep(Node *function) {
-  if (function && !std::exchange(function->isKept, true))
+void Inliner::keep(Function *function) {
+  if (function && !function->op.isExternal() &&
+      !std::exchange(function->isKept, true))
     pending.push_back(function);
 }
 
-void Inliner::run(bool keepsVisible) {
-  for (Node &function : functions)
+void Inliner::run() {
+  stackFrames();
+  auto named = llvm::drop_end(functions);
+  for (Function &function : named)
     if (function.op.getKernel() || function.op->hasAttr(unifiedName) ||
-        (keepsVisible && function.op.getLinkage()))
+        function.op->hasAttr(aliasesName) ||
+        (isObject && function.op.getLinkage()))
       keep(&function);
   for (GlobalOp global : module.getOps<GlobalOp>())
     if (ArrayAttr relocations = global.getRelocationsAttr())
@@ -199,8 +264,8 @@ void Inliner::run(bool keepsVisible) {
         keep(find(relocation.getAs<FlatSymbolRefAttr>("symbol")));
   while (!pending.empty())
     inlineInto(pending.pop_back_val()->op);
-  for (Node &function : functions)
-    if (!function.isKept)
+  for (Function &function : named)
+    if (!function.isKept && !function.op.isExternal())
       function.op.erase();
 }
 
@@ -212,9 +277,9 @@ struct InlinePass : ptx::impl::InlineBase<InlinePass> {
           return function.getKernel() || function.isExternal();
         }))
       return;
-    Inliner inliner(getOperation());
+    Inliner inliner(getOperation(), keepVisible);
     inliner.decide(maxGrowth);
-    inliner.run(keepVisible);
+    inliner.run();
   }
 };
 } // namespace

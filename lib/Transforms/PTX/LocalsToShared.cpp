@@ -15,6 +15,7 @@
 
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
+#include "PtxOpt/Analysis/PTX/SharedVariables.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
@@ -83,7 +84,12 @@ bool Frame::isIndexedInLoop() {
 StringRef Frame::findObstacle() {
   if (!kernel.getMaxntid() && !kernel.getReqntid())
     return "the block size is not known";
-  uint64_t userBytes = 0;
+  std::optional<unsigned> dynamicBytes =
+      getSetting(kernel, setting::dynamicShared);
+  if (!dynamicBytes)
+    return "the launch's dynamic shared bytes are not known; see "
+           "--dynamic-shared";
+  uint64_t userBytes = *dynamicBytes;
   DenseSet<Operation *> counted;
   for (Inst inst : kernel.getOps<Inst>()) {
     if (inst.is(Opcode::Call) || inst.is(Opcode::Alloca) ||
@@ -95,13 +101,18 @@ StringRef Frame::findObstacle() {
         SpecialRegister::Envreg0 <= inst.getSpecialRegister() &&
         inst.getSpecialRegister() <= SpecialRegister::Envreg31)
       return "the kernel may synchronize its grid";
+    if (inst.is(Opcode::Sreg) &&
+        inst.getSpecialRegister() == SpecialRegister::TotalSmemSize)
+      return "the kernel reads the size of its shared memory";
     auto global = inst.is(Opcode::Address)
                       ? symbols.lookup<GlobalOp>(inst.getSymbol().getAttr())
                       : nullptr;
+    if (global && global.getStateSpace() == Mod::Local)
+      return "the module has local variables too";
     if (!global || global.getStateSpace() != Mod::Shared)
       continue;
-    if (global.isExternal())
-      return "the kernel has dynamic shared memory";
+    if (global.isExternal() && !*dynamicBytes)
+      return "the kernel names dynamic shared memory, and is said to have none";
     if (counted.insert(global).second)
       userBytes += global.getSize() + global.getAlignment() - 1;
   }
@@ -109,7 +120,7 @@ StringRef Frame::findObstacle() {
   if (size * numColumns >
       getSetting(kernel, setting::sharedSlotBytes).value_or(~0u))
     return "it is larger than shared_slot_bytes allows";
-  uint64_t total = userBytes + size * numColumns;
+  uint64_t total = userBytes + 2 * dynamicSharedAlignment + size * numColumns;
   if (total > Multiprocessor::defaultSharedLimit)
     return "the block would need too much shared memory";
   auto countBlocks = [&](unsigned bytes) {
@@ -166,6 +177,7 @@ void Frame::move() {
   OpBuilder detached(kernel.getContext());
   auto global = GlobalOp::create(detached, kernel.getLoc(), "local_columns",
                                  Mod::Shared, size * numColumns, 4);
+  global.setScratch(true);
   symbols.insert(global);
 
   IntegerBuilder builder(Inst(&kernel.getBody().front().front()));

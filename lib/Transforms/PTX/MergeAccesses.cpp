@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Access.h"
+#include "PtxOpt/Analysis/PTX/SharedVariables.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Simplify.h"
 #include "mlir/IR/Threading.h"
@@ -28,7 +29,7 @@ namespace {
 /// The instructions of a block that touch or order memory, numbered in order.
 class Timeline {
 public:
-  Timeline(Block &block, const SymbolTable &symbols);
+  Timeline(Block &block, AliasAnalysis &aliases);
 
   unsigned size() const { return events.size(); }
   /// Null once it has been removed.
@@ -40,7 +41,7 @@ public:
   }
 
 private:
-  const SymbolTable &symbols;
+  AliasAnalysis &aliases;
   SmallVector<Inst> events;
   /// The times of all but the plain loads.
   SmallVector<unsigned> changes;
@@ -48,8 +49,8 @@ private:
 
 class Vectorizer {
 public:
-  Vectorizer(Timeline &timeline, function_ref<const ValueFacts &()> getFacts)
-      : timeline(timeline), getFacts(getFacts) {}
+  Vectorizer(Timeline &timeline, AliasAnalysis &aliases)
+      : timeline(timeline), aliases(aliases) {}
   void run();
 
 private:
@@ -57,12 +58,11 @@ private:
   void merge(ArrayRef<unsigned> run);
 
   Timeline &timeline;
-  function_ref<const ValueFacts &()> getFacts;
+  AliasAnalysis &aliases;
 };
 } // namespace
 
-Timeline::Timeline(Block &block, const SymbolTable &symbols)
-    : symbols(symbols) {
+Timeline::Timeline(Block &block, AliasAnalysis &aliases) : aliases(aliases) {
   for (Inst inst : getInsts(block)) {
     if (!(inst.getInfo().traits &
           (InstructionInfo::Reads | InstructionInfo::Writes |
@@ -87,7 +87,7 @@ bool Timeline::isClear(Inst access, unsigned from, unsigned to) const {
     if (access.isInvariantLoad() || other.isInvariantLoad())
       return true;
     return !(traits & InstructionInfo::Volatile) &&
-           !mayAlias(access, other, symbols);
+           !aliases.mayAlias(access, other);
   };
   if (access.is(Opcode::St))
     return to - from <= maxSearched &&
@@ -189,8 +189,10 @@ void Vectorizer::mergeRuns(ArrayRef<unsigned> group, unsigned size) {
     }
     if (end - first.getOffset() != size)
       continue;
-    llvm::KnownBits low =
-        getFacts().get(first.getSource(0)).getBits().trunc(llvm::Log2_32(size));
+    llvm::KnownBits low = aliases.getFacts()
+                              .get(first.getSource(0))
+                              .getBits()
+                              .trunc(llvm::Log2_32(size));
     if (low.isConstant() &&
         (low.getConstant().getZExtValue() + first.getOffset()) % size == 0)
       merge(run);
@@ -226,52 +228,37 @@ void Vectorizer::run() {
 }
 
 static void mergeAccesses(FuncOp function, const SymbolTable &symbols) {
+  AliasAnalysis aliases(function, symbols);
   std::vector<Timeline> timelines;
   bool removedLoads = false;
   for (Block &block : function.getBody())
-    removedLoads |= removeRepeatedLoads(timelines.emplace_back(block, symbols));
+    removedLoads |= removeRepeatedLoads(timelines.emplace_back(block, aliases));
 
   // Loads are the only values freed from here on, and nothing is known of
   // those that can be merged.
-  std::optional<ValueFacts> facts;
-  auto getFacts = [&]() -> const ValueFacts & {
-    if (!facts)
-      facts.emplace(function, &symbols).visit(ControlFlow(function.getBody()));
-    return *facts;
-  };
+  if (removedLoads)
+    aliases.forgetFacts();
   for (Timeline &timeline : timelines)
-    Vectorizer(timeline, getFacts).run();
+    Vectorizer(timeline, aliases).run();
   if (removedLoads)
     simplifyFunction(function);
 }
 
-/// Each kernel has the shared variables that it uses, in the module's order.
-/// Those that thus lie on a vector's boundary anyway are marked as aligned, so
-/// no kernel's shared memory grows.
+/// The variables that lie on a vector's boundary in every kernel anyway are
+/// marked as aligned, so no kernel's shared memory grows.
 static void raiseSharedAlignment(ModuleOp module, const SymbolTable &symbols) {
   constexpr uint64_t vectorSize = 16;
+  static_assert(vectorSize <= dynamicSharedAlignment);
+  SharedVariables shared(module, symbols);
   llvm::MapVector<GlobalOp, uint64_t> alignments;
-  for (FuncOp function : module.getOps<FuncOp>()) {
-    SmallVector<GlobalOp> used;
-    for (Inst inst : function.getBody().getOps<Inst>())
-      if (auto variable =
-              inst.is(Opcode::Address)
-                  ? symbols.lookup<GlobalOp>(inst.getSymbol().getAttr())
-                  : nullptr;
-          variable && variable.getStateSpace() == Mod::Shared &&
-          !variable.isExternal())
-        used.push_back(variable);
-    llvm::sort(used, [](Operation *a, Operation *b) {
-      return a != b && a->isBeforeInBlock(b);
-    });
-
+  for (auto [node, function] : llvm::enumerate(shared.getCalls().functions)) {
+    if (!FuncOp(function).getKernel())
+      continue;
     uint64_t offset = 0;
-    for (GlobalOp variable :
-         llvm::make_range(used.begin(), llvm::unique(used))) {
-      // A device function's variables come before those of every kernel.
-      if (!function.getKernel() && variable.getSize() % vectorSize)
-        return;
-      offset = llvm::alignTo(offset, variable.getAlignment());
+    for (GlobalOp variable : shared.getReachable(node)) {
+      offset = variable.isExternal() || variable.getScratch()
+                   ? 0
+                   : llvm::alignTo(offset, variable.getAlignment());
       uint64_t &alignment =
           alignments.try_emplace(variable, vectorSize).first->second;
       alignment = llvm::MinAlign(alignment, offset);
@@ -279,15 +266,17 @@ static void raiseSharedAlignment(ModuleOp module, const SymbolTable &symbols) {
     }
   }
   for (auto [variable, alignment] : alignments)
-    if (!variable.getLinkage() && alignment > variable.getAlignment())
+    if (alignment > variable.getAlignment())
       variable.setAlignment(alignment);
 }
 
 namespace {
 struct MergeAccessesPass : ptx::impl::MergeAccessesBase<MergeAccessesPass> {
+  using Base::Base;
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    raiseSharedAlignment(getOperation(), symbols);
+    if (!relocatable)
+      raiseSharedAlignment(getOperation(), symbols);
     parallelForEach(&getContext(), getOperation().getOps<FuncOp>(),
                     [&](FuncOp function) { mergeAccesses(function, symbols); });
   }

@@ -12,12 +12,11 @@ from functools import cache
 from multiprocessing.pool import Pool
 from typing import IO
 
-from .program import INPUT_BYTES, MEMORY_BYTES, Launch
+from .program import AMPLE_STACK_BYTES, INPUT_BYTES, MEMORY_BYTES, Launch
 
 STRIDE = INPUT_BYTES + (MEMORY_BYTES + 255) // 256 * 256
 BLANK = bytes(range(256)) * ((STRIDE - INPUT_BYTES) // 256)
 RUN_SECONDS = 20
-STACK_BYTES = 8192
 CU_LIMIT_STACK_SIZE = 0
 
 
@@ -35,8 +34,8 @@ class Driver:
         self.call("cuDeviceGet", byref(device), 0)
         self.call("cuDevicePrimaryCtxRetain", byref(context), device)
         self.call("cuCtxSetCurrent", context)
-        # Recursion in unoptimized code outgrows the default stack.
-        self.call("cuCtxSetLimit", CU_LIMIT_STACK_SIZE, c_size_t(STACK_BYTES))
+        self.is_simulator = "ptxopt-sim" in library
+        self.call("cuCtxSetLimit", CU_LIMIT_STACK_SIZE, c_size_t(AMPLE_STACK_BYTES))
 
     def call(self, function: str, *arguments: object) -> None:
         if status := getattr(self.driver, function)(*arguments):
@@ -50,7 +49,9 @@ class Driver:
         values = [c_uint64(address), memory, memory, c_uint32(narrow), c_uint64(wide)]
         pointers = (c_void_p * len(values))(*map(ctypes.addressof, values))
         shape = (launch.blocks, 1, 1, launch.threads, 1, 1)
-        self.call("cuLaunchKernel", kernel, *shape, 0, None, pointers, None)
+        if self.is_simulator:
+            self.call("cuCtxSetLimit", CU_LIMIT_STACK_SIZE, c_size_t(launch.stack))
+        self.call("cuLaunchKernel", kernel, *shape, launch.dynamic_shared, None, pointers, None)
 
     def run(self, cubin: bytes, launches: list[Launch]) -> list[bytes]:
         """The memory that each program leaves."""

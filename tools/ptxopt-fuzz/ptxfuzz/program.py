@@ -17,6 +17,8 @@ SCRATCH_BYTES = 64
 SLICE_BYTES = 384
 COUNTERS_OFFSET = WARPGROUP_THREADS * SLICE_BYTES
 MEMORY_BYTES = COUNTERS_OFFSET + 64
+# Recursion in unoptimized code outgrows the default stack.
+AMPLE_STACK_BYTES = 8192
 
 NAME = re.compile(r"%?\w+")
 
@@ -70,10 +72,13 @@ class Launch:
     # The contents of the input buffer, and the two scalar arguments.
     data: bytes
     scalars: tuple[int, int]
+    dynamic_shared: int = 0
+    # The limit of the stack on the simulator. A GPU does not report an overflow.
+    stack: int = AMPLE_STACK_BYTES
 
     @property
     def blocks(self) -> int:
-        return 1 if self.threads == WARPGROUP_THREADS else 2
+        return 1 if self.threads >= WARPGROUP_THREADS else 2
 
 
 @dataclass

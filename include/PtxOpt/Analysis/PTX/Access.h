@@ -3,7 +3,7 @@
 #ifndef PTXOPT_ANALYSIS_PTX_ACCESS_H
 #define PTXOPT_ANALYSIS_PTX_ACCESS_H
 
-#include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Analysis/PTX/ValueFacts.h"
 
 namespace ptxopt::ptx {
 
@@ -26,9 +26,32 @@ IndexedVariable matchIndexedVariable(Value base);
 /// Whether `inst` may touch memory of `space`, which is `Mod::None` for any.
 bool mayTouch(Inst inst, Mod space);
 
-/// Whether `other` may touch a byte of the plain `access`, given that a value
-/// is the same to both. Two pointer parameters may alias.
-bool mayAlias(Inst access, Inst other, const SymbolTable &symbols);
+/// Which accesses of one function may touch the same bytes. An address can
+/// leave the variable that it was computed from, so it counts as staying inside
+/// only where the range of its index proves that.
+class AliasAnalysis {
+public:
+  AliasAnalysis(FuncOp function, const SymbolTable &symbols)
+      : function(function), symbols(symbols) {}
+
+  /// Whether `bytes` at `base + offset` lie within the variable in `base`.
+  bool staysInVariable(Value base, int64_t offset, unsigned bytes);
+  /// Whether `other` may touch a byte of the plain `access`, given that a value
+  /// is the same to both. Two pointer parameters may alias.
+  bool mayAlias(Inst access, Inst other);
+
+  /// Computed when first asked for.
+  const ValueFacts &getFacts();
+  /// To be called between freeing a value and making a new one.
+  void forgetFacts() { facts.reset(); }
+
+private:
+  bool areDistinctVariables(Value first, Value second) const;
+
+  FuncOp function;
+  const SymbolTable &symbols;
+  std::optional<ValueFacts> facts;
+};
 
 } // namespace ptxopt::ptx
 

@@ -10,7 +10,8 @@ def ConvertPTXToSASS : Pass<"convert-ptx-to-sass", "::mlir::ModuleOp"> {
   let dependentDialects = ["::ptxopt::sass::SASSDialect"];
   let options = [
     Option<"relocatable", "relocatable", "bool", "false",
-           "Leave the places of shared and constant variables to the linker">
+           "Leave the places of shared and constant variables to the linker">,
+    Option<"debug", "debug", "bool", "false", "Drop `setmaxnreg`, as ptxas -g does">
   ];
 }
 

@@ -33,6 +33,7 @@ def Abs : Unary<"abs", "Absolute value", signForms>;
 def Neg : Unary<"neg", "Negation", signForms>;
 def Min : Binary<"min", "Minimum", extremeForms, [Commutative]>;
 def Max : Binary<"max", "Maximum", extremeForms, [Commutative]>;
+def Clmad : Ternary<"clmad", "Carry-less product, exclusive-or `c`", ["lo|hi u64"]>;
 def Dp4a : Ternary<"dp4a", "Dot product of bytes plus `c`", ["$Int32 $Int32"]>;
 def Dp2a : Ternary<"dp2a", "Dot product of halves and bytes plus `c`",
                    ["lo|hi $Int32 $Int32"]>;
@@ -60,8 +61,8 @@ def Copysign : Binary<"copysign", "`b` with the sign of `a`", ["f32|f64"]>;
 def Rcp : Unary<"rcp", "Reciprocal", roundedForms # ["approx ftz f64"]>;
 def Sqrt : Unary<"sqrt", "Square root", roundedForms>;
 def Rsqrt : Unary<"rsqrt", "Reciprocal square root", ["approx ftz? f32|f64"]>;
-def Sin : Unary<"sin", "Sine", ["approx ftz? f32"]>;
-def Cos : Unary<"cos", "Cosine", ["approx ftz? f32"]>;
+def Sin : Unary<"sin", "Sine; `.2pi` takes turns", ["approx ftz? f32", "approx ftz 2pi f32"]>;
+def Cos : Unary<"cos", "Cosine", ["approx ftz? f32", "approx ftz 2pi f32"]>;
 def Lg2 : Unary<"lg2", "Logarithm to base 2", ["approx ftz? f32"]>;
 def Ex2 : Unary<"ex2", "Power of 2",
                 ["approx ftz? f32", "approx $FP16", "approx ftz $BF16"]>;

@@ -28,14 +28,16 @@ def ToCluster : Groups<"shared::cluster shared $Complete">;
 def BulkReduction : Keywords<"$Logic|add|inc|dec|min|max">;
 def Dimensions : Keywords<"1d|2d|3d|4d|5d">;
 def CpAsyncBulk : Action<"cp.async.bulk", "Starts a bulk copy",
-                         ["$ToShared", "$ToGlobal", "$ToCluster"],
+                         ["$ToShared", "$ToGlobal", "$ToCluster"] #
+                         !foreach(way, ["$ToShared", "$ToGlobal", "$ToCluster"],
+                                  "relaxed $Scope " # way # " b128"),
                          (ins Address:$to, Address:$from, B32:$size,
                               Completion:$mbarrier, Multicast:$mask,
                               CachePolicy:$policy), copies>;
 def CpReduceAsyncBulk
     : Action<"cp.reduce.async.bulk", "Starts a bulk reduction",
-             ["$ToCluster $BulkReduction b32|b64|$WordTypes",
-              "$ToGlobal $BulkReduction noftz? b32|b64|$WordTypes|$CvtFloats"],
+             ["relaxed? $Scope? $ToCluster $BulkReduction b32|b64|$WordTypes",
+              "relaxed? $Scope? $ToGlobal $BulkReduction noftz? b32|b64|$WordTypes|$CvtFloats"],
              (ins Address:$to, Address:$from, B32:$size, Completion:$mbarrier,
                   CachePolicy:$policy), copies>;
 def CpAsyncBulkPrefetch
@@ -70,7 +72,8 @@ def CpAsyncBulkWaitGroup
              ["read?"], (ins Imm<>:$pending), waits>;
 
 def StAsync : Action<"st.async", "Starts a store to another block",
-                     ["cluster? shared::cluster? $Complete v2|v4? b32|b64|$WordTypes|f32|f64"],
+                     ["cluster? shared::cluster? $Complete v2|v4? b32|b64|$WordTypes|f32|f64",
+                      "cluster? shared::cluster? $Complete b128"],
                      (ins Address:$a, Vec<T>:$b, Address:$mbarrier), copies>;
 def RedAsync : Action<"red.async", "Starts a reduction in another block",
                       ["relaxed cluster shared::cluster? $Complete $BulkReduction b32|$WordTypes"],
@@ -89,8 +92,13 @@ def TensormapCpFenceproxy
              ["global shared tensormap::generic release $Scope sync aligned"],
              (ins Address:$to, Address:$from, Imm<>:$size), waits # [Convergent]>;
 
-def MbarrierInit : Action<"mbarrier.init", "Sets up an mbarrier", ["shared? b64"],
+def MbarrierInit : Action<"mbarrier.init", "Sets up an mbarrier",
+                          ["layout::v1? shared? b64"],
                           (ins Address:$a, B32:$count), [Writes, Volatile]>;
+def MbarrierCheckLayout
+    : Inst<"mbarrier.check_layout", "Whether an mbarrier was set up with this layout",
+           ["layout::v1? shared? b64"], (outs Pred:$matches), (ins Address:$a),
+           [Reads, Volatile]>;
 def MbarrierInval : Action<"mbarrier.inval", "Ends an mbarrier's life",
                            ["shared? b64"], (ins Address:$a), [Writes, Volatile]>;
 class Transaction<string name, string text>

@@ -35,7 +35,8 @@ def MmaSp : Inst<"mma.sp", "The same with a sparse `a`", Aligned<[
                  (outs Fragment:$d), !con(factors, metadata), [Convergent]>;
 
 defvar matrices = Aligned<["m8n8 x1|x2|x4 trans? shared? b16"]>.all;
-def Ldmatrix : Inst<"ldmatrix", "Loads 8x8 matrices", matrices,
+def Ldmatrix : Inst<"ldmatrix", "Loads 8x8 matrices, or 8x16 ones of 4-bit numbers",
+                    matrices # Aligned<["m8n16 x1|x2|x4 shared? s8 s4"]>.all,
                     (outs Fragment:$d), (ins Address:$a), [Reads, Convergent]>;
 def Stmatrix : Action<"stmatrix", "Stores 8x8 matrices", matrices,
                       (ins Address:$a, Fragment:$b), [Writes, Convergent]>;

@@ -24,7 +24,8 @@ def St : Action<"st", "Stores",
 
 defvar reductions = ["$Logic b32|b64", "inc|dec u32", "add $Int32|u64|f32|f64",
                      "min|max $WordTypes", "add noftz $FP16|$BF16",
-                     "add v2|v4 f32", "add|min|max noftz $Vector f16|bf16",
+                     "add v2|v4 f32", "add noftz v2|v4? f32",
+                     "add|min|max noftz $Vector f16|bf16",
                      "add|min|max noftz v2|v4 f16x2|bf16x2"];
 def AtomicPlace : Groups<"$Scope? global|$SharedSpaces? L2::cache_hint?">;
 def Atom : Inst<"atom", "Updates memory atomically and gives the old value",

@@ -68,10 +68,11 @@ def PTX_FuncOp : PTX_Op<"func", [IsolatedFromAbove, Symbol]> {
 }
 
 def PTX_GlobalOp : PTX_Op<"global", [Symbol]> {
-  let summary = "A variable in global, constant or shared memory";
+  let summary = "A variable outside any frame";
   let description = [{
-    `space` is `global`, `const` or `shared`. Variables that PTX declares within
-    a function are here too, under names made unique. `data` holds the first
+    `space` is `global`, `const`, `shared` or `local`. Variables that PTX declares
+    within a function are here too, under names made unique; a shared one names
+    that function in `declared_in`, which decides its place. `data` holds the first
     bytes and the rest is zero. Each of `relocations` is a dictionary
     `{at, symbol, addend}`, with `generic` for a generic address, and puts an
     8-byte address at byte `at`. With `byte`, it puts only that byte of it.
@@ -82,7 +83,9 @@ def PTX_GlobalOp : PTX_Op<"global", [Symbol]> {
     unnormalized coordinates; -1 leaves one open.
 
     `linkage` is `visible`, `weak` or `extern`; absent for a local symbol.
-    Dynamic shared memory is an `extern` variable of size 0.
+    Dynamic shared memory is an `extern` variable of size 0. A `scratch` variable
+    is shared memory that the compiler has added: it lies behind the launch's
+    dynamic bytes, where the user's code cannot reach it.
   }];
   let arguments = (ins
     SymbolNameAttr:$sym_name,
@@ -91,6 +94,8 @@ def PTX_GlobalOp : PTX_Op<"global", [Symbol]> {
     I32Attr:$alignment,
     OptionalAttr<StrAttr>:$linkage,
     UnitAttr:$managed,
+    OptionalAttr<StrAttr>:$declared_in,
+    UnitAttr:$scratch,
     OptionalAttr<DenseI8ArrayAttr>:$data,
     OptionalAttr<DictArrayAttr>:$relocations);
   let assemblyFormat = "$sym_name attr-dict";

@@ -25,7 +25,7 @@ def Fence : Action<"fence", "Orders memory accesses",
                     "release sync_restrict::shared::cta cluster"], (ins), fences>;
 def FenceProxy
     : Action<"fence.proxy", "Orders accesses through different proxies",
-             ["alias", "async global|$SharedSpaces?",
+             ["alias", "alias acquire|release sys", "async global|$SharedSpaces?",
               "tensormap::generic release|acquire $Scope",
               "async::generic acquire sync_restrict::shared::cluster cluster",
               "async::generic release sync_restrict::shared::cta cluster"],

@@ -101,10 +101,34 @@ struct InstSpec {
   bool unlikely = false;
 };
 
+/// What an access is known to stay within. The numbers below these are for the
+/// user's variables, and 0 is for an access of which nothing is known.
+enum MemoryObject : uint16_t {
+  /// Some variable of the user's, or their dynamic shared memory.
+  UserObject = 0xfffb,
+  /// Unknown, and also reaching what other lanes access at this instruction.
+  AllLanesObject,
+  /// A local array that has moved to shared memory.
+  ScratchObject,
+  /// The words that the caller passed on the stack, or the sum that gives their
+  /// address. Its offset leaves out the frame until calls are lowered.
+  CallerWordsObject,
+  /// Spill slots, which no other access reaches.
+  SpillObject,
+};
+
+/// Whether accesses to these two objects may touch the same bytes.
+inline bool mayOverlap(uint16_t a, uint16_t b) {
+  auto [low, high] = std::minmax(a, b);
+  if (low == high || high == SpillObject)
+    return low == high;
+  return !low || low == AllLanesObject || high == AllLanesObject ||
+         high == UserObject;
+}
+
 struct InstProperties {
   Instruction instruction;
-  /// The variable or spill slot that an access stays within, or 0 if unknown.
-  /// Accesses to different objects never overlap.
+  /// A `MemoryObject`, or the number of a variable.
   uint16_t object = 0;
   uint8_t numTied = 0;
   /// On a guarded terminator: the guard is almost never true.

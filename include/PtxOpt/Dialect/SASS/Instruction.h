@@ -43,18 +43,18 @@ struct Operand {
 
   Kind kind = Kind::None;
   RegisterFile file = RegisterFile::General;
-  uint8_t width = 0;
+  uint16_t width = 0;
   uint8_t flags = 0;
   Swizzle swizzle = Swizzle::None;
   uint8_t bank = 0;
-  uint16_t reserved = 0;
+  uint8_t reserved = 0;
   uint32_t value = 0;
 
   static constexpr Operand reg(RegisterFile file, unsigned number,
                                unsigned width = 1) {
     return {.kind = Kind::Register,
             .file = file,
-            .width = uint8_t(width),
+            .width = uint16_t(width),
             .value = number};
   }
   static constexpr Operand zero(RegisterFile file = RegisterFile::General) {

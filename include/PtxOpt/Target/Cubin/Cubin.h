@@ -15,6 +15,7 @@
 #include "llvm/Support/Error.h"
 
 #include <array>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -39,6 +40,8 @@ enum class Linkage : uint8_t { Local, Visible, Weak };
 /// Puts the address of `symbol`, plus `addend`, at `offset`.
 struct Relocation {
   enum Kind : uint32_t {
+    /// Four bytes: a place in a section of debugging data.
+    SectionOffset = 1,
     /// Eight bytes. That of a constant is its offset in the bank, which only
     /// nvlink resolves.
     Address = 2,
@@ -48,11 +51,18 @@ struct Relocation {
     /// One half of the address, as the immediate of the word at `offset`.
     LowImmediate = 56,
     HighImmediate = 57,
+    /// The same for a `KernelHandle` and a `UnifiedAddress`; the next number is
+    /// for the high half.
+    LowKernelHandle = 62,
+    HighKernelHandle = 63,
+    LowUnifiedAddress = 112,
     /// The target of the `CALL.ABS` at `offset`.
     CallTarget = 75,
-    /// Only in objects: the place of a shared variable, as an immediate, and a
-    /// whole `c[bank][offset]` operand. Only a load's offset counts bytes.
+    /// Only in objects: the place of a shared or constant variable, as an
+    /// immediate, and a whole `c[bank][offset]` operand. Only a load's offset
+    /// counts bytes.
     SharedImmediate = 55,
+    ConstantImmediate = 59,
     ConstantOperand = 64,
     LoadedConstant = 66,
     /// One of `Cubin::descriptorSizes`, as an immediate.
@@ -200,6 +210,10 @@ struct IndirectBranch {
 /// The source of the code from `offset` on; `file` indexes `Cubin::files`.
 struct SourceLine {
   uint32_t offset, file, line, column;
+  /// For inlined code: the row of its call site, counting from 1, and the name
+  /// of the function that was called there.
+  uint32_t caller = 0;
+  std::string callee;
 
   bool operator==(const SourceLine &) const = default;
 };
@@ -225,8 +239,12 @@ struct Function {
   /// The functions that it calls by name, and whether it calls by address.
   std::vector<std::string> callees;
   bool callsIndirectly = false;
-  /// The offsets of its calls by address. Written but not read back.
+  /// The offsets of its calls by address, and their prototypes. Written but not
+  /// read back.
   std::vector<uint32_t> indirectCalls;
+  std::vector<std::string> indirectPrototypes;
+  /// Its other names. Written but not read back.
+  std::vector<std::pair<std::string, Linkage>> aliases;
   /// Whether it only stands for its one callee in the table of unified
   /// functions.
   bool isStub = false;
@@ -266,6 +284,8 @@ struct Cubin {
   Format format = Format::Cuda13;
   /// For sm_90a rather than sm_90.
   bool isArchSpecific = false;
+  /// The `.target` of the PTX. Libraries pick their algorithms by it.
+  uint32_t virtualSM = 90;
   /// An object for nvlink rather than for the driver.
   bool isRelocatable = false;
 
@@ -277,6 +297,8 @@ struct Cubin {
   std::vector<std::string> externFunctions;
   /// The functions, defined or not, that an indirect call may reach.
   std::vector<std::string> addressTaken;
+  /// Their prototypes, where those are known. Written but not read back.
+  std::map<std::string, std::string> prototypes;
   /// The kernels, defined or not, that device code may launch. Written but not
   /// read back.
   std::vector<std::string> launchedKernels;

@@ -10,7 +10,7 @@
 namespace ptxopt::ptx {
 
 /// The newest version of PTX that is understood, times ten.
-inline constexpr unsigned newestVersion = 90;
+inline constexpr unsigned newestVersion = 95;
 
 struct ImportOptions {
   /// Whether sm_90a is the target. If unset, the file's `.target` decides.

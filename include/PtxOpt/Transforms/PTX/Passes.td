@@ -9,7 +9,7 @@ def Inline : ModulePass<"ptx-inline"> {
   let summary = "Inline calls and drop unused functions";
   let options = [
     Option<"keepVisible", "keep-visible", "bool", "false",
-           "Keep the functions that other modules may call">,
+           "The module is an object: others may call or replace its functions">,
     Option<"maxGrowth", "max-growth", "unsigned", "8000",
            "The most instructions that the copies of one function may add">];
 }
@@ -45,6 +45,9 @@ def PromoteLocals : FunctionPass<"ptx-promote-locals"> {
 
 def MergeAccesses : ModulePass<"ptx-merge-accesses"> {
   let summary = "Drop repeated loads, and join adjacent accesses into vectors";
+  let options = [
+    Option<"relocatable", "relocatable", "bool", "false",
+           "The linker decides where shared variables lie">];
 }
 
 def HoistInvariants : FunctionPass<"ptx-hoist-invariants"> {

@@ -1,9 +1,12 @@
 ptxopt_library(PtxOptSASSControlFlow
   Branches.cpp
+  ClassifyCalls.cpp
+  FindWaitingKernels.cpp
   IfConvert.cpp
   LayOutBlocks.cpp
   LocalizeUniformValues.cpp
   LowerCollectives.cpp
+  MarkColdPaths.cpp
   PlaceConvergenceBarriers.cpp
   PrintUniformity.cpp
   SerializeLanes.cpp
@@ -12,4 +15,4 @@ ptxopt_library(PtxOptSASSControlFlow
   UniformPressure.cpp
   UseUniformRegisters.cpp
   WarpSyncs.cpp
-  LINK PtxOptUniformity PtxOptTransformUtils)
+  LINK PtxOptCallGraph PtxOptUniformity PtxOptTransformUtils)

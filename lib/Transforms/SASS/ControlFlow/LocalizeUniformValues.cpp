@@ -1,7 +1,7 @@
 //===- LocalizeUniformValues.cpp - Keep `ur` values within their blocks ---===//
 //
 // A uniform register belongs to the whole warp. What one group of lanes writes
-// to it lasts only until another group runs, and a callee keeps none. Values
+// to it lasts only until another group runs, and a callee keeps few. Values
 // that would have to last longer are made again in the blocks that use them, or
 // travel there in the lanes' own registers.
 //

@@ -4,6 +4,8 @@
 //
 // - `bssy`, `bsync` and `break` around each region of `Joins` in which lanes
 //   part, with the attribute `converges` where the warp is then surely whole;
+// - `converges` on each quiet call that the whole warp makes;
+// - one `return`, and before it the barriers of the caller as they were;
 // - `yield` before each read that a loop may repeat until a lane that is not
 //   running has made progress;
 // - only the `warpsync`s that are needed (see WarpSyncs.cpp);
@@ -14,6 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "WarpSyncs.h"
@@ -27,27 +30,24 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 namespace {
-/// The convergence barriers that a function may use. In ptxas's calling
-/// convention, read from its output, a callee is free to change those below 6.
+/// The convergence barriers that a function may use.
 struct BarrierRange {
-  static constexpr unsigned numBarriers = 16, firstPreserved = 6;
-
   explicit BarrierRange(FuncOp function);
   unsigned getMaxDepth() const { return spare - first; }
 
   unsigned first = 0;
   /// One past those for regions.
-  unsigned spare = numBarriers - 1;
+  unsigned spare = lastBarrier;
   bool survivesCalls = true;
 };
 } // namespace
 
 BarrierRange::BarrierRange(FuncOp function) {
   if (!function.getKernel()) {
-    spare = firstPreserved - 1;
+    spare = firstPreservedBarrier - 1;
     survivesCalls = false;
   } else if (llvm::any_of(function.getBody(), hasCall)) {
-    first = firstPreserved;
+    first = firstPreservedBarrier;
   }
 }
 
@@ -62,6 +62,29 @@ static void funnel(ArrayRef<BlockOperand *> edges) {
   createBranch(builder, location, target, middle->getArguments());
   for (BlockOperand *edge : edges)
     edge->set(middle);
+}
+
+/// Lanes can only meet on their way out if they all take the same one.
+static void mergeReturns(Region &body) {
+  SmallVector<Inst> returns;
+  for (Block &block : body)
+    if (Inst last = getTerminator(&block);
+        last.is(Opcode::RETURN) && !last.isGuarded())
+      returns.push_back(last);
+  if (returns.size() < 2)
+    return;
+  Location location = returns.back().getLoc();
+  OpBuilder builder(location.getContext());
+  TypeRange types = returns.back()->getOperandTypes();
+  Block *end = builder.createBlock(
+      &body, body.end(), types, SmallVector<Location>(types.size(), location));
+  Inst::create(builder, location,
+               {Opcode::RETURN, {}, Source(ValueRange(end->getArguments()))});
+  for (Inst each : returns) {
+    builder.setInsertionPoint(each);
+    createBranch(builder, each.getLoc(), end, each->getOperands());
+    each.erase();
+  }
 }
 
 /// Gives each reducible loop a preheader and a single back edge.
@@ -86,25 +109,16 @@ static void simplifyLoops(Region &body) {
 }
 
 /// The convergence barrier of each region, or an empty operand.
-static SmallVector<Operand> numberBarriers(const ControlFlow &flow,
-                                           const Joins &joins,
+static SmallVector<Operand> numberBarriers(const Joins &joins,
                                            const Uniformity &uniformity,
                                            const BarrierRange &range) {
   size_t count = joins.getRegions().size();
-  BitVector isClobbered(count);
-  if (!range.survivesCalls)
-    for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
-      if (hasCall(*block))
-        for (const JoinRegion *region = joins.getRegionAround(index); region;
-             region = region->parent)
-          isClobbered.set(region->index);
-
   SmallVector<Operand> barriers(count);
   SmallVector<unsigned> nextInside(count);
   for (const JoinRegion &region : joins.getRegions()) {
     unsigned next =
         region.parent ? nextInside[region.parent->index] : range.first;
-    if (uniformity.needsBarrier(region) && !isClobbered[region.index])
+    if (uniformity.needsBarrier(region))
       barriers[region.index] = Operand::immediate(next++);
     nextInside[region.index] = next;
   }
@@ -159,6 +173,43 @@ static bool dropBusyBarriers(const ControlFlow &flow, const Joins &joins,
   return dropped;
 }
 
+/// In a device function, a region with a call needs a barrier that the callee
+/// keeps. The function's own caller counts on those too, so they are saved.
+static void usePreservedBarriers(const ControlFlow &flow, const Joins &joins,
+                                 MutableArrayRef<Operand> barriers) {
+  llvm::SmallSetVector<uint32_t, 4> used;
+  for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
+    for (const JoinRegion *region =
+             hasCall(*block) ? joins.getRegionAround(index) : nullptr;
+         region; region = region->parent)
+      if (Operand &barrier = barriers[region->index];
+          !barrier.isNone() && barrier.value < firstPreservedBarrier)
+        used.insert(barrier.value += firstPreservedBarrier);
+  for (uint32_t barrier : used) {
+    Value saved = getBuilderBefore(&flow.getBlock(0)->front())
+                      .emit({Opcode::BMOV_SAVE, Mod::CLEAR,
+                             Source(Operand::immediate(barrier))})
+                      ->getResult(0);
+    for (Block *block : flow.getBlocks())
+      if (Inst last = getTerminator(block); last.is(Opcode::RETURN))
+        getBuilderBefore(last).emit(
+            {Opcode::BMOV_RESTORE, {}, {Operand::immediate(barrier), saved}});
+  }
+}
+
+static void markConvergingCalls(const ControlFlow &flow,
+                                const Uniformity &uniformity) {
+  for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
+    bool converged = uniformity.isConvergedOnEntry(index);
+    for (Inst inst : getInsts(*block)) {
+      converged = uniformity.isConvergedAfter(inst, converged);
+      if (converged && inst.is(Opcode::INVOKE))
+        inst->setDiscardableAttr(convergesAttrName,
+                                 UnitAttr::get(inst.getContext()));
+    }
+  }
+}
+
 static void insertBreaks(const ControlFlow &flow, const Joins &joins,
                          ArrayRef<Operand> barriers) {
   for (auto [from, block] : llvm::enumerate(flow.getBlocks()))
@@ -178,10 +229,11 @@ static void insertBreaks(const ControlFlow &flow, const Joins &joins,
 static void insertBarriers(const ControlFlow &flow, const Joins &joins,
                            const Uniformity &uniformity,
                            const BarrierRange &range, LabelSupply &labels) {
-  SmallVector<Operand> barriers =
-      numberBarriers(flow, joins, uniformity, range);
+  SmallVector<Operand> barriers = numberBarriers(joins, uniformity, range);
   while (dropBusyBarriers(flow, joins, uniformity, barriers))
     ;
+  if (!range.survivesCalls)
+    usePreservedBarriers(flow, joins, barriers);
   for (const JoinRegion &region : joins.getRegions()) {
     Operand barrier = barriers[region.index];
     if (barrier.isNone())
@@ -249,6 +301,7 @@ struct PlaceConvergenceBarriers
       return;
     Region &body = function.getBody();
     removeUnreachableBlocks(body);
+    mergeReturns(body);
     simplifyLoops(body);
 
     BarrierRange range(function);
@@ -261,6 +314,8 @@ struct PlaceConvergenceBarriers
       uniformity.emplace(function, flow, &joins);
     while (!syncs.plan(flow, *uniformity));
 
+    if (range.first)
+      markConvergingCalls(flow, *uniformity);
     insertBarriers(flow, joins, *uniformity, range, labels);
     insertYields(*uniformity);
     syncs.lower(labels, range.spare);

@@ -131,6 +131,7 @@ private:
 
   const ControlFlow &flow;
   const Uniformity &uniformity;
+  /// Whether there are calls, and no uniform register that they keep.
   bool calls = false;
   std::deque<Node> nodes;
   DenseMap<Value, Node *> nodeOfValue;
@@ -347,9 +348,10 @@ void Chooser::reserveRegisters() {
 }
 
 SmallVector<UniformValue> Chooser::run() {
+  bool isKernel = cast<FuncOp>(flow.getBlock(0)->getParentOp()).getKernel();
   for (Block *block : flow.getBlocks())
     for (Inst inst : getInsts(*block)) {
-      calls |= inst.is(Opcode::INVOKE);
+      calls |= inst.is(Opcode::INVOKE) && !isKernel;
       if (inst.is(Opcode::R2UR) && !inst.isGuarded())
         transfers.push_back(inst);
     }

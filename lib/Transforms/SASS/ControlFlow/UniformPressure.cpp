@@ -8,6 +8,8 @@ using namespace ptxopt::sass;
 // Of 63 and 7. The rest are for constants, for copies into aligned tuples and
 // for the scheduler.
 static constexpr unsigned maxLiveRegisters = 36;
+/// A caller and its callee have about half of the file each.
+static constexpr unsigned maxLiveAroundCalls = 16;
 static constexpr unsigned maxLivePredicates = 4;
 
 UniformPressure::UniformPressure(const ControlFlow &flow,
@@ -15,16 +17,19 @@ UniformPressure::UniformPressure(const ControlFlow &flow,
     : flow(flow) {
   SmallVector<Value> existing;
   unsigned size = 0;
+  bool sharesFile = !cast<FuncOp>(flow.getBlock(0)->getParentOp()).getKernel();
   for (Block *block : flow.getBlocks()) {
     blockStarts.push_back(size);
     for (Operation &op : *block) {
       positions[&op] = size++;
+      sharesFile |= Inst(&op).is(Opcode::INVOKE);
       llvm::copy_if(op.getResults(), std::back_inserter(existing),
                     [](Value value) { return isUniformFile(getFile(value)); });
     }
   }
   blockStarts.push_back(size);
-  registers = {maxLiveRegisters, std::vector<unsigned>(size), BitVector(size)};
+  registers = {sharesFile ? maxLiveAroundCalls : maxLiveRegisters,
+               std::vector<unsigned>(size), BitVector(size)};
   predicates = {maxLivePredicates, registers.counts, registers.isFull};
   findSharedStretches(uniformity);
   for (Value value : existing)

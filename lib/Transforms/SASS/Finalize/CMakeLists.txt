@@ -3,6 +3,7 @@ ptxopt_library(PtxOptFinalize
   BalancePipes.cpp
   CheckAllocation.cpp
   Hazards.cpp
+  IsolateAddresses.cpp
   LowerCalls.cpp
   LowerCopies.cpp
   Moves.cpp
@@ -10,4 +11,4 @@ ptxopt_library(PtxOptFinalize
   PlaceWaits.cpp
   ScheduleAllocated.cpp
   SetControlBits.cpp
-  LINK PtxOptControlFlow PtxOptLatency PtxOptSASSDialect)
+  LINK PtxOptUniformity PtxOptControlFlow PtxOptLatency PtxOptSASSDialect)

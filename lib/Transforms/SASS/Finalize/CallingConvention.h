@@ -5,27 +5,20 @@
 // caller's stack. The return address is in R20 and R21. From R1 up, a frame
 // holds:
 //
-//   locals and spills | saved registers | the words passed by the caller
+//   locals and spills | saved around calls | saved for the caller | arguments
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef PTXOPT_TRANSFORMS_SASS_FINALIZE_CALLINGCONVENTION_H
 #define PTXOPT_TRANSFORMS_SASS_FINALIZE_CALLINGCONVENTION_H
 
-#include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Support/ABI.h"
 
 namespace ptxopt::sass {
 
-inline constexpr unsigned firstArgumentRegister = 4;
-inline constexpr unsigned returnAddressRegister = 20;
-
 /// On an `invoke`: how much of the stack below R1 holds its words.
 inline constexpr StringLiteral stackBytesKey = "stack_bytes";
-/// Marks an access to the words passed by the caller, or the sum that gives
-/// their address. Its offset leaves out the frame, whose size is not known
-/// before allocation.
-inline constexpr uint16_t callerWordsObject = 0xfffe;
 
 inline InstSpec loadFromStack(int offset) {
   return {Opcode::LDL,

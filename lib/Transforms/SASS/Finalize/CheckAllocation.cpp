@@ -15,6 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/ControlFlow.h"
+#include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetOperations.h"
@@ -192,13 +193,30 @@ static std::optional<Place> getOrigin(Inst inst, unsigned index) {
   }
 }
 
+static void forgetClobbered(Inst invoke, State &state) {
+  RegisterSet clobbered = getClobberedRegisters(invoke);
+  auto saves = invoke->getAttrOfType<ArrayAttr>(savesAttrName);
+  auto isLost = [&](RegisterFile file, unsigned number) {
+    if (file == RegisterFile::Uniform)
+      return number < firstPreservedUniformRegister;
+    if (file == RegisterFile::General ? !clobbered[number]
+                                      : invoke->hasAttr(noReturnAttrName))
+      return false;
+    return !saves ||
+           !llvm::is_contained(saves, TypeAttr::get(RegisterType::get(
+                                          invoke.getContext(), file, number)));
+  };
+  for (auto &[place, names] : state.contents)
+    if (place.first < unsigned(RegisterFile::Spill) &&
+        isLost(RegisterFile(place.first), place.second))
+      names.clear();
+}
+
 void Checker::execute(Inst inst, State &state) {
   if (inst.is(Opcode::UNDEF))
     return;
   if (inst.is(Opcode::INVOKE))
-    for (auto &[place, names] : state.contents)
-      if (place.first < unsigned(RegisterFile::Spill))
-        names.clear();
+    forgetClobbered(inst, state);
 
   ArrayRef<int> recorded = getNote(inst, writesKey);
   bool isAdded = recorded.empty() && getNote(inst, readsKey).empty();

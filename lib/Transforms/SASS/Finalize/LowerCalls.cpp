@@ -1,7 +1,8 @@
 //===- LowerCalls.cpp - Stack frames and the calling convention -----------===//
 //
-// Needs physical registers, no copies, and nothing in a register across a call.
-// Leaves no `invoke`, `return` or entry argument, and the final `frame_bytes`.
+// Needs physical registers, no copies, and on each call the registers it
+// `saves`. Leaves no `invoke`, `return` or entry argument, and the final
+// `frame_bytes`.
 //
 // Needs `sass-pass-on-stack` to have run. Linear in the number of instructions.
 //
@@ -10,9 +11,9 @@
 #include "CallingConvention.h"
 #include "Hazards.h"
 #include "Moves.h"
+#include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
-
-#include <bitset>
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_LOWERCALLS
@@ -22,18 +23,8 @@ namespace ptxopt::sass {
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-/// Where the target of an indirect call waits.
-static constexpr unsigned targetRegister = 16;
-static constexpr Operand initialStackPointer = Operand::constant(0, 0x28);
-
-static bool isPreservedByCallee(unsigned number) {
-  return number == 2 || (number >= 16 && number < 32) ||
-         (number >= 32 && number % 8 >= 4);
-}
-
-/// ptxas's code counts on these across a call.
-static constexpr unsigned firstPreservedUniformRegister = 36;
-/// Holds nothing at a function's entry or return.
+/// Holds nothing at a function's entry or return, or once a call's words are
+/// sent.
 static constexpr unsigned scratchRegister = 0;
 
 namespace {
@@ -50,6 +41,8 @@ private:
   void send(MoveBuilder &builder, ValueRange words,
             SmallVectorImpl<Value> *target = nullptr);
   void receive(MoveBuilder &builder, ValueRange words);
+  void save(MoveBuilder &builder, Inst invoke, RegisterFile file);
+  void restore(MoveBuilder &builder, Inst invoke, RegisterFile file);
   void lowerArguments(Inst invoke);
   void lowerResults(Inst invoke);
   void lowerEntry();
@@ -59,10 +52,10 @@ private:
   SmallVector<Inst> invokes, returns, callerAccesses;
   /// Found first, since a word that is passed on in place loses its use.
   DenseSet<Value> unused;
-  std::bitset<256> written, writtenUniform;
+  RegisterSet written, writtenUniform;
   unsigned nextLabel = 0;
   SmallVector<RegisterType> savedRegisters;
-  unsigned savedOffset = 0, frameBytes = 0;
+  unsigned callSavesOffset = 0, savedOffset = 0, frameBytes = 0;
 };
 
 struct LowerCalls : sass::impl::LowerCallsBase<LowerCalls> {
@@ -98,6 +91,15 @@ static unsigned getStackBytes(Inst invoke) {
   return bytes ? bytes.getInt() : 0;
 }
 
+static SmallVector<RegisterType> getSaves(Inst invoke) {
+  SmallVector<RegisterType> saves;
+  if (auto list = invoke->getAttrOfType<ArrayAttr>(savesAttrName))
+    for (auto entry : llvm::make_filter_range(list, llvm::IsaPred<TypeAttr>))
+      if (auto type = dyn_cast<RegisterType>(cast<TypeAttr>(entry).getValue()))
+        saves.push_back(type);
+  return saves;
+}
+
 RegisterType FrameLowering::getRegister(unsigned number,
                                         RegisterFile file) const {
   return RegisterType::get(function->getContext(), file, number);
@@ -125,7 +127,7 @@ void FrameLowering::scan() {
         invokes.push_back(inst);
       else if (inst.is(Opcode::RETURN))
         returns.push_back(inst);
-      else if (inst.getProperties().object == callerWordsObject)
+      else if (inst.getProperties().object == CallerWordsObject)
         callerAccesses.push_back(inst);
       else if (inst.is(Opcode::LABEL))
         nextLabel = std::max(nextLabel, inst.getSource(0).operand.value + 1);
@@ -145,7 +147,7 @@ void FrameLowering::chooseSavedRegisters(bool relocatable) {
   }
   for (unsigned number = 0; number != written.size(); ++number)
     if (written[number] &&
-        (relocatable ? isPreservedByCallee(number)
+        (relocatable ? isPreservedByABI(number)
                      : number / 2 == returnAddressRegister / 2))
       savedRegisters.push_back(getRegister(number));
   for (unsigned number = firstPreservedUniformRegister;
@@ -189,30 +191,75 @@ void FrameLowering::receive(MoveBuilder &builder, ValueRange words) {
     word.replaceAllUsesWith(value);
 }
 
+void FrameLowering::save(MoveBuilder &builder, Inst invoke, RegisterFile file) {
+  for (auto [index, saved] : llvm::enumerate(getSaves(invoke))) {
+    if (saved.getFile() != file)
+      continue;
+    Value word = builder.name(saved);
+    if (file == RegisterFile::Predicate)
+      word = builder
+                 .emit(MoveBuilder::getMove(word, RegisterFile::General),
+                       getRegister(scratchRegister))
+                 ->getResult(0);
+    builder.emit(storeToStack(word, callSavesOffset + 4 * index));
+  }
+}
+
+void FrameLowering::restore(MoveBuilder &builder, Inst invoke,
+                            RegisterFile file) {
+  for (auto [index, saved] : llvm::enumerate(getSaves(invoke))) {
+    if (saved.getFile() != file)
+      continue;
+    bool isPredicate = file == RegisterFile::Predicate;
+    Inst load =
+        builder.emit(loadFromStack(callSavesOffset + 4 * index),
+                     isPredicate ? getRegister(scratchRegister) : saved);
+    if (isPredicate)
+      builder.emit(MoveBuilder::getMove(load->getResult(0), file), saved);
+  }
+}
+
 void FrameLowering::lowerArguments(Inst invoke) {
   MoveBuilder builder(invoke);
+  save(builder, invoke, RegisterFile::General);
+  Source target = invoke.getSource(1);
+  send(builder, invoke.getSource(0).values, &target.values);
+  save(builder, invoke, RegisterFile::Predicate);
   if (auto cursor = function->getAttrOfType<IntegerAttr>(allocaCursorName))
     loadStackPointer(builder, cursor.getInt());
   moveStackPointer(builder, -getStackBytes(invoke));
-  Source target = invoke.getSource(1);
-  send(builder, invoke.getSource(0).values, &target.values);
 
   Operand label = Operand::label(nextLabel++);
+  Operand barrier = Operand::immediate(lastBarrier), rejoined;
+  if (invoke->hasAttr(convergesAttrName))
+    builder.emit(
+        {Opcode::BSSY, {}, {barrier, rejoined = Operand::label(nextLabel++)}});
   builder.emit({Opcode::LEPC, {}, {label}},
                {getRegister(returnAddressRegister),
                 getRegister(returnAddressRegister + 1)});
   Inst call = builder.emit({Opcode::CALL_ABS, {}, {target}});
-  call->setDiscardableAttrs(invoke->getDiscardableAttrDictionary());
-  call->removeDiscardableAttr(stackBytesKey);
+  for (StringRef name : {"callee", prototypeName})
+    if (Attribute value = invoke->getDiscardableAttr(name))
+      call->setDiscardableAttr(name, value);
   builder.emit({Opcode::LABEL, {}, {label}});
+  if (rejoined.isNone())
+    return;
+  builder.emit({Opcode::BSYNC, {}, {barrier}})
+      ->setDiscardableAttr(convergesAttrName, builder.getUnitAttr());
+  builder.emit({Opcode::LABEL, {}, {rejoined}});
 }
 
 void FrameLowering::lowerResults(Inst invoke) {
   MoveBuilder builder(invoke);
-  receive(builder, invoke->getResults());
   moveStackPointer(builder, getStackBytes(invoke));
   if (function->hasAttr(allocaCursorName))
     loadStackPointer(builder, 0);
+  restore(builder, invoke, RegisterFile::Predicate);
+  receive(builder, invoke->getResults());
+  restore(builder, invoke, RegisterFile::General);
+  // The paths that skip the call should not have to wait for these loads.
+  if (!getSaves(invoke).empty())
+    builder.emit(InstSpec(Opcode::DEPBAR));
   invoke.erase();
 }
 
@@ -238,7 +285,7 @@ void FrameLowering::lowerEntry() {
   Block &entry = function.getBody().front();
   MoveBuilder builder(&entry.front());
   if (function.getKernel() && (frameBytes || !invokes.empty())) {
-    InstSpec start(Opcode::MOV, {}, {initialStackPointer});
+    InstSpec start(Opcode::MOV, {}, {Operand::constant(0, bank0::stackTop)});
     start.instruction.dests[0] = Operand::stackPointer();
     builder.emit(start);
   }
@@ -258,9 +305,15 @@ void FrameLowering::lowerEntry() {
 void FrameLowering::run(bool relocatable) {
   scan();
   chooseSavedRegisters(relocatable);
-  savedOffset = llvm::alignTo(function.getFrameBytes(), 4);
-  frameBytes =
-      llvm::alignTo(savedOffset + 4 * savedRegisters.size(), stackAlignment);
+  savedOffset = callSavesOffset = llvm::alignTo(function.getFrameBytes(), 4);
+  for (Inst invoke : invokes)
+    savedOffset = std::max<unsigned>(
+        savedOffset, callSavesOffset + 4 * getSaves(invoke).size());
+  frameBytes = savedOffset + 4 * savedRegisters.size();
+  if (auto above = function->getAttrOfType<IntegerAttr>(moduleLocalsName))
+    frameBytes += above.getInt();
+  frameBytes = llvm::alignTo(
+      frameBytes, function.getKernel() ? stackAlignment : calleeStackAlignment);
 
   for (Inst access : callerAccesses)
     access.getInstruction()

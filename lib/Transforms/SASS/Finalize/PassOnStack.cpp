@@ -41,7 +41,7 @@ static void receive(Block &entry, bool isVariadic) {
       spec = {Opcode::IADD3,
               {},
               {Operand::stackPointer(), Operand::immediate(4 * index)}};
-    spec.object = callerWordsObject;
+    spec.object = CallerWordsObject;
     if (isVariadic && index + 1 == overflow.size())
       spec = {Opcode::MOV, {}, {Operand::immediate(0)}};
     word.replaceAllUsesWith(
@@ -63,7 +63,7 @@ static void send(Inst invoke) {
           invoke->getParentOp()->getAttrOfType<IntegerAttr>(allocaCursorName))
     top = Inst::create(builder, invoke.getLoc(), loadFromStack(cursor.getInt()))
               ->getResult(0);
-  int bytes = llvm::alignTo(4 * overflow.size(), stackAlignment);
+  int bytes = llvm::alignTo(4 * overflow.size(), calleeStackAlignment);
   for (auto [index, word] : llvm::enumerate(overflow)) {
     InstSpec store = storeToStack(word, 4 * int(index) - bytes);
     store.sources[0] = top;

@@ -76,6 +76,7 @@ private:
   LogicalResult placeTuple(ArrayRef<Liveness::Use> tuple, unsigned wanted);
   LogicalResult placeDest(ValueId first, unsigned size,
                           const RegisterSet &dying);
+  LogicalResult recordSaves(Inst invoke);
   LogicalResult connect(unsigned from, unsigned to);
   void emitMoves(Operation *before, ArrayRef<Move> moves);
   unsigned getEntryRegister(unsigned target, ValueId id);
@@ -394,6 +395,31 @@ LogicalResult Allocator::enterBlock() {
   return success();
 }
 
+/// Needs the operands that die to be released, and the results not yet placed.
+LogicalResult Allocator::recordSaves(Inst invoke) {
+  SmallVector<Type> saves;
+  RegisterSet clobbered = getClobberedRegisters(invoke);
+  for (RegisterFile kind : machineFiles) {
+    const File &file = files[unsigned(kind)];
+    RegisterSet lost = file.available & ~file.free;
+    if (kind == RegisterFile::General)
+      lost &= clobbered;
+    else if (kind == RegisterFile::Uniform)
+      lost &= ~(RegisterSet().set() << firstPreservedUniformRegister);
+    else if (invoke->hasAttr(noReturnAttrName))
+      continue;
+    if (isUniformFile(kind) && lost.any())
+      return failure();
+    for (unsigned number : llvm::seq(lost.size()))
+      if (lost[number])
+        saves.push_back(RegisterType::get(context, kind, number));
+  }
+  if (!saves.empty())
+    invoke->setDiscardableAttr(savesAttrName,
+                               mlir::Builder(context).getTypeArrayAttr(saves));
+  return success();
+}
+
 LogicalResult Allocator::connect(unsigned from, unsigned to) {
   SmallVector<Move> moves;
   ArrayRef<uint8_t> leaving = atExit[from];
@@ -434,6 +460,9 @@ LogicalResult Allocator::run() {
       for (Liveness::Use use : point.uses)
         if (use.kills)
           release(use.id);
+      if (Inst inst = point.inst;
+          inst && inst.is(Opcode::INVOKE) && failed(recordSaves(inst)))
+        return fail(position);
       for (ValueId id : point.getDefs()) {
         liveness.getValue(id).setType(getType(id, registerOf[id]));
         occupy(id, registerOf[id]);
@@ -463,6 +492,9 @@ static bool raiseBudget(FuncOp function) {
   LaunchLimits launch(function);
   unsigned budget = function.getRegisterBudget().value_or(launch.maxRegisters);
   unsigned raised = budget + Multiprocessor::registerUnit;
+  // Callers count on the budget of a function that saves nothing for them.
+  if (!function.getKernel() && !function->hasAttr(followsABIAttrName))
+    return false;
   if (launch.wantedBudget || raised > launch.maxRegisters)
     return false;
   function.setRegisterBudget(raised);

@@ -9,8 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/BlockFrequency.h"
-#include "PtxOpt/Dialect/SASS/Builder.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Dialect/SASS/Scratch.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
@@ -26,8 +25,6 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 using SM = Multiprocessor;
 
-/// Tells accesses to slots from those to the user's variables.
-static constexpr uint16_t spillObject = 0xffff;
 static constexpr unsigned offsetSlot = 2, dataSlot = 3;
 /// Lone words may be left out of shared memory below this share of the traffic.
 static constexpr float minorShare = 0.05f;
@@ -50,7 +47,7 @@ public:
     InstSpec spec(isStore ? (isShared ? Opcode::STS : Opcode::STL)
                           : (isShared ? Opcode::LDS : Opcode::LDL),
                   {}, {base, Source(), Operand::immediate(offset)});
-    spec.object = spillObject;
+    spec.object = SpillObject;
     if (!isStore) {
       rewriter.replaceOp(op, Inst::create(rewriter, op->getLoc(), spec));
       return success();
@@ -88,14 +85,11 @@ static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
   Source row =
       builder.mul(read(Mod::SR_TID_Z), getBlockSize(1), read(Mod::SR_TID_Y));
   Source thread = builder.mul(row, getBlockSize(0), read(Mod::SR_TID_X));
-  Source start = imm(SM::reservedSharedBytes + function.getSharedBytes() +
-                     sharedSlotPadding - 1);
-  if (function.getDynamicShared())
-    start = builder.add(start, Operand::constant(0, bank0::dynamicSharedSize));
-  start = builder.bitAnd(start, imm(-sharedSlotPadding));
+  Source start = getScratchOffset(builder, SM::reservedSharedBytes +
+                                               function.getSharedBytes() +
+                                               scratchAlignment - 1);
   Source window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), start);
-  function.setSharedBytes(function.getSharedBytes() + sharedSlotPadding +
-                          bytes);
+  function.setSharedBytes(function.getSharedBytes() + scratchAlignment + bytes);
   return builder.toRegister(builder.mul(thread, imm(bytesPerThread), window));
 }
 
@@ -125,8 +119,8 @@ static void widenAccesses(Block &block, const WideCells &wideCells) {
   for (Operation *op = &block.front(); op->getNextNode();
        op = op->getNextNode()) {
     Inst low(op), high(op->getNextNode());
-    if (low.getProperties().object != spillObject ||
-        high.getProperties().object != spillObject ||
+    if (low.getProperties().object != SpillObject ||
+        high.getProperties().object != SpillObject ||
         low.getOpcode() != high.getOpcode())
       continue;
     if (getOffset(low) > getOffset(high))
@@ -266,12 +260,13 @@ struct AssignSpillSlotsPass
           << remark::reason(
                  capacity ? "the shared memory to spare is taken"
                           : "no shared memory is known to be spare: that takes "
-                            "a block size, a dynamic size, and no calls");
+                            "--block-size and --dynamic-shared");
   }
 
   void countLocalBytes(ArrayRef<Inst> accesses,
                        function_ref<SlotAddress(Value)> getAddress) {
-    unsigned stored = 0, loaded = 0;
+    unsigned stored = getOperation().getSpillStoreBytes(),
+             loaded = getOperation().getSpillLoadBytes();
     for (Inst access : accesses)
       if (!getAddress(getSlot(access)).base.operand.isRegister())
         (access.is(Opcode::SPILL) ? stored : loaded) += 4;

@@ -1,9 +1,12 @@
 ptxopt_library(PtxOptRegisters
   AllocateRegisters.cpp
   AssignSpillSlots.cpp
+  CallSites.cpp
   ChooseBudget.cpp
+  ChooseCeiling.cpp
   Coalesce.cpp
   CostModel.cpp
+  DemoteValues.cpp
   DependenceGraph.cpp
   JoinTuples.cpp
   LimitCallees.cpp
@@ -21,5 +24,5 @@ ptxopt_library(PtxOptRegisters
   SlotColoring.cpp
   Spill.cpp
   SpillPlan.cpp
-  LINK PtxOptLatency PtxOptLaunchLimits PtxOptLiveness PtxOptTransformUtils
+  LINK PtxOptCallGraph PtxOptLatency PtxOptLaunchLimits PtxOptLiveness PtxOptTransformUtils
        PtxOptUniformity)

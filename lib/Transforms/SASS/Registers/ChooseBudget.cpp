@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "CallSites.h"
 #include "CostModel.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
@@ -29,6 +30,8 @@ using SM = Multiprocessor;
 
 /// A higher budget must promise to save this share of the time.
 static constexpr float worthwhileGain = 0.01f;
+/// And one above the ceiling this share, for the ceiling to be questioned.
+static constexpr float gainWorthAsking = 0.08f;
 /// Beyond this, too few warps are left for the model to be trusted.
 static constexpr unsigned generousBudget = 128;
 /// The most registers that rematerialization is asked to save for a step.
@@ -53,21 +56,28 @@ public:
       : function(function), launch(launch), liveness(liveness),
         reserved(SM::hiddenRegisters + limits.needsStackPointer),
         demand(liveness.getMaxDemand()[RegisterFile::General]),
-        floor(getRegistersForProducts(countPinnedRegisters(liveness))) {}
+        floor(getRegistersForProducts(countPinnedRegisters(liveness))),
+        forCalls(limits.calls ? getRegistersForCalls(liveness) : 0),
+        ceiling(roundUpToStep(std::max(launch.ceiling, floor), launch)) {}
 
   /// The fewest registers with which nothing is spilled or computed again.
   unsigned getNeed() const {
-    return std::max<unsigned>(demand + reserved, floor);
+    return std::max<unsigned>({unsigned(demand + reserved), floor, forCalls});
   }
   unsigned getReserved() const { return reserved; }
+  unsigned getCeiling() const { return ceiling; }
   unsigned getSufficient() const { return roundUpToStep(getNeed(), launch); }
   /// The step with the least predicted time, of those that do not spill.
-  unsigned chooseFastest(bool trim);
+  /// With `looksHigher`, it also sets `isHeldBack`.
+  unsigned chooseFastest(bool trim, bool looksHigher);
   /// Remarks on every step near the need, and on `chosen`.
   void survey(unsigned chosen, bool trim, remark::RemarkOpts options);
 
+  /// Whether a step above the ceiling promises much.
+  bool isHeldBack = false;
+
 private:
-  /// The highest step that the model may choose, unless it spills.
+  /// The highest step that the model looks at.
   unsigned getHighest() const;
   RematerializationPlan planFor(unsigned step, float spillCost);
   /// Lowest first.
@@ -78,17 +88,14 @@ private:
   const LaunchLimits &launch;
   const Liveness &liveness;
   int reserved, demand;
-  unsigned floor;
+  unsigned floor, forCalls, ceiling;
   SmallVector<float> frequencies = estimateBlockFrequencies(liveness.getFlow());
 };
 } // namespace
 
 unsigned Steps::getHighest() const {
-  // With no block size known, the largest must stay launchable if it can.
-  unsigned highest = launch.maxThreads || launch.hasRegisterHint
-                         ? launch.maxRegisters
-                         : launch.resources.getMaxRegisters(1);
-  return std::min(highest, std::max(generousBudget, 2 * getSufficient()));
+  return std::min(launch.maxRegisters,
+                  std::max(generousBudget, 2 * getSufficient()));
 }
 
 RematerializationPlan Steps::planFor(unsigned step, float spillCost) {
@@ -107,7 +114,7 @@ SmallVector<BudgetEstimate> Steps::listCandidates(bool trim) {
       break;
     if (step >= sufficient) {
       budgets.push_back({step, capacity});
-    } else if (trim && step >= floor && !launch.calls &&
+    } else if (trim && step >= std::max(floor, forCalls) &&
                demand - capacity <= maxTrim) {
       RematerializationPlan plan = planFor(step, /*spillCost=*/100);
       if (plan.excess <= 0)
@@ -117,18 +124,25 @@ SmallVector<BudgetEstimate> Steps::listCandidates(bool trim) {
   return budgets;
 }
 
-unsigned Steps::chooseFastest(bool trim) {
+unsigned Steps::chooseFastest(bool trim, bool looksHigher) {
   SmallVector<BudgetEstimate> estimates = listCandidates(trim);
+  auto isAllowed = [&](const BudgetEstimate &estimate) {
+    return estimate.registers <= ceiling;
+  };
+  if (!isAllowed(estimates[0]))
+    return ceiling;
+  if (!looksHigher)
+    llvm::erase_if(estimates, std::not_fn(isAllowed));
   if (estimates.size() > 1)
     estimateBudgets(liveness, frequencies, launch, estimates);
   const BudgetEstimate *best = &estimates[0];
   for (const BudgetEstimate &estimate : estimates)
-    if (estimate.time < best->time * (1 - worthwhileGain))
+    if (isAllowed(estimate) &&
+        estimate.time < best->time * (1 - worthwhileGain))
       best = &estimate;
-  if (best->capacity + reserved > int(best->registers))
-    function->setAttr(untrimmedBudgetName,
-                      Builder(function).getI32IntegerAttr(
-                          roundUpToStep(best->registers + 1, launch)));
+  isHeldBack = llvm::any_of(estimates, [&](const BudgetEstimate &estimate) {
+    return estimate.time < best->time * (1 - gainWorthAsking);
+  });
   return best->registers;
 }
 
@@ -137,8 +151,9 @@ StringRef Steps::explainExclusion(const BudgetEstimate &estimate) const {
     return "above the kernel's register limit";
   if (estimate.registers < getNeed())
     return estimate.registersShort ? "would spill" : "would recompute much";
-  if (!launch.maxThreads && !launch.hasRegisterHint)
-    return "the largest blocks would not launch";
+  if (estimate.registers > ceiling)
+    return launch.waitsForOtherBlocks ? "too few blocks might be resident"
+                                      : "the largest blocks would not launch";
   return "far more than the code needs";
 }
 
@@ -189,7 +204,8 @@ void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
          << remark::metric("occupation", uint64_t(estimate.occupation))
          << remark::metric("cycles", uint64_t(estimate.time));
     if (estimate.registers != chosen &&
-        findCandidate(estimate.registers) == candidates.end())
+        (estimate.registers > ceiling ||
+         findCandidate(estimate.registers) == candidates.end()))
       note << remark::reason("{0}", explainExclusion(estimate));
   }
 }
@@ -214,6 +230,9 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     Steps steps(function, launch, liveness, limits);
     Choice choice = choose(launch, limits, steps);
     function.setRegisterBudget(choice.registers);
+    if (launch.needsCeiling() &&
+        (steps.isHeldBack || steps.getSufficient() > steps.getCeiling()))
+      function->setDiscardableAttr(heldBackName, UnitAttr::get(&getContext()));
 
     auto note = remark::passed(function.getLoc(),
                                getRemarkOptions("choice", *this, function));
@@ -237,13 +256,16 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
               "register_budget asks for more than the kernel's limit"};
     if (launch.wantedBudget)
       return {*launch.wantedBudget, "register_budget asks for it"};
-    if (launch.synchronizesGrid)
-      return {steps.getSufficient(), "the kernel may synchronize its grid, so "
-                                     "it gets no more than it needs"};
+    unsigned sufficient = std::min(steps.getSufficient(), steps.getCeiling());
+    if (launch.waitsForOtherBlocks)
+      return {sufficient, "the kernel may wait for other blocks, so it gets no "
+                          "more than it needs"};
     if (!predict || !getOperation().getKernel())
-      return {steps.getSufficient(),
+      return {sufficient,
               "without the model, a function gets no more than it needs"};
-    unsigned fastest = steps.chooseFastest(trim);
+    unsigned fastest = steps.chooseFastest(trim, questionCeiling);
+    if (fastest < steps.getSufficient() && fastest == steps.getCeiling())
+      return {fastest, "with more, the largest blocks might not launch"};
     if (fastest == launch.maxRegisters && fastest < steps.getNeed())
       return {fastest, "the code needs more, and this is the kernel's limit"};
     return {fastest, "of the budgets that the model may choose, no other is "

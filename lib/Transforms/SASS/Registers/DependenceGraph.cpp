@@ -42,7 +42,7 @@ namespace {
 struct Footprint {
   explicit Footprint(Inst inst)
       : space(inst.getInfo().space), object(inst.getProperties().object),
-        size(getAccessSize(inst)) {
+        size(object == AllLanesObject ? 0 : getAccessSize(inst)) {
     if (!size)
       return;
     const auto &sources = inst.getInstruction().sources;
@@ -54,10 +54,10 @@ struct Footprint {
   }
 
   bool mayOverlap(const Footprint &other) const {
+    if (!sass::mayOverlap(object, other.object))
+      return false;
     if (space != other.space)
       return space == Space::Generic || other.space == Space::Generic;
-    if (object && other.object && object != other.object)
-      return false;
     return !size || !other.size || base != other.base ||
            (offset < other.offset + other.size && other.offset < offset + size);
   }

@@ -316,11 +316,11 @@ BlockSchedule sass::scheduleBlock(const DependenceGraph &graph,
   return ListScheduler(graph, limits, loadDistance).run();
 }
 
-Pressure sass::getSchedulingLimits(int capacity) {
+Pressure sass::getSchedulingLimits(int capacity, bool isKernel) {
   Pressure limits;
   limits[RegisterFile::General] = capacity - leastSlack - capacity / 64;
   limits[RegisterFile::Predicate] = 7;
-  limits[RegisterFile::Uniform] = 48;
+  limits[RegisterFile::Uniform] = isKernel ? 48 : 22;
   limits[RegisterFile::UniformPredicate] = 4;
   return limits;
 }

@@ -24,7 +24,7 @@ BlockSchedule scheduleBlock(const DependenceGraph &graph,
 
 /// What the scheduler may fill when values may have `capacity` general
 /// registers. The rest is slack that spares the allocator its copies.
-Pressure getSchedulingLimits(int capacity);
+Pressure getSchedulingLimits(int capacity, bool isKernel = true);
 
 } // namespace ptxopt::sass
 

@@ -5,8 +5,9 @@
 // with the registers that are left.
 //
 // The best order is hard to find, so it tries a few that take n log n time and
-// keeps the one with the lowest peak: the author's, with each instruction moved
-// where that plainly helps, and a depth-first one, improved alike.
+// keeps the one with the lowest peak: the author's, a depth-first one, a
+// breadth-first one, and one that finishes with each shared value in turn. In
+// each, an instruction then moves where that plainly helps.
 //
 //===----------------------------------------------------------------------===//
 
@@ -150,9 +151,62 @@ static Order orderDepthFirst(const DependenceGraph &graph) {
   return result;
 }
 
+/// Runs all chains in step, which suits those that read the same values.
+static Order orderBreadthFirst(const DependenceGraph &graph) {
+  ArrayRef<DependenceGraph::Node> nodes = graph.getNodes();
+  SmallVector<unsigned> heights(graph.size(), 0);
+  for (unsigned node = graph.size(); node--;)
+    for (unsigned from : nodes[node].predecessors)
+      heights[from] = std::max(heights[from], heights[node] + 1);
+  Order result = llvm::to_vector(llvm::seq(graph.size()));
+  std::stable_sort(
+      result.begin(), result.end() - 1,
+      [&](unsigned a, unsigned b) { return heights[a] > heights[b]; });
+  return result;
+}
+
+/// Runs the users of each shared value, oldest value first, as far as each
+/// needs little else. The rest keeps its order.
+static Order orderBySharedValues(const DependenceGraph &graph) {
+  constexpr unsigned maxNeeded = 12;
+  ArrayRef<DependenceGraph::Node> nodes = graph.getNodes();
+  Order result;
+  llvm::BitVector isTaken(graph.size());
+  SmallVector<ValueId> shared;
+  auto takeIfCheap = [&](unsigned root) {
+    llvm::SmallSetVector<unsigned, maxNeeded + 1> needed;
+    needed.insert(root);
+    for (unsigned next = 0; next < needed.size(); ++next)
+      for (unsigned from : nodes[needed[next]].predecessors)
+        if (!isTaken[from] && needed.insert(from) && needed.size() > maxNeeded)
+          return;
+    auto sorted = needed.takeVector();
+    llvm::sort(sorted);
+    for (unsigned node : sorted) {
+      isTaken.set(node);
+      result.push_back(node);
+      llvm::copy_if(nodes[node].point->getDefs(), std::back_inserter(shared),
+                    [&](ValueId id) {
+                      return graph.getValue(id).users.size() > 1 &&
+                             !graph.getValue(id).isLiveOut;
+                    });
+    }
+  };
+  for (unsigned node = 0, oldest = 0; node < graph.size(); ++node) {
+    if (!isTaken[node])
+      takeIfCheap(node);
+    for (; oldest < shared.size(); ++oldest)
+      for (unsigned user : graph.getValue(shared[oldest]).users)
+        if (!isTaken[user] && user + 1 < graph.size())
+          takeIfCheap(user);
+  }
+  return result;
+}
+
 /// The peak of the registers needed, with spilled predicates among them.
-static int getPeak(const DependenceGraph &graph, ArrayRef<unsigned> order) {
-  constexpr int numPredicates = 7, numUniformRegisters = 56, ruinous = 1000;
+static int getPeak(const DependenceGraph &graph, ArrayRef<unsigned> order,
+                   int numUniformRegisters) {
+  constexpr int numPredicates = 7, ruinous = 1000;
   PressureTracker tracker(graph);
   int peak = 0;
   for (unsigned node : order) {
@@ -179,16 +233,18 @@ struct OrderForPressurePass
     const ControlFlow &flow = liveness.getFlow();
     DependenceGraph graph(liveness);
     bool isChanged = false;
+    int uniformRoom = getOperation().getKernel() ? 56 : 28;
     for (unsigned block = 0; block < flow.size(); ++block) {
       if (liveness.getPositions(block).size() < 3)
         continue;
       graph.build(block);
       Order best = llvm::to_vector(llvm::seq(graph.size()));
-      int lowest = getPeak(graph, best);
+      int lowest = getPeak(graph, best, uniformRoom);
       // The author's order is usually good for latency too, so another must win
       // by a margin.
       auto consider = [&](Order order, int margin) {
-        if (int peak = getPeak(graph, order); peak + margin <= lowest)
+        if (int peak = getPeak(graph, order, uniformRoom);
+            peak + margin <= lowest)
           std::tie(best, lowest) = std::pair(std::move(order), peak);
       };
       Order sunk = sinkToUses(graph, best);
@@ -199,6 +255,12 @@ struct OrderForPressurePass
         for (int mostAdded : {-1, 0})
           consider(hoistLastUses(graph, sunk, mostAdded), 3);
       }
+      for (auto *reorder : {orderBreadthFirst, orderBySharedValues})
+        if (lowest > 2 * plentifulRegisters) {
+          sunk = sinkToUses(graph, reorder(graph));
+          for (int mostAdded : {-1, 0})
+            consider(hoistLastUses(graph, sunk, mostAdded), 4);
+        }
       isChanged |= graph.reorder(best);
     }
     markAnalysesPreserved<ControlFlow>();

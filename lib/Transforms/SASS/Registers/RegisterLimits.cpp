@@ -1,6 +1,9 @@
 //===- RegisterLimits.cpp - The registers that a function may use ---------===//
 
 #include "RegisterLimits.h"
+#include "PtxOpt/Dialect/SASS/Calls.h"
+#include "PtxOpt/Dialect/SASS/Scratch.h"
+#include "PtxOpt/Support/ABI.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -8,27 +11,30 @@ using SM = Multiprocessor;
 
 unsigned sass::getSharedSlotCapacity(FuncOp function) {
   LaunchLimits launch(function);
-  if (!function.getKernel() || !launch.maxThreads || launch.calls ||
-      launch.synchronizesGrid ||
-      (function.getDynamicShared() && !launch.dynamicShared))
+  if (!function.getKernel() || !launch.maxThreads ||
+      launch.waitsForOtherBlocks || launch.readsSharedSize ||
+      !launch.dynamicShared ||
+      (function.getDynamicShared() && !*launch.dynamicShared))
     return 0;
   BlockResources block = launch.resources;
-  block.registers = function.getRegisterBudget().value_or(launch.maxRegisters);
+  block.registers =
+      function.getRegisterBudget().value_or(launch.getMostRegisters());
   unsigned resident = block.getResidentBlocks();
   if (!resident)
     return 0;
   unsigned total = BlockResources::getMaxSharedBytes(resident);
   if (block.sharedBytes <= SM::defaultSharedLimit)
     total = std::min(total, SM::defaultSharedLimit);
-  unsigned taken = block.sharedBytes + sharedSlotPadding;
+  unsigned taken = block.sharedBytes + scratchAlignment;
   unsigned spare = std::min(total - std::min(total, taken),
                             launch.sharedSlotBytes.value_or(total));
   return spare / (4 * block.getNumWarps() * SM::warpSize);
 }
 
 RegisterLimits::RegisterLimits(FuncOp function, const Liveness &liveness)
-    : needsStackPointer(!function.getKernel() || function.getFrameBytes()),
-      declared(liveness.getFlow().size()) {
+    : needsStackPointer(!function.getKernel() || function.getFrameBytes() ||
+                        function->hasAttr(moduleLocalsName)),
+      isKernel(function.getKernel()), declared(liveness.getFlow().size()) {
   const ControlFlow &flow = liveness.getFlow();
   SmallVector<unsigned> atExit(flow.size(), SM::maxRegisters);
   for (unsigned index = 0; index < flow.size(); ++index) {
@@ -62,7 +68,9 @@ unsigned RegisterLimits::getEnd(unsigned block, RegisterFile file) const {
   constexpr unsigned numPredicates = 7, numUniformRegisters = 62;
   if (file == RegisterFile::General)
     return declared[block] - SM::hiddenRegisters;
-  return file == RegisterFile::Uniform ? numUniformRegisters : numPredicates;
+  if (file == RegisterFile::Uniform)
+    return isKernel ? numUniformRegisters : firstPreservedUniformRegister;
+  return numPredicates;
 }
 
 unsigned RegisterLimits::getReserved(RegisterFile file) const {

@@ -8,9 +8,6 @@
 
 namespace ptxopt::sass {
 
-/// The bytes that aligning the shared spill slots may take.
-inline constexpr unsigned sharedSlotPadding = 16;
-
 /// How many spill slots each thread can have in shared memory without costing a
 /// resident block.
 unsigned getSharedSlotCapacity(FuncOp function);
@@ -32,6 +29,7 @@ public:
   bool varies = false;
   bool calls = false;
   bool needsStackPointer;
+  bool isKernel;
 
 private:
   SmallVector<unsigned> declared;

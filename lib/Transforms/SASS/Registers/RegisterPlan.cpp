@@ -4,6 +4,7 @@
 // give way, then those that span blocks, largest first, then the rest in the
 // order of the code. Among the free registers a group takes the lowest that
 // balances the banks and that no store or load may still be reading.
+// It avoids those that a call, or the function itself, would have to save.
 // If that leaves values without one, other orders are tried.
 //
 //===----------------------------------------------------------------------===//
@@ -119,13 +120,15 @@ public:
 
   RegisterPlanner(RegisterPlan &plan, const Liveness &liveness,
                   const RegisterLimits &limits, ArrayRef<float> frequencies,
-                  const ValueGroups &groups)
+                  const ValueGroups &groups, const RegisterSet &calleeSaved)
       : plan(plan), liveness(liveness), limits(limits),
-        frequencies(frequencies), groups(groups),
+        frequencies(frequencies), groups(groups), calleeSaved(calleeSaved),
         bankRivals(liveness.getNumValues()),
         lastLateRead(liveness.getNumValues(), 0) {
     for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
       studyReads(block);
+    if (limits.calls)
+      calls = findCallSites(liveness, frequencies);
   }
 
   /// Returns how often the values that it finds no register for are defined.
@@ -143,6 +146,9 @@ private:
   void studyReads(unsigned block);
   SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
   std::array<float, 2> getBankCosts(const Group &group);
+  /// Adds the first registers at which a call would overwrite the group, and
+  /// returns how often calls would.
+  float findClobbered(const Group &group, RegisterSet &clobbered) const;
   bool place(const Group &group, bool isPinned);
   bool spansLoop(const Group &group) const;
 
@@ -151,6 +157,9 @@ private:
   const RegisterLimits &limits;
   ArrayRef<float> frequencies;
   const ValueGroups &groups;
+  SmallVector<CallSite, 0> calls;
+  /// What the function keeps for its caller, and the part not yet in use.
+  RegisterSet calleeSaved, unsaved;
   Strategy strategy = Strategy::Comfortable;
   /// By position: the general registers whose writer would have to wait for a
   /// scoreboard.
@@ -162,6 +171,9 @@ private:
 
 /// For how many instructions a late read is taken to go on.
 static constexpr unsigned lateReadSpan = 48;
+
+/// In cycles: a store and a load.
+static constexpr float saveCost = 16;
 
 /// The share of values that may go without a planned register.
 static constexpr float toleratedFailures = 0.002f;
@@ -188,6 +200,11 @@ void RegisterPlanner::reserveUnavailable() {
       reserveFrom(limits.getEnd(block, file),
                   {liveness.getBegin(block), liveness.getEnd(block)});
     timeline.reserve({0, numPoints}, limits.getReserved(file));
+    if (file == RegisterFile::Uniform)
+      for (const CallSite &call : calls)
+        timeline.reserve(
+            {call.position, call.position + 1},
+            ~(RegisterSet().set() << firstPreservedUniformRegister));
   }
 }
 
@@ -258,6 +275,24 @@ bool RegisterPlanner::spansLoop(const Group &group) const {
   });
 }
 
+float RegisterPlanner::findClobbered(const Group &group,
+                                     RegisterSet &clobbered) const {
+  float frequency = 0;
+  for (auto [lane, range] : llvm::enumerate(group.lanes))
+    for (Segment segment : range.getSegments())
+      for (const CallSite *call =
+               llvm::partition_point(calls,
+                                     [&](const CallSite &each) {
+                                       return each.position <= segment.begin;
+                                     });
+           call != calls.end() && call->position < segment.end; ++call)
+        if (!call->isCold) {
+          clobbered |= call->clobbered >> lane;
+          frequency += frequencies[call->block];
+        }
+  return frequency;
+}
+
 bool RegisterPlanner::place(const Group &group, bool isPinned) {
   RegisterFile file = liveness.getFile(group.members[0]);
   RegisterTimeline &timeline = plan.timelines[unsigned(file)];
@@ -294,12 +329,20 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
   if (alignment == 1 && isGeneral && strategy != Strategy::Tight)
     bankCosts = getBankCosts(group);
   float delayCost = frequencies[liveness.getDefBlock(group.members[0])];
+  RegisterSet clobbered, needsSaving;
+  float clobberCost = 0;
+  if (isGeneral && !calls.empty())
+    clobberCost = saveCost * findClobbered(group, clobbered);
+  for (unsigned lane = 0;
+       isGeneral && unsaved.any() && lane < group.lanes.size(); ++lane)
+    needsSaving |= unsaved >> lane;
   unsigned best = RegisterPlan::none;
   float bestCost = 0, leastCost = std::min(bankCosts[0], bankCosts[1]);
   for (unsigned first = 0; first < blocked.size(); first += alignment) {
     if (blocked[first])
       continue;
-    float cost = bankCosts[first % 2] + delayed[first] * delayCost;
+    float cost = bankCosts[first % 2] + delayed[first] * delayCost +
+                 clobbered[first] * clobberCost + needsSaving[first] * saveCost;
     if (best == RegisterPlan::none || cost < bestCost)
       std::tie(best, bestCost) = std::pair(first, cost);
     if (bestCost <= leastCost)
@@ -315,6 +358,8 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
   for (ValueId id : group.members) {
     unsigned number = plan.registers[id] = best + groups.getPlace(id).lane;
     plan.binding[id] = isBinding;
+    if (isGeneral)
+      unsaved.reset(number);
     if (isGeneral && lastLateRead[id])
       for (auto [position, end] = getLateSpan(id); position < end; ++position)
         lateReads[position].set(number);
@@ -362,6 +407,7 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
 float RegisterPlanner::run(Strategy newStrategy,
                            const llvm::BitVector &pinned) {
   strategy = newStrategy;
+  unsaved = calleeSaved;
   plan.registers.assign(liveness.getNumValues(), RegisterPlan::none);
   plan.binding = llvm::BitVector(liveness.getNumValues());
   lateReads.assign(liveness.getNumPoints(), {});
@@ -375,6 +421,18 @@ float RegisterPlanner::run(Strategy newStrategy,
         failures += pinned[id] ? pinnedFailure
                                : frequencies[liveness.getDefBlock(id)] + 1e-6f;
   return failures;
+}
+
+/// The registers that `function` saves only if it uses them.
+static RegisterSet getCalleeSaved(FuncOp function,
+                                  const RegisterLimits &limits) {
+  RegisterSet saved;
+  if (function->hasAttr(followsABIAttrName))
+    for (unsigned number : llvm::seq(saved.size()))
+      saved[number] = isPreservedByABI(number);
+  for (unsigned number : {returnAddressRegister, returnAddressRegister + 1})
+    saved[number] = !function.getKernel() && !limits.calls;
+  return saved;
 }
 
 RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
@@ -395,7 +453,8 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
                                   pinned, secludesPinned);
     using enum RegisterPlanner::Strategy;
     RegisterPlan trial;
-    RegisterPlanner planner(trial, liveness, limits, frequencies, groups);
+    RegisterPlanner planner(trial, liveness, limits, frequencies, groups,
+                            getCalleeSaved(function, limits));
     for (auto strategy :
          {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
       if (float failures = planner.run(strategy, pinned);

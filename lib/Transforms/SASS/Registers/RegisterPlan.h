@@ -3,14 +3,11 @@
 #ifndef PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERPLAN_H
 #define PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_REGISTERPLAN_H
 
+#include "CallSites.h"
 #include "LiveRanges.h"
 #include "RegisterLimits.h"
 
-#include <bitset>
-
 namespace ptxopt::sass {
-
-using RegisterSet = std::bitset<256>;
 
 /// Which registers of one file are taken where. A segment tree: both marking
 /// and asking take logarithmic time.

@@ -11,6 +11,7 @@
 #include "DependenceGraph.h"
 #include "LiveRanges.h"
 #include "Profile.h"
+#include "PtxOpt/Dialect/SASS/SASSOps.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -78,6 +79,8 @@ private:
   /// By value: whether it loses its contents.
   llvm::BitVector isTied;
   SmallVector<Candidate, 0> candidates;
+  /// Whether a caller or a callee has part of the uniform registers.
+  bool sharesUniformFile;
 
   // What a run changes.
   unsigned sharedLeafUsers = 0;
@@ -109,6 +112,8 @@ Planner::Planner(const Liveness &liveness, RegisterFile file,
       isTied(liveness.getNumValues()), excess(excess),
       ranges(computeLiveRanges(liveness)), isLeaf(liveness.getNumValues()),
       isChosen(liveness.getNumPoints()) {
+  sharesUniformFile =
+      !cast<FuncOp>(liveness.getFlow().getBlock(0)->getParentOp()).getKernel();
   findUses();
   for (unsigned position : llvm::seq(liveness.getNumPoints()))
     if (getStepCost(position) <= maxCost)
@@ -156,6 +161,7 @@ void Planner::findUses() {
     blockOf.resize(liveness.getEnd(block), block);
   for (unsigned position : llvm::seq(liveness.getNumPoints())) {
     const Liveness::Point &point = liveness.getPoint(position);
+    sharesUniformFile |= point.inst && Inst(point.inst).is(Opcode::INVOKE);
     bool isCheap = getStepCost(position) <= 2 && !isArithmetic(point.inst);
     for (Liveness::Use use : point.uses)
       if (!use.repeats) {
@@ -239,7 +245,7 @@ bool Planner::mayExtend(ValueId id) const {
     return numCheapUsers[id] >= sharedLeafUsers || isWidelyShared(id) ||
            isLeaf[id];
   // One that already leaves its block was made where the warp is whole.
-  return liveness.getFile(id) == RegisterFile::Uniform &&
+  return liveness.getFile(id) == RegisterFile::Uniform && !sharesUniformFile &&
          (isLeaf[id] || spareUniformRegisters > 0) &&
          llvm::binary_search(liveness.getLiveOut(liveness.getDefBlock(id)), id);
 }

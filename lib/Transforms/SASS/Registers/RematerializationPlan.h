@@ -10,10 +10,6 @@ namespace ptxopt::sass {
 /// Uses in one block that lie no further apart share one computation.
 inline constexpr unsigned rematerializationReach = 24;
 
-/// On a function whose budget counts on rematerialization: the budget to take
-/// if that falls short.
-inline constexpr StringLiteral untrimmedBudgetName = "ptxopt.untrimmed_budget";
-
 /// Whether `inst` is a load whose guard should be computed again for what
 /// follows it. Seven predicates would otherwise allow seven loads in flight.
 bool endsReach(Inst inst);

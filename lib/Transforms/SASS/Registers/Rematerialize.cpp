@@ -123,9 +123,6 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     const auto &liveness = getAnalysis<Liveness>();
     const ControlFlow &flow = liveness.getFlow();
     RegisterLimits limits(function, liveness);
-    // A uniform register may not be kept alive across a call.
-    if (limits.calls)
-      return markAllAnalysesPreserved();
     RegisterFile file =
         predicates ? RegisterFile::Predicate : RegisterFile::General;
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
@@ -140,8 +137,6 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     RematerializationPlan plan = planRematerialization(
         liveness, file, frequencies, getTarget,
         spillsToShared ? sharedSpillCost : localSpillCost);
-    Attribute fallback =
-        predicates ? nullptr : function->removeAttr(untrimmedBudgetName);
 
     markAnalysesPreserved<ControlFlow>();
     if (plan.chosen.empty())
@@ -153,10 +148,6 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
                      getRemarkOptions("recomputed", *this, function))
           << remark::metric("registers short", plan.excess)
           << remark::reason("no value is cheaper to compute than to spill");
-    if (auto untrimmed = dyn_cast_or_null<IntegerAttr>(fallback);
-        untrimmed &&
-        Liveness(flow).getMaxDemand()[file] > limits.getCapacity(0, file))
-      function.setRegisterBudgetAttr(untrimmed);
   }
 
   void apply(const RematerializationPlan &plan, const Liveness &liveness) {

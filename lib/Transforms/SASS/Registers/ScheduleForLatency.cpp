@@ -38,7 +38,9 @@ struct ScheduleForLatencyPass
       graph.build(block);
       int capacity = limits.getCapacity(block, RegisterFile::General);
       graph.reorder(
-          scheduleBlock(graph, getSchedulingLimits(capacity), distance).order);
+          scheduleBlock(graph, getSchedulingLimits(capacity, limits.isKernel),
+                        distance)
+              .order);
     }
   }
 };

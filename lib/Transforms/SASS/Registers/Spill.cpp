@@ -1,7 +1,8 @@
 //===- Spill.cpp - Bring register pressure within the budget --------------===//
 //
 // Needs virtual registers, joined tuples and a budget. Leaves no instruction
-// that needs more registers than there are, and no value in one across a call.
+// that needs more registers than there are, and no frequent call with more
+// values across it than its callee keeps.
 //
 // Predicates spill to general registers, in a run of their own; those spill to
 // slots, which are SSA values too. A value is stored once, at the coldest place
@@ -242,7 +243,7 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
     for (RegisterFile file : {RegisterFile::Predicate, RegisterFile::General}) {
       if (predicates && file == RegisterFile::General)
         break;
-      if (!limits.calls && fits(getAnalysis<Liveness>(), limits, file))
+      if (fits(getAnalysis<Liveness>(), limits, file))
         continue;
       if (copyRotatedArguments(flow, file))
         noteChange();
@@ -256,6 +257,15 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
 
   static bool fits(const Liveness &liveness, const RegisterLimits &limits,
                    RegisterFile file) {
+    if (limits.calls)
+      for (const CallSite &site : findCallSites(
+               liveness, estimateBlockFrequencies(liveness.getFlow())))
+        if (!site.isCold &&
+            site.crossing[file] >
+                (file == RegisterFile::General
+                     ? site.countPreserved(limits.getEnd(site.block, file))
+                     : 0))
+          return false;
     return llvm::all_of(llvm::seq(liveness.getFlow().size()),
                         [&](unsigned block) {
                           return liveness.getMaxDemand(block)[file] <=
@@ -267,13 +277,14 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
                       RegisterFile file) {
     const ControlFlow &flow = liveness.getFlow();
     SmallVector<float> frequencies = estimateBlockFrequencies(flow);
+    SmallVector<CallSite, 0> calls = findCallSites(liveness, frequencies);
     auto makePlan = [&](int reserved) {
       auto capacities =
           llvm::map_to_vector(llvm::seq(flow.size()), [&](unsigned block) {
             int capacity = limits.getCapacity(block, file) - reserved;
             return capacity - getSpillRoom(liveness, block, capacity);
           });
-      return planSpills(liveness, file, capacities, frequencies);
+      return planSpills(liveness, file, capacities, frequencies, calls);
     };
     FailureOr<SpillPlan> plan = makePlan(0);
     if (succeeded(plan) && file == RegisterFile::General &&

@@ -46,7 +46,8 @@ private:
 class SpillPlanner {
 public:
   SpillPlanner(const Liveness &liveness, RegisterFile file,
-               ArrayRef<int> capacities, ArrayRef<float> frequencies);
+               ArrayRef<int> capacities, ArrayRef<float> frequencies,
+               ArrayRef<CallSite> calls);
   FailureOr<SpillPlan> run();
 
 private:
@@ -55,7 +56,8 @@ private:
   void admit(ValueId id);
   void drop(ValueId id);
   void evict(ValueId id);
-  LogicalResult makeRoom(int count);
+  LogicalResult makeRoom(int count, bool sparesOperands = true);
+  LogicalResult makeRoomForCall(const Liveness::Point &call);
   float getResidentShare(ValueId id);
   void enterBlock();
   LogicalResult visit(const Liveness::Point &point);
@@ -66,6 +68,7 @@ private:
   RegisterFile file;
   ArrayRef<int> capacities;
   ArrayRef<float> frequencies;
+  ArrayRef<CallSite> calls;
   NextUses nextUses;
   llvm::BitVector pinned, isFree, isResident, isStored;
   /// What some edge brings to the present block in a register.
@@ -142,11 +145,13 @@ void NextUses::enter(unsigned block) {
 
 SpillPlanner::SpillPlanner(const Liveness &liveness, RegisterFile file,
                            ArrayRef<int> capacities,
-                           ArrayRef<float> frequencies)
+                           ArrayRef<float> frequencies,
+                           ArrayRef<CallSite> calls)
     : liveness(liveness), flow(liveness.getFlow()), file(file),
-      capacities(capacities), frequencies(frequencies), nextUses(liveness),
-      pinned(findPinnedValues(liveness)), isFree(liveness.getNumValues()),
-      isResident(liveness.getNumValues()), mayArrive(liveness.getNumValues()) {
+      capacities(capacities), frequencies(frequencies), calls(calls),
+      nextUses(liveness), pinned(findPinnedValues(liveness)),
+      isFree(liveness.getNumValues()), isResident(liveness.getNumValues()),
+      mayArrive(liveness.getNumValues()) {
   for (ValueId id : llvm::seq(liveness.getNumValues()))
     isFree[id] = isOurs(id) && isFreeToRecompute(liveness.getValue(id));
 }
@@ -189,12 +194,12 @@ void SpillPlanner::evict(ValueId id) {
   }
 }
 
-LogicalResult SpillPlanner::makeRoom(int count) {
+LogicalResult SpillPlanner::makeRoom(int count, bool sparesOperands) {
   while (int(residents.size()) + count > capacities[block]) {
     std::optional<ValueId> victim;
     float highest = -1;
     for (ValueId id : residents)
-      if (lastRead[id] != position && !pinned[id])
+      if (!(sparesOperands && lastRead[id] == position) && !pinned[id])
         if (float score = getEvictionScore(id); score > highest)
           std::tie(victim, highest) = std::pair(id, score);
     if (!victim)
@@ -202,6 +207,21 @@ LogicalResult SpillPlanner::makeRoom(int count) {
     evict(*victim);
   }
   return success();
+}
+
+LogicalResult SpillPlanner::makeRoomForCall(const Liveness::Point &call) {
+  const CallSite &site = *llvm::partition_point(
+      calls, [&](const CallSite &each) { return each.position < position; });
+  int taken = file == RegisterFile::General ? call.numDefs : 0;
+  if (!site.isCold)
+    taken =
+        std::max(taken, capacities[block] -
+                            (file == RegisterFile::General
+                                 ? site.countPreserved(capacities[block] + 1)
+                                 : 0));
+  if (llvm::any_of(residents, [&](ValueId id) { return pinned[id]; }))
+    return failure();
+  return makeRoom(taken, /*sparesOperands=*/false);
 }
 
 /// How often `id` arrives at the present block in a register, loops aside.
@@ -283,6 +303,7 @@ LogicalResult SpillPlanner::visit(const Liveness::Point &point) {
       plan.reloads.push_back({use.id, position});
       admit(use.id);
     }
+  // What a call reads may be evicted before its results arrive.
   bool isCall = inst.is(Opcode::INVOKE);
   auto dies = [&](const Liveness::Use &use) { return use.kills || isCall; };
   if (failed(makeRoom(liveness.getExtraDemand(point, file, dies))))
@@ -294,11 +315,8 @@ LogicalResult SpillPlanner::visit(const Liveness::Point &point) {
   for (Liveness::Use use : reads)
     if (use.kills)
       drop(use.id);
-  while (isCall && !residents.empty()) {
-    if (pinned[residents.back()])
-      return failure();
-    evict(residents.back());
-  }
+  if (isCall && failed(makeRoomForCall(point)))
+    return failure();
   for (ValueId id : point.getDefs())
     if (isOurs(id) && !liveness.isDead(id))
       admit(id);
@@ -345,6 +363,7 @@ FailureOr<SpillPlan> SpillPlanner::run() {
 FailureOr<SpillPlan> sass::planSpills(const Liveness &liveness,
                                       RegisterFile file,
                                       ArrayRef<int> capacities,
-                                      ArrayRef<float> frequencies) {
-  return SpillPlanner(liveness, file, capacities, frequencies).run();
+                                      ArrayRef<float> frequencies,
+                                      ArrayRef<CallSite> calls) {
+  return SpillPlanner(liveness, file, capacities, frequencies, calls).run();
 }

@@ -3,7 +3,7 @@
 #ifndef PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_SPILLPLAN_H
 #define PTXOPT_LIB_TRANSFORMS_SASS_REGISTERS_SPILLPLAN_H
 
-#include "PtxOpt/Analysis/Liveness.h"
+#include "CallSites.h"
 
 namespace ptxopt::sass {
 
@@ -30,11 +30,13 @@ struct SpillPlan {
   }
 };
 
-/// Keeps the values of `file` within `capacities`, one for each block, and none
-/// of them across a call. Reports an instruction that cannot do with so few.
+/// Keeps the values of `file` within `capacities`, one for each block, and
+/// within what the callee keeps at a call that is not cold. Reports an
+/// instruction that cannot do with so few.
 FailureOr<SpillPlan> planSpills(const Liveness &liveness, RegisterFile file,
                                 ArrayRef<int> capacities,
-                                ArrayRef<float> frequencies);
+                                ArrayRef<float> frequencies,
+                                ArrayRef<CallSite> calls);
 
 } // namespace ptxopt::sass
 

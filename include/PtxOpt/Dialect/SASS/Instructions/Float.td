@@ -71,6 +71,10 @@ let pipe = "F64" in {
   def DFMA : Inst<FFMA.summary, 0x02b, anyBOrC, [Dest<pair>],
                   [SourceA<signs, pair>, SourceB<signs, pair>,
                    SourceC<signs, pair>], [Rounding], ["Commutative"]>;
+  def CLMAD : Inst<"Half of the carry-less product of `a` and `b`, exclusive-or `c`",
+                   0x02c, [RRR], [Dest<pair>],
+                   [SourceA<"", pair>, SourceB<"", pair>, SourceC<"", pair>],
+                   [Field<"Half", [77], ["LO", "HI"], "LO">], ["Commutative"]>;
   def DSETP : Inst<ISETP.summary, 0x02a, anyC, comparisonDests,
                    [SourceA<signs, pair>, SourceBAsC<signs, pair>, Predicate<>],
                    [Field<"Compare", Bits<76, 79>.all,

@@ -150,15 +150,20 @@ defvar integerAtomicFields = [AtomicOperation, Eviction, AtomicType, Order,
 
 /// These round to nearest. The f32 ones flush subnormals if they start at 9, and
 /// keep them if at 12.
-class FloatTypes<int firstSingle>
+class FloatTypes<int firstSingle, list<string> more = []>
     : Field<"Type", Bits<73, 76>.all,
             ["F16x2", "F16x4", "F16x8", "BF16x2", "BF16x4", "BF16x8",
-             "F32=" # firstSingle, "F32x2", "F32x4", "F64=15"]>;
+             "F32=" # firstSingle, "F32x2", "F32x4"] # more # ["F64=15"]>;
 defvar floatAtomicFields = [Field<"Operation", [88, 89], ["ADD", "MIN", "MAX"]>,
-                            Eviction, FloatTypes<9>, Order, AddressWidth];
-defvar floatAtomicWidths = [
-  Width<2, [Is<"Type", ["F16x4", "BF16x4", "F32x2", "F64"]>]>,
-  Width<4, [Is<"Type", ["F16x8", "BF16x8", "F32x4"]>]>];
+                            Eviction,
+                            FloatTypes<9, ["F32_NOFTZ", "F32x2_NOFTZ", "F32x4_NOFTZ"]>,
+                            Order, AddressWidth];
+class FloatWidths<list<string> pairs = [], list<string> quads = []> {
+  list<Width> all = [
+    Width<2, [Is<"Type", ["F16x4", "BF16x4", "F32x2", "F64"] # pairs>]>,
+    Width<4, [Is<"Type", ["F16x8", "BF16x8", "F32x4"] # quads>]>];
+}
+defvar floatAtomicWidths = FloatWidths<["F32x2_NOFTZ"], ["F32x4_NOFTZ"]>.all;
 
 /// `.cast` gives whether it stored, and not the old value.
 def CompareMode : Field<"Mode", [87, 88], ["None", "CAST", "CAST_SPIN=3"]>;
@@ -215,7 +220,7 @@ def LDGMC : MulticastLoad<
 def LDGMC_FLOAT : MulticastLoad<
     "`ldgmc` on floats; `.f32add` sums halves as f32", 0x1a5,
     [Field<"Operation", [88, 89], ["ADD", "MIN", "MAX", "F32ADD"]>, FloatTypes<12>],
-    floatAtomicWidths>;
+    FloatWidths<>.all>;
 
 let space = "Generic", ones = extendedAddress in {
   def ATOM : GlobalAtomic<"`atomg` through a generic address; the predicate says "

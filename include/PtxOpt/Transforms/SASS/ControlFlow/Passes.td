@@ -7,6 +7,22 @@ include "mlir/Pass/PassBase.td"
 
 class SASSFunctionPass<string flag> : Pass<flag, "::ptxopt::sass::FuncOp">;
 
+def ClassifyCallsPass : Pass<"sass-classify-calls", "::mlir::ModuleOp"> {
+  let summary = "Mark the calls that wait for no other thread, or never return";
+  let options = [
+    Option<"relocatable", "relocatable", "bool", "false",
+           "Other objects may replace weak functions, and take addresses">
+  ];
+}
+
+def FindWaitingKernelsPass : Pass<"sass-find-waiting-kernels", "::mlir::ModuleOp"> {
+  let summary = "Mark the functions that may wait for other blocks of their grid";
+}
+
+def MarkColdPathsPass : SASSFunctionPass<"sass-mark-cold-paths"> {
+  let summary = "Mark the branches to traps, printf and slow paths as unlikely";
+}
+
 def IfConvertPass : SASSFunctionPass<"sass-if-convert"> {
   let summary = "Replace short branches with guards and selects";
 }

@@ -11,6 +11,13 @@ def PassOnStack : FinalizePass<"sass-pass-on-stack"> {
   let summary = "Store and load the arguments that take no register";
 }
 
+def IsolateAddresses : FinalizePass<"sass-isolate-addresses"> {
+  let summary = "Give each address that becomes an immediate a move of its own";
+  let options = [
+    Option<"relocatable", "relocatable", "bool", "false",
+           "All addresses do, and not only those past the table's first bank">];
+}
+
 def RecordValues : FinalizePass<"sass-record-values"> {
   let summary = "Note the value that each operand reads, before spilling";
 }

@@ -12,7 +12,19 @@ defvar predicatesOption =
            "Work on predicates, which needs no budget, not general registers">;
 
 def LimitCallees : Pass<"sass-limit-callees", "::mlir::ModuleOp"> {
-  let summary = "Give device functions the register limit of their callers";
+  let summary = "Give device functions their budgets, and calls their clobbers";
+  let options = [
+    Option<"relocatable", "relocatable", "bool", "false",
+           "Follow ptxas's calling convention">
+  ];
+}
+
+def DemoteValues : RegisterPass<"sass-demote-values"> {
+  let summary = "Keep values on the stack where far more are live than could fit";
+  let options = [
+    Option<"threshold", "threshold", "unsigned", "512",
+           "Act if more values than this cross one place, and halve them">
+  ];
 }
 
 def JoinTuples : RegisterPass<"sass-join-tuples"> {
@@ -23,13 +35,19 @@ def OrderForPressure : RegisterPass<"sass-order-for-pressure"> {
   let summary = "Order each block so that it needs few registers";
 }
 
+def ChooseCeiling : RegisterPass<"sass-choose-ceiling"> {
+  let summary = "Find the most registers at which every launch should still work";
+}
+
 def ChooseBudget : RegisterPass<"sass-choose-budget"> {
   let summary = "Choose the register count with the least predicted time";
   let options = [
     Option<"predict", "predict", "bool", "true",
            "Predict times; if not, take the fewest registers that do not spill">,
     Option<"trim", "trim", "bool", "true",
-           "Count on --sass-rematerialize to save a few registers">
+           "Count on --sass-rematerialize to save a few registers">,
+    Option<"questionCeiling", "question-ceiling", "bool", "false",
+           "Mark a kernel that would gain much from steps above its ceiling">
   ];
 }
 
