@@ -29,7 +29,7 @@ config.substitutions += [
 ]
 # NVIDIA's tools are oracles: a test that needs one says so with REQUIRES.
 config.available_features |= {
-    t for t in ("ptxas", "nvdisasm", "cuobjdump", "nvlink", "nvcc") if shutil.which(t)
+    t for t in ("ptxas", "nvdisasm", "cuobjdump", "nvlink", "nvcc", "ccache") if shutil.which(t)
 }
 if (build / "lib/PtxOptPlugin.so").exists():
     config.available_features.add("plugin")

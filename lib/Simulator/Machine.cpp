@@ -124,8 +124,10 @@ Grid::~Grid() { memory.release(parameterBank); }
 
 std::unique_ptr<Cluster> Grid::makeCluster(uint64_t index) {
   const cubin::Function &kernel = *launch.kernel;
+  // For a recursive kernel, nvlink declares a size that stands for "unknown".
+  uint32_t declared = kernel.stackBytes == UINT32_MAX ? 0 : kernel.stackBytes;
   uint32_t stackBytes =
-      std::min(std::max(kernel.stackBytes, launch.stackBytes), stackTop);
+      std::min(std::max(declared, launch.stackBytes), stackTop);
   Dimensions numClusters = launch.grid;
   for (unsigned axis = 0; axis < 3; ++axis)
     numClusters[axis] /= clusterSize[axis];

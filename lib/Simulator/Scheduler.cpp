@@ -11,6 +11,7 @@
 
 #include "PtxOpt/Target/SASS/Encoding.h"
 
+#include "PtxOpt/Support/ABI.h"
 #include "llvm/ADT/STLExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -70,8 +71,12 @@ static void checkOperands(Execution &e) {
           e.address, e.instruction.control, timing, e.pathLanes, e.lanes))
     return e.grid.fail(warp, getFirstLane(hazard->lanes), e.address,
                        hazard->message, hazard->cause);
+  // ptxas's callees save these for their callers, whatever they hold.
+  const sass::Operand &moved = e.instruction.sources[0];
+  bool mayBeSave = e.instruction.opcode == Opcode::MOV && moved.isRegister() &&
+                   moved.value >= firstPreservedUniformRegister;
   for (const RegisterRead &read : timing.reads) {
-    if (!read.id.isUniform())
+    if (!read.id.isUniform() || mayBeSave)
       continue;
     const Warp::Clobber &clobber = warp.clobbers[read.id.getIndex()];
     if (LaneMask lanes = clobber.lanes & (read.isGuard ? e.pathLanes : e.lanes))

@@ -100,7 +100,6 @@ Error Builds::readReport(StringRef path) {
         !kernel->getObject("budget"))
       continue;
     facts.fingerprint = kernel->getString("fingerprint").value_or("");
-    facts.hasDynamicShared = kernel->getInteger("dynamic_shared_bytes") != 0;
     facts.neededRegisters =
         kernel->getObject("budget")->getInteger("needed").value_or(0);
     return Error::success();

@@ -25,7 +25,6 @@ struct Build {
 struct KernelFacts {
   std::string fingerprint;
   unsigned neededRegisters = 0;
-  bool hasDynamicShared = false;
   cubin::Function function;
 };
 

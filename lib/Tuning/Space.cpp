@@ -50,8 +50,7 @@ Settings Space::adapt(Settings settings) const {
                            threads && is_contained(options.blockSizes, *threads)
                                ? *threads
                                : launch.getThreads());
-  if (facts.hasDynamicShared || launch.dynamicSharedBytes)
-    settings = settings.with(setting::dynamicShared, launch.dynamicSharedBytes);
+  settings = settings.with(setting::dynamicShared, launch.dynamicSharedBytes);
   if (options.keepRegisterHints)
     settings = settings.with(setting::ignoreRegisterHints, std::nullopt);
   return settings;

@@ -2,6 +2,7 @@
 
 #include "PtxOpt/Tuning/TuningFile.h"
 
+#include "PtxOpt/Support/Files.h"
 #include "PtxOpt/Support/JSON.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/MemoryBuffer.h"
@@ -139,16 +140,17 @@ static void writeEntry(const Entry &entry, json::OStream &out) {
 }
 
 llvm::Error TuningFile::write(StringRef path) const {
-  return llvm::writeToOutput(path, [&](llvm::raw_ostream &os) {
-    json::OStream out(os, /*IndentSize=*/2);
-    out.object([&] {
-      out.attribute("version", formatVersion);
-      out.attributeObject("kernels", [&] {
-        for (const auto &[name, entry] : kernels)
-          out.attributeObject(name, [&] { writeEntry(entry, out); });
-      });
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  json::OStream out(os, /*IndentSize=*/2);
+  out.object([&] {
+    out.attribute("version", formatVersion);
+    out.attributeObject("kernels", [&] {
+      for (const auto &[name, entry] : kernels)
+        out.attributeObject(name, [&] { writeEntry(entry, out); });
     });
-    os << '\n';
-    return llvm::Error::success();
   });
+  if (llvm::Error error = writeFile(path, text + '\n'))
+    return llvm::createFileError(path, std::move(error));
+  return llvm::Error::success();
 }

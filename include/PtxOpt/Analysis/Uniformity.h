@@ -24,6 +24,10 @@ inline constexpr StringLiteral convergesAttrName = "converges";
 /// them, and whose operands are known not to.
 inline constexpr StringLiteral uniformAttrName = "uniform";
 
+/// On a function: it names a constant variable that is too large to stay
+/// cached.
+inline constexpr StringLiteral manyConstantsName = "many_constants";
+
 /// Whether `inst` is a `warpsync` that the whole warp leaves together.
 bool isWholeWarpSync(Inst inst);
 /// Whether lanes that wait elsewhere in the code may run on at `inst`.

@@ -15,6 +15,11 @@ namespace ptxopt {
 /// The words of arguments, and of results, that registers can carry.
 inline constexpr unsigned numArgumentRegisters = 12;
 
+/// A callee keeps the uniform registers, and the convergence barriers, from
+/// these on.
+inline constexpr unsigned firstPreservedUniformRegister = 36,
+                          firstPreservedBarrier = 6;
+
 /// What the stack pointer is a multiple of in a kernel, and in a device
 /// function.
 inline constexpr unsigned stackAlignment = 16, calleeStackAlignment = 8;

@@ -8,6 +8,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Layout.h"
+#include "PtxOpt/Analysis/Uniformity.h"
 #include "llvm/Support/Endian.h"
 
 #include <queue>
@@ -182,6 +183,16 @@ LogicalResult Layout::placeVariables(ptx::FuncOp source, FuncOp function) {
     function->setAttr(
         moduleLocalsName,
         mlir::Builder(function).getI32IntegerAttr(moduleLocalBytes));
+  constexpr uint64_t cachedConstantBytes = 8 << 10;
+  for (ptx::Inst inst : source.getOps<ptx::Inst>())
+    if (auto variable =
+            inst.is(ptx::Opcode::Address)
+                ? symbols.lookup<ptx::GlobalOp>(inst.getSymbol().getAttr())
+                : nullptr;
+        variable && variable.getStateSpace() == ptx::Mod::Const &&
+        variable.getSize() > cachedConstantBytes)
+      function->setDiscardableAttr(manyConstantsName,
+                                   UnitAttr::get(function.getContext()));
   return placeLocals(source, function);
 }
 

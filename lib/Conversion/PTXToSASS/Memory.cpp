@@ -60,10 +60,15 @@ void sass::setCachePolicy(Selector &s, InstSpec &spec, ptx::Inst inst) {
   if (!inst.has(ptx::Mod::L2CacheHint) || !slot || !info.sources[*slot].accepts)
     return;
   // It is only a hint, so one lane's policy may serve the warp.
-  SmallVector<Value, 2> policy;
-  for (const Source &word : s.get(inst.getSource(inst.getNumSources() - 1)))
-    policy.push_back(s.toRegister(word, RegisterFile::Uniform));
-  spec.sources[*slot] = Source(policy);
+  Words given = s.get(inst.getSource(inst.getNumSources() - 1));
+  auto &[words, policy] = s.lastCachePolicy;
+  if (given != words || policy.values[0].getParentBlock() != s.getBlock()) {
+    SmallVector<Value, 2> values;
+    for (const Source &word : words = given)
+      values.push_back(s.toRegister(word, RegisterFile::Uniform));
+    policy = Source(values);
+  }
+  spec.sources[*slot] = policy;
 }
 
 static Mod getOrder(ptx::Inst inst) {

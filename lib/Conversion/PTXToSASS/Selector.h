@@ -103,6 +103,9 @@ public:
                   bool isUnlikely = false);
   SmallVector<Value, 4> toRegisters(ArrayRef<Source> list);
 
+  /// Its words, and the same in uniform registers, for the next access to use.
+  std::pair<Words, Source> lastCachePolicy;
+
 private:
   LogicalResult selectInst(ptx::Inst inst);
   void createBlocks(ArrayRef<Block *> sources, bool takesResultArea);

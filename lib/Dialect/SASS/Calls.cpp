@@ -1,7 +1,6 @@
 //===- Calls.cpp - What a call leaves as it was ---------------------------===//
 
 #include "PtxOpt/Dialect/SASS/Calls.h"
-#include "PtxOpt/Support/ABI.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;

@@ -209,9 +209,7 @@ uint32_t CodeEmitter::addRow(LocationAttr source) {
       line.getLine(), line.getColumn()};
   if (auto site = dyn_cast<CallSiteLoc>(source)) {
     row.caller = rows.lookup(site.getCaller());
-    // nvdisasm overlooks a row that differs from the last in its caller alone.
-    if (!row.caller || (function.lines.back().line == row.line &&
-                        function.lines.back().caller != row.caller))
+    if (!row.caller)
       row.caller = addRow(site.getCaller());
     if (auto name = dyn_cast<NameLoc>(site.getCallee()))
       row.callee = name.getName().str();

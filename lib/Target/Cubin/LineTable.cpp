@@ -60,7 +60,7 @@ static void appendCaller(Bytes &bytes, uint32_t row, uint32_t name) {
 }
 
 static void
-appendSequence(Segment &table, const Function &function,
+appendSequence(Segment &table, const Function &function, uint32_t numFiles,
                llvm::function_ref<uint32_t(llvm::StringRef)> getName) {
   Bytes &bytes = table.data;
   bytes.insert(bytes.end(), {0, 9, DW_LNE_set_address});
@@ -69,7 +69,15 @@ appendSequence(Segment &table, const Function &function,
   append(bytes, uint64_t(0));
 
   SourceLine last{.offset = 0, .file = 0, .line = 1, .column = 0};
-  for (const SourceLine &row : function.lines) {
+  // The row that holds for the last address that has one.
+  SourceLine shown = last;
+  for (SourceLine row : function.lines) {
+    if (row.offset != last.offset)
+      shown = last;
+    // nvdisasm overlooks a change of the caller alone, so the file changes too.
+    if (row.line == shown.line && row.file == shown.file &&
+        row.caller != shown.caller)
+      row.file += numFiles;
     if (row.caller != last.caller || row.callee != last.callee)
       appendCaller(bytes, row.caller, row.caller ? getName(row.callee) : 0);
     if (row.file != last.file)
@@ -95,10 +103,15 @@ Segment buildLineTable(const Cubin &cubin, Bytes &strings) {
   };
   getName("");
   Segment table{.alignment = 1};
-  appendHeader(table, cubin.files);
+  auto files = cubin.files;
+  if (llvm::any_of(cubin.functions, [](const Function &function) {
+        return llvm::any_of(function.lines, std::mem_fn(&SourceLine::caller));
+      }))
+    llvm::append_range(files, cubin.files);
+  appendHeader(table, files);
   for (const Function &function : cubin.functions)
     if (!function.lines.empty())
-      appendSequence(table, function, getName);
+      appendSequence(table, function, cubin.files.size(), getName);
   setLength(table.data, 0);
   table.size = table.data.size();
   return table;

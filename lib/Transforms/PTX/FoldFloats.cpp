@@ -64,7 +64,24 @@ static std::optional<APFloat> evaluate(Inst inst) {
   }
 }
 
+/// 1 / 2^x is 2^-x, with one approximation where there were two.
+static Value foldReciprocalOfPower(Inst inst) {
+  auto power =
+      inst.is(Opcode::Rcp) ? inst.getSource(0).getDefiningOp<Inst>() : Inst();
+  if (!power || !power.is(Opcode::Ex2) || !power->hasOneUse() ||
+      !inst.has(Mod::Approx) || inst.getType() != Mod::F32 ||
+      power.getType() != Mod::F32 || inst.has(Mod::Ftz) != power.has(Mod::Ftz))
+    return nullptr;
+  IntegerBuilder builder(inst);
+  InstSpec spec = power.getSpec();
+  spec.sources[0] =
+      builder.value(Opcode::Neg, {Mod::F32}, {power.getSource(0)});
+  return builder.inst(spec).getResult();
+}
+
 Value ptx::foldFloat(Inst inst) {
+  if (Value power = foldReciprocalOfPower(inst))
+    return power;
   auto isUnderstood = [&](Mod mod) {
     TypeKind kind = getInfo(mod).kind;
     return mod == Mod::F32 || mod == Mod::F64 || mod == Mod::Rn ||

@@ -2,7 +2,7 @@
 //
 // Takes a module with folded addresses, so that neighbours have the same base.
 // Within each block, a load is dropped if an earlier load or store has its
-// value, and accesses that fill an aligned 8 or 16 bytes become one vector:
+// value, and accesses that fill an aligned 2 to 16 bytes become one vector:
 // loads at the first of them, stores at the last.
 //
 // Nothing crosses an instruction that may touch its bytes or that orders
@@ -56,9 +56,13 @@ public:
 private:
   void mergeRuns(ArrayRef<unsigned> group, unsigned size);
   void merge(ArrayRef<unsigned> run);
+  bool isAligned(Inst access, unsigned size);
 
   Timeline &timeline;
   AliasAnalysis &aliases;
+  /// By base: the offset and size of its widest access that always runs. That
+  /// one would fault unless it were aligned.
+  DenseMap<Value, std::pair<int64_t, unsigned>> widest;
 };
 } // namespace
 
@@ -172,6 +176,18 @@ void Vectorizer::merge(ArrayRef<unsigned> run) {
     timeline.replace(time, time == meeting ? vector : Inst());
 }
 
+bool Vectorizer::isAligned(Inst access, unsigned size) {
+  if (auto [offset, alignment] = widest.lookup(access.getSource(0));
+      alignment >= size)
+    return (access.getOffset() - offset) % size == 0;
+  llvm::KnownBits low = aliases.getFacts()
+                            .get(access.getSource(0))
+                            .getBits()
+                            .trunc(llvm::Log2_32(size));
+  return low.isConstant() &&
+         (low.getConstant().getZExtValue() + access.getOffset()) % size == 0;
+}
+
 /// Makes vectors of `size` bytes from `group`, which is sorted by offset.
 void Vectorizer::mergeRuns(ArrayRef<unsigned> group, unsigned size) {
   for (; !group.empty(); group = group.drop_front()) {
@@ -189,12 +205,8 @@ void Vectorizer::mergeRuns(ArrayRef<unsigned> group, unsigned size) {
     }
     if (end - first.getOffset() != size)
       continue;
-    llvm::KnownBits low = aliases.getFacts()
-                              .get(first.getSource(0))
-                              .getBits()
-                              .trunc(llvm::Log2_32(size));
-    if (low.isConstant() &&
-        (low.getConstant().getZExtValue() + first.getOffset()) % size == 0)
+    unsigned numElements = 8 * size / getBitWidth(first.getType());
+    if (numElements <= 4 && isAligned(first, size))
       merge(run);
   }
 }
@@ -206,11 +218,18 @@ void Vectorizer::run() {
   DenseMap<std::pair<Kind, int64_t>, unsigned> repeats;
   for (unsigned time = 0; time < timeline.size(); ++time) {
     Inst access = timeline[time];
+    if (access && isPlainAccess(access) && !access.getGuard() &&
+        (access.is(Opcode::St) || !access->use_empty()))
+      if (auto &known = widest[access.getSource(0)];
+          getAccessSize(access) > known.second)
+        known = {access.getOffset(), getAccessSize(access)};
     if (!access || !isPlainAccess(access) || access.has(Mod::L2CacheHint) ||
-        getBitWidth(access.getType()) < 32)
+        getBitWidth(access.getType()) < (access.is(Opcode::Ld) ? 8 : 16))
       continue;
     // What must agree, as digits; there are at most five such modifiers.
-    uint64_t spelling = access.is(Opcode::Ld) + getBitWidth(access.getType());
+    uint64_t spelling =
+        access.is(Opcode::Ld) + getBitWidth(access.getType()) +
+        2 * (getBitWidth(access.getType()) == 8 && isSigned(access.getType()));
     for (Mod mod : access.getModifiers())
       if (!isIn(mod, Field::Type) && !isIn(mod, Field::Vector))
         spelling = spelling * numMods + unsigned(mod);
@@ -222,7 +241,7 @@ void Vectorizer::run() {
     llvm::sort(group, [&](unsigned a, unsigned b) {
       return timeline[a].getOffset() < timeline[b].getOffset();
     });
-    for (unsigned size : {16, 8})
+    for (unsigned size : {16, 8, 4, 2})
       mergeRuns(group, size);
   }
 }

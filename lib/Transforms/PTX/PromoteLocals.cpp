@@ -138,7 +138,7 @@ void Promoter::rewrite(const Access &access) {
 static SmallVector<unsigned, 1> findPlaces(Inst access, Value index,
                                            unsigned variableSize,
                                            const ValueFacts &facts) {
-  constexpr unsigned maxSelectedBytes = 32;
+  constexpr unsigned maxSelectedBytes = 48;
   unsigned size = getAccessSize(access);
   Interval range{0, 0};
   if (index) {

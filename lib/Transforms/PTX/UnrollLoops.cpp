@@ -8,6 +8,7 @@
 //
 //   do { body; if (more) body; ...; if (more) body } while (more)
 //
+// Many such loops run once or twice, so the original is kept for those runs.
 // Any other has no tests between its copies:
 //
 //   while (at least `factor` iterations remain)  { body; ...; body }
@@ -41,6 +42,8 @@ struct Plan {
   enum Kind { Full, Exact, Guarded, WithRemainder } kind;
   unsigned factor;
   std::optional<Counter> counter = std::nullopt;
+  /// If given, it decides at run time whether the copies are worth entering.
+  std::optional<Induction> control = std::nullopt;
 };
 
 class Unroller {
@@ -59,6 +62,7 @@ private:
 
   Value getGoesOn();
   void appendGuardedIterations(Block *header, unsigned count);
+  void keepForShortRuns(const Induction &control, Inst entry);
   void addRemainder(const Plan &plan, Inst entry, Block *header);
 
   SimpleLoop loop;
@@ -152,6 +156,30 @@ void Unroller::appendGuardedIterations(Block *header, unsigned count) {
   builder.branch(runs, {header, carried}, {loop.exit->get(), results});
 }
 
+/// Both loops are right for any count, so the test may be rough.
+void Unroller::keepForShortRuns(const Induction &control, Inst entry) {
+  ExitTest exit = *ExitTest::match(control);
+  IntegerBuilder outside(entry);
+  Value first = entry->getOperand(control.variable.getArgNumber());
+  Value reach = outside.add(control.increment, control.increment);
+  Value isLong =
+      exit.compare == Mod::Ne
+          ? outside.compare(
+                Mod::Gt,
+                outside.value(Opcode::Abs,
+                              {getIntegerType(getWidth(first), true)},
+                              {outside.subtract(exit.bound, first)}),
+                outside.value(Opcode::Abs,
+                              {getIntegerType(getWidth(first), true)}, {reach}))
+          : outside.compare(exit.compare, outside.add(first, reach), exit.bound,
+                            exit.isSigned);
+  outside.branch(isLong, {entry->getSuccessor(0), entry->getOperands()},
+                 {loop.getHeader(), entry->getOperands()});
+  entry->erase();
+  builder.setInsertionPointToStart(loop.getHeader());
+  builder.inst(Opcode::Nounroll);
+}
+
 /// Whether `factor` iterations remain when the counter has `value`.
 static Value isEnough(IntegerBuilder &builder, const Counter &counter,
                       unsigned factor, Value value, IntegerBuilder &outside) {
@@ -231,8 +259,12 @@ void Unroller::run(const Plan &plan) {
   Inst entry = getJumpOn(*loop.entry);
   Block *header = createHeader();
   entry->setSuccessor(header, 0);
-  if (plan.kind == Plan::Guarded)
-    return appendGuardedIterations(header, plan.factor);
+  if (plan.kind == Plan::Guarded) {
+    appendGuardedIterations(header, plan.factor);
+    if (plan.control)
+      keepForShortRuns(*plan.control, entry);
+    return;
+  }
 
   appendIteration(header->getArguments());
   for (unsigned copy = 1; copy < plan.factor; ++copy)
@@ -306,8 +338,18 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
       wantedFactor.value_or(4 * body.size <= maxPartialSize ? 4 : 2);
   if (counter) {
     if (auto trips = counter->getTripCount(facts);
-        trips && *trips % factor == 0)
+        trips && *trips % factor == 0) {
+      // A long loop that only waits for memory needs more loads in flight.
+      constexpr unsigned maxBytes = 128, leastRounds = 8;
+      for (unsigned more = 2 * factor;
+           !wantedFactor && body.canOverlap() && *trips % more == 0 &&
+           *trips >= leastRounds * more &&
+           more * body.loadedBytes <= maxBytes &&
+           more * body.size <= maxFullSize;
+           more *= 2)
+        factor = more;
       return Plan{Plan::Exact, factor};
+    }
     if (std::optional<Interval> range = counter->getRange(facts);
         range &&
         range->max - range->min < Exact(std::abs(counter->step)) * (factor - 1))
@@ -327,7 +369,12 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
         {maxGuards, maxPartialSize / body.size, maxBytes / body.loadedBytes})));
     if (factor < 2)
       return std::nullopt;
-    return Plan{Plan::Guarded, factor};
+    bool mayBeShort = !(counter && counter->getTripCount(facts)) &&
+                      getWidth(bound) == getWidth(control.variable) &&
+                      Value(control.increment).getParentBlock() !=
+                          Value(control.variable).getParentBlock();
+    return Plan{Plan::Guarded, factor, std::nullopt,
+                mayBeShort ? std::optional(control) : std::nullopt};
   }
   if (!counter || (factor == 2 && !body.hasLoad && !wantedFactor))
     return std::nullopt;

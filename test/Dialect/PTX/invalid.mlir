@@ -82,8 +82,8 @@ ptx.func @f() -> i32 {
 
 // -----
 
-// expected-error @+1 {{must be in global, const or shared space}}
-ptx.global @g {space = "local", size = 4, alignment = 4 : i32}
+// expected-error @+1 {{must be in global,}}
+ptx.global @g {space = "param", size = 4, alignment = 4 : i32}
 
 // -----
 

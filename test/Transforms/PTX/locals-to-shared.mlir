@@ -7,7 +7,7 @@ ptx.global @dynamic {space = "shared", size = 0, alignment = 4 : i32, linkage = 
 // CHECK-NOT: ptx.local
 // CHECK: ptx.ld.shared.b32 [%[[P:.*]]:i32]
 // CHECK: ptx.ld.shared.b32 [%[[P]]:i32 + 512]
-ptx.func @moved() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
+ptx.func @moved() attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 100, 1, 1>} {
   %array = ptx.local 64 align 4
   %zero = ptx.const 0 : i64
   ptx.st.local.u64 [%array], %zero
@@ -23,7 +23,7 @@ ptx.func @moved() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
 
 // CHECK-LABEL: @over_the_allowance
 // CHECK: ptx.ld.local
-ptx.func @over_the_allowance() attributes {kernel, ptxopt.shared_slot_bytes = 8000 : i32, maxntid = array<i32: 100, 1, 1>} {
+ptx.func @over_the_allowance() attributes {kernel, ptxopt.dynamic_shared = 0 : i32, ptxopt.shared_slot_bytes = 8000 : i32, maxntid = array<i32: 100, 1, 1>} {
   %array = ptx.local 64 align 4
   %zero = ptx.const 0 : i64
   ptx.st.local.u64 [%array], %zero
@@ -55,7 +55,7 @@ ptx.func @any_block_size() attributes {kernel} {
 
 // CHECK-LABEL: @generic_address
 // CHECK: ptx.ld.local
-ptx.func @generic_address() attributes {kernel, maxntid = array<i32: 100, 1, 1>} {
+ptx.func @generic_address() attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 100, 1, 1>} {
   %array = ptx.local 64 align 4
   %zero = ptx.const 0 : i64
   %generic = ptx.cvta.local.u64 %array

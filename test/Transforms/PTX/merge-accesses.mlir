@@ -6,14 +6,14 @@ ptx.global @y {space = "shared", size = 64, alignment = 4 : i32}
 // CHECK-LABEL: @vectors
 // CHECK: %[[V:.*]]:2 = ptx.ld.shared.v2
 // CHECK-NEXT: ptx.st.shared.v2.u32 {{.*}}, {%[[V]]#1, %[[V]]#0}
-ptx.func @vectors() {
+ptx.func @vectors() attributes {kernel} {
   %x = ptx.address @x : i32
   %y = ptx.address @y : i32
   %a = ptx.ld.shared.u32 [%x:i32 + 12]
   ptx.st.shared.u32 [%y:i32], %a
   %b = ptx.ld.shared.u32 [%x:i32 + 8]
   ptx.st.shared.u32 [%y:i32 + 4], %b
-  ptx.ret
+  ptx.exit
 }
 
 // CHECK-LABEL: @not_aligned

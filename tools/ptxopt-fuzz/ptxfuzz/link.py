@@ -25,7 +25,8 @@ class Build:
     def fit(self, program: WholeProgram) -> Launch:
         """The program's launch, made as large as this build takes."""
         launch = program.launch
-        found = re.search(rf"'{launch.kernel}'.*?sed (\d+) registers([^\n]*)", self.log, re.DOTALL)
+        heading = f"(?:Compiling entry function|properties for) '{launch.kernel}'"
+        found = re.search(heading + r".*?sed (\d+) registers([^\n]*)", self.log, re.DOTALL)
         assert found, self.log
         if not program.is_bounded:
             warps = 512 // (-(-int(found[1]) // 8) * 8) * 4
@@ -70,14 +71,16 @@ def list_variants(
     ours: str, reference: str, programs: list[WholeProgram], launches: list[Launch]
 ) -> Iterator[tuple[list[str], bool]]:
     """The commands of each build to try, and whether it is optimized."""
+    # The launches are those of an optimized build, so this one needs a limit.
+    unoptimized = f"{ours} -O0 -maxrregcount=64"
     yield [ours], True
     if len(programs[0].objects) > 1:
         yield [ours, reference], True
-        yield [reference, f"{ours} -O0"], False
+        yield [reference, unoptimized], False
     else:
         told = (f"--dynamic-shared={each.kernel}={each.dynamic_shared}" for each in launches)
         yield [" ".join([ours, *told])], True
-        yield [f"{ours} -O0"], False
+        yield [unoptimized], False
 
 
 def compare_whole(device: Device, ours: str, programs: list[WholeProgram]) -> Failure | None:

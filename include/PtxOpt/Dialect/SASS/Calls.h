@@ -9,6 +9,7 @@
 #define PTXOPT_DIALECT_SASS_CALLS_H
 
 #include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Support/ABI.h"
 
 #include <bitset>
 
@@ -20,10 +21,6 @@ inline constexpr unsigned firstArgumentRegister = 4;
 /// The first of a pair: for the target of an indirect call, and for the return
 /// address.
 inline constexpr unsigned targetRegister = 16, returnAddressRegister = 20;
-/// A callee keeps the uniform registers, and the convergence barriers, from
-/// these on.
-inline constexpr unsigned firstPreservedUniformRegister = 36,
-                          firstPreservedBarrier = 6;
 /// No region takes it, so it is free wherever the warp is converged.
 inline constexpr unsigned lastBarrier = 15;
 

@@ -81,6 +81,17 @@ static unsigned getIssueCost(Inst inst) {
   }
 }
 
+/// Whether a load from global memory stands near the start of `block`.
+static bool startsLoading(Block *block) {
+  constexpr unsigned reach = 16;
+  unsigned seen = 0;
+  for (Operation *op = &block->front(); op && ++seen <= reach;
+       op = op->getNextNode())
+    if (Inst inst(op); inst.is(Opcode::LDG) || inst.is(Opcode::LD))
+      return true;
+  return false;
+}
+
 static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
   if (!arm->hasOneUse() || llvm::hasNItemsOrMore(*arm, maxArmSize))
     return false;
@@ -93,8 +104,13 @@ static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
     cost += getIssueCost(inst);
     loads |= inst.getInfo().is(InstructionInfo::Loads) && !inst.isPure();
   }
+  // Nothing follows an exit that a load could overlap with. And a branch would
+  // hold up the loads behind it, too.
+  Block *next = arm->getNumSuccessors() == 1 ? arm->getSuccessor(0) : nullptr;
+  bool exits = arm->hasNoSuccessors() || (next && isBareExit(next));
+  bool overlaps = !exits && (loads || (next && startsLoading(next)));
   return cost <= (diverges ? divergentAllowance : uniformAllowance) +
-                     (loads ? loadAllowance : 0);
+                     (overlaps ? loadAllowance : 0);
 }
 
 //===----------------------------------------------------------------------===//

@@ -12,6 +12,7 @@
 
 #include "UniformChoice.h"
 #include "Branches.h"
+#include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformPressure.h"
 
@@ -131,7 +132,8 @@ private:
 
   const ControlFlow &flow;
   const Uniformity &uniformity;
-  /// Whether there are calls, and no uniform register that they keep.
+  /// Whether it has a call that leaves no uniform register alone. ptxas's
+  /// callees restore some, but other lanes may run before they do.
   bool calls = false;
   std::deque<Node> nodes;
   DenseMap<Value, Node *> nodeOfValue;
@@ -348,10 +350,12 @@ void Chooser::reserveRegisters() {
 }
 
 SmallVector<UniformValue> Chooser::run() {
-  bool isKernel = cast<FuncOp>(flow.getBlock(0)->getParentOp()).getKernel();
+  auto function = cast<FuncOp>(flow.getBlock(0)->getParentOp());
+  bool isKernel = function.getKernel(),
+       hasManyConstants = function->hasAttr(manyConstantsName);
   for (Block *block : flow.getBlocks())
     for (Inst inst : getInsts(*block)) {
-      calls |= inst.is(Opcode::INVOKE) && !isKernel;
+      calls |= inst.is(Opcode::INVOKE) && !(isKernel && isQuietCall(inst));
       if (inst.is(Opcode::R2UR) && !inst.isGuarded())
         transfers.push_back(inst);
     }
@@ -370,6 +374,9 @@ SmallVector<UniformValue> Chooser::run() {
       if (!inst->getNumResults() ||
           inst.getInfo().is(InstructionInfo::Pseudo) ||
           getMovedConstant(inst->getResult(0)))
+        continue;
+      // The uniform unit reads constants through a cache of 2 KiB.
+      if (inst.is(Opcode::LDC) && inst->getNumOperands() && hasManyConstants)
         continue;
       if (hasUniformTwin(inst))
         addNode(inst->getResults(), block, /*isComputable=*/true);

@@ -120,11 +120,27 @@ void Allocator::occupy(ValueId id, unsigned number) {
 
 void Allocator::release(ValueId id) { getFile(id).free.set(registerOf[id]); }
 
+static const RegisterSet &getEvenRegisters() {
+  static const RegisterSet even = [] {
+    RegisterSet set;
+    for (unsigned number = 0; number < set.size(); number += 2)
+      set.set(number);
+    return set;
+  }();
+  return even;
+}
+
 /// The candidate that upsets the plan least, or none.
 unsigned Allocator::pickFree(ValueId id, RegisterSet candidates) {
   unsigned planned = plan.getRegister(id);
   if (planned != none && candidates[planned])
     return planned;
+  // The last whole pairs are left to the tuples that will need them.
+  constexpr unsigned scarcePairs = 3;
+  RegisterSet pairs = candidates & candidates >> 1 & getEvenRegisters();
+  if (RegisterSet lone = candidates & ~(pairs | pairs << 1);
+      lone.any() && pairs.count() <= scarcePairs)
+    candidates = lone;
   for (unsigned reach = 1;; reach *= 2) {
     unsigned end = std::min(position + reach, liveness.getNumPoints());
     RegisterSet unplanned =

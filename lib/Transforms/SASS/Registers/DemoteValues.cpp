@@ -117,7 +117,7 @@ struct DemoteValuesPass : sass::impl::DemoteValuesBase<DemoteValuesPass> {
     using Slot = std::pair<unsigned, unsigned>;
     std::priority_queue<Slot, std::vector<Slot>, std::greater<>> slots;
     unsigned frameBytes = llvm::alignTo(function.getFrameBytes(), 4);
-    BitVector chosen = chooseLongest(intervals, threshold / 2);
+    BitVector chosen = chooseLongest(intervals, threshold / 4);
     for (unsigned index : chosen.set_bits()) {
       unsigned offset = frameBytes;
       if (sharesSlots && !slots.empty() &&

@@ -181,6 +181,9 @@ void DependenceGraph::addEffectEdges() {
   };
   struct Accesses {
     SmallVector<Access, 0> loads, stores;
+    /// So many loads have been ordered before `anchor`, a store that all later
+    /// ones follow.
+    unsigned numForgotten = 0, anchor = none;
   };
   // Thread-private accesses are kept apart: only fences order them.
   Accesses shared, local;
@@ -193,19 +196,25 @@ void DependenceGraph::addEffectEdges() {
   };
   auto orderAgainst = [&](Accesses &earlier, unsigned node, bool stores) {
     Footprint footprint(nodes[node].getInst());
-    for (ArrayRef<Access> list :
-         {getPending(earlier.stores),
-          stores ? getPending(earlier.loads) : ArrayRef<Access>()})
-      for (auto [index, other] : llvm::enumerate(list))
-        if ((index == 0 && list.size() == maxPending) ||
-            other.footprint.mayOverlap(footprint))
-          addEdge(other.node, node);
+    for (auto [index, other] : llvm::enumerate(getPending(earlier.stores)))
+      if ((index == 0 && earlier.stores.size() >= maxPending) ||
+          other.footprint.mayOverlap(footprint))
+        addEdge(other.node, node);
+    if (!stores)
+      return;
+    addEdge(earlier.anchor, node);
+    for (; earlier.numForgotten + maxPending < earlier.loads.size();
+         earlier.anchor = node)
+      addEdge(earlier.loads[earlier.numForgotten++].node, node);
+    for (const Access &other : getPending(earlier.loads))
+      if (other.footprint.mayOverlap(footprint))
+        addEdge(other.node, node);
   };
   auto remember = [&](Accesses &accesses, unsigned node, bool stores) {
     auto &list = stores ? accesses.stores : accesses.loads;
-    // The oldest of a full list stands for all those forgotten before it.
+    // The oldest store of a full list stands for all those forgotten before it.
     if (ArrayRef<Access> pending = getPending(list);
-        pending.size() == maxPending)
+        stores && pending.size() == maxPending)
       addEdge(pending[0].node, pending[1].node);
     list.push_back({node, Footprint(nodes[node].getInst())});
   };
@@ -346,7 +355,11 @@ void DependenceGraph::assumeCacheHits() {
 }
 
 bool DependenceGraph::reorder(ArrayRef<unsigned> order) const {
-  if (llvm::is_sorted(order))
+  auto follows = [&](unsigned a, unsigned b) {
+    return nodes[a].getInst()->getNextNode() == nodes[b].getInst();
+  };
+  if (llvm::all_of(llvm::zip(order, order.drop_front()),
+                   [&](auto pair) { return std::apply(follows, pair); }))
     return false;
   Operation *terminator = nodes.back().getInst();
   for (unsigned node : order.drop_back())

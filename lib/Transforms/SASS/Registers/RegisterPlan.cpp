@@ -469,4 +469,5 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
   tryStrategies(/*secludesPinned=*/false);
   if (fewest >= pinnedFailure)
     tryStrategies(/*secludesPinned=*/true);
+  unplannedShare = fewest / instructions;
 }

@@ -41,6 +41,8 @@ public:
   unsigned getRegister(ValueId id) const { return registers[id]; }
   /// Whether another register for this value would cost copies later.
   bool isBinding(ValueId id) const { return binding[id]; }
+  /// Of the instructions run, the share whose results have no register.
+  float getUnplannedShare() const { return unplannedShare; }
   /// The registers that the plan gives to some value within `segment`.
   RegisterSet getTaken(RegisterFile file, Segment segment) const {
     return timelines[unsigned(file)].getTaken(segment);
@@ -52,6 +54,7 @@ private:
 
   SmallVector<unsigned> registers;
   llvm::BitVector binding;
+  float unplannedShare = 0;
   std::array<RegisterTimeline, numRegisterFiles> timelines;
 };
 

@@ -272,6 +272,13 @@ bool Planner::grow(Tree &tree, unsigned position, const Candidate &candidate) {
   // Such work is only moved, or repeated where one instruction does it.
   if (inst && isArithmetic(inst) && candidate.runs > 0 && !tree.steps.empty())
     return false;
+  // A load of each lane's own address may touch 32 cache lines, and a reload
+  // touches one.
+  if (inst && isSlowLoad(inst) && candidate.runs > 0 &&
+      llvm::any_of(liveness.getPoint(position).uses, [&](Liveness::Use use) {
+        return liveness.getFile(use.id) == RegisterFile::General;
+      }))
+    return false;
   tree.cost += getStepCost(position);
   if (tree.cost > maxCost || (!tree.steps.empty() && !isChosen[position] &&
                               !servesOnly(position, tree)))

@@ -1,13 +1,18 @@
 //===- ScheduleForLatency.cpp - Hide latency within the budget ------------===//
 //
 // Needs and leaves virtual registers with pressure within the budget. Runs the
-// list scheduler on each block. Takes n log n time.
+// list scheduler on each block. A schedule that fills the budget may leave the
+// allocator no aligned room for tuples, and the copies then cost more than it
+// gains. So it is tried on a plan, and made again with more slack if that
+// fails. Takes n log n time.
 //
 //===----------------------------------------------------------------------===//
 
 #include "ListScheduler.h"
+#include "Mobility.h"
+#include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Support/SettingAttr.h"
-#include "RegisterLimits.h"
+#include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt::sass {
@@ -29,19 +34,57 @@ struct ScheduleForLatencyPass
     const ControlFlow &flow = liveness.getFlow();
     markAnalysesPreserved<ControlFlow>();
     RegisterLimits limits(function, liveness);
-    DependenceGraph graph(liveness);
-    unsigned distance =
-        getSetting(function, setting::loadDistance).value_or(~0u);
-    for (unsigned block = 0; block < flow.size(); ++block) {
-      if (liveness.getPositions(block).size() < 3)
-        continue;
-      graph.build(block);
-      int capacity = limits.getCapacity(block, RegisterFile::General);
-      graph.reorder(
-          scheduleBlock(graph, getSchedulingLimits(capacity, limits.isKernel),
-                        distance)
-              .order);
+    SmallVector<unsigned> limited;
+    for (unsigned block : llvm::seq(flow.size()))
+      if (liveness.getPositions(block).size() >= 3)
+        limited.push_back(block);
+    limited = schedule(liveness, limits, limited, 0);
+    if (limited.empty())
+      return;
+
+    constexpr float tolerated = 0.004f;
+    int best = 0, last = 0;
+    float lowest = getUnplannedShare(flow, limits);
+    for (int slack : {3, 8}) {
+      if (lowest <= tolerated)
+        break;
+      schedule(liveness, limits, limited, last = slack);
+      if (float share = getUnplannedShare(flow, limits); share < lowest * 0.75f)
+        std::tie(best, lowest) = std::pair(slack, share);
     }
+    if (best != last)
+      schedule(liveness, limits, limited, best);
+  }
+
+  /// Returns the long blocks that fill the budget. `liveness` keeps the order
+  /// that the pass began with, so every attempt starts from that.
+  SmallVector<unsigned> schedule(const Liveness &liveness,
+                                 const RegisterLimits &limits,
+                                 ArrayRef<unsigned> blocks, int slack) {
+    constexpr unsigned longBlock = 100;
+    unsigned distance =
+        getSetting(getOperation(), setting::loadDistance).value_or(~0u);
+    DependenceGraph graph(liveness);
+    SmallVector<unsigned> limited;
+    for (unsigned block : blocks) {
+      graph.build(block);
+      int capacity = limits.getCapacity(block, RegisterFile::General) - slack;
+      BlockSchedule result = scheduleBlock(
+          graph, getSchedulingLimits(capacity, limits.isKernel), distance);
+      graph.reorder(result.order);
+      if (result.isLimited && graph.size() >= longBlock)
+        limited.push_back(block);
+    }
+    return limited;
+  }
+
+  float getUnplannedShare(const ControlFlow &flow,
+                          const RegisterLimits &limits) {
+    Liveness scheduled(flow);
+    return RegisterPlan(getOperation(), scheduled, limits,
+                        estimateBlockFrequencies(flow),
+                        findPinnedValues(scheduled))
+        .getUnplannedShare();
   }
 };
 } // namespace

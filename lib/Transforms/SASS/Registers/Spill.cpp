@@ -216,7 +216,8 @@ static int getSpillRoom(const Liveness &liveness, unsigned block,
   for (unsigned position : liveness.getPositions(block))
     forTuples = std::max<int>(
         forTuples, std::min(liveness.getPoint(position).numDefs / 2, 2u));
-  return forTuples + std::min(getLoadRoom(liveness, block), capacity / 32);
+  return forTuples * (1 + capacity / 128) +
+         std::min(getLoadRoom(liveness, block), capacity / 32);
 }
 
 namespace {

@@ -43,7 +43,7 @@ sass.func @leaf {
 // CHECK: sass.mov %{{.*}}:R8 -> R4
 // CHECK: sass.call.abs
 // CHECK: sass.ldl [SP] -> R20
-// CHECK: sass.iadd3 SP, 16 -> SP
+// CHECK: sass.iadd3 SP, 8 -> SP
 // CHECK: sass.ret.abs
 sass.func @caller {
 ^bb0(%a: !sass.R4):
@@ -56,14 +56,30 @@ sass.func @caller {
 // arguments' way.
 // CHECK-LABEL: @indirect
 // CHECK-SAME: frame_bytes = 16
-// CHECK: sass.iadd3 SP, -16 -> SP
 // CHECK-DAG: sass.mov %{{.*}}:R4 -> R16
 // CHECK-DAG: sass.mov %{{.*}}:R5 -> R17
+// CHECK: sass.iadd3 SP, -16 -> SP
 // CHECK: sass.call.abs {%{{.*}}:R16, %{{.*}}:R17}
 // CHECK: sass.iadd3 SP, 16 -> SP
 sass.func @indirect attributes {kernel} {
   %t:2 = sass.ldc<64> [c[4][0]] -> {R4, R5}
   sass.invoke %t#1:R5, {%t#0:R4, %t#1:R5} -> RZ attributes {stack_bytes = 16 : i32}
+  sass.exit
+}
+
+// What must outlast the call is saved around it, and the warp is brought together again.
+// CHECK-LABEL: @saves
+// CHECK: sass.stl [SP], %{{.*}}:R5
+// CHECK: sass.sel {{.*}}:P0 -> R0
+// CHECK-NEXT: sass.stl [SP, _, 4], %{{.*}}:R0
+// CHECK-NEXT: sass.bssy 15
+// CHECK: sass.call.abs
+// CHECK: sass.bsync 15
+// CHECK: sass.ldl [SP, _, 4] -> R0
+// CHECK-NEXT: sass.isetp<ne> {{.*}} -> P0
+// CHECK-NEXT: sass.ldl [SP] -> R5
+sass.func @saves attributes {kernel} {
+  sass.invoke _ -> _ attributes {callee = @leaf, converges, saves = [!sass.R5, !sass.P0]}
   sass.exit
 }
 

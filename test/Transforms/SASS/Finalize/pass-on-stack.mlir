@@ -3,8 +3,8 @@
 // CHECK-LABEL: @thirteen
 // CHECK-NEXT: %arg11: !sass.r):
 // CHECK-NEXT: %[[LAST:.*]] = sass.ldl [SP] object 65534
-// CHECK-NEXT: sass.stl [SP, _, -16], %[[LAST]]
-// CHECK-NEXT: sass.invoke {{.*}}, %arg11} {{.*}} stack_bytes = 16
+// CHECK-NEXT: sass.stl [SP, _, -8], %[[LAST]]
+// CHECK-NEXT: sass.invoke {{.*}}, %arg11} {{.*}} stack_bytes = 8
 sass.func @thirteen {
 ^bb0(%a0: !sass.r, %a1: !sass.r, %a2: !sass.r, %a3: !sass.r, %a4: !sass.r, %a5: !sass.r, %a6: !sass.r, %a7: !sass.r, %a8: !sass.r, %a9: !sass.r, %a10: !sass.r, %a11: !sass.r, %a12: !sass.r):
   %r = sass.invoke {%a0, %a1, %a2, %a3, %a4, %a5, %a6, %a7, %a8, %a9, %a10, %a11, %a12} attributes {callee = @thirteen}

@@ -27,7 +27,7 @@ sass.func @words_are_reused attributes {kernel, frame_bytes = 8 : i32} {
 // CHECK-NEXT: sass.sts
 // CHECK:      ^bb1:
 // CHECK-NEXT: sass.lds
-sass.func @hottest_is_shared attributes {kernel, maxntid = array<i32: 128>, register_budget = 64 : i32, ptxopt.shared_slot_bytes = 512 : i32} {
+sass.func @hottest_is_shared attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 128>, register_budget = 64 : i32, ptxopt.shared_slot_bytes = 512 : i32} {
   %a = sass.s2r<sr_tid_x>
   %cold = sass.spill %a
   %hot = sass.spill %a
@@ -56,7 +56,7 @@ sass.func @beside_dynamic_shared attributes {kernel, maxntid = array<i32: 128>, 
 
 // CHECK-LABEL: @unknown_dynamic_size
 // CHECK: sass.stl
-sass.func @unknown_dynamic_size attributes {kernel, maxntid = array<i32: 128>, register_budget = 64 : i32, dynamic_shared} {
+sass.func @unknown_dynamic_size attributes {kernel, maxntid = array<i32: 128>, register_budget = 64 : i32} {
   %a = sass.s2r<sr_tid_x>
   %slot = sass.spill %a
   %b = sass.reload %slot
@@ -66,7 +66,7 @@ sass.func @unknown_dynamic_size attributes {kernel, maxntid = array<i32: 128>, r
 // Eight blocks are resident, and one more byte would leave seven.
 // CHECK-LABEL: @would_cost_a_block
 // CHECK: sass.stl
-sass.func @would_cost_a_block attributes {kernel, maxntid = array<i32: 128>, register_budget = 64 : i32, shared_bytes = 28160 : i32} {
+sass.func @would_cost_a_block attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 128>, register_budget = 64 : i32, shared_bytes = 28160 : i32} {
   %a = sass.s2r<sr_tid_x>
   %slot = sass.spill %a
   %b = sass.reload %slot
@@ -80,7 +80,7 @@ sass.func @would_cost_a_block attributes {kernel, maxntid = array<i32: 128>, reg
 // CHECK-NEXT: sass.lds<64> [%[[BASE]]]
 // LOCAL:      sass.stl<64> [SP, _, 8]
 // LOCAL:      sass.ldl<64> [SP, _, 8]
-sass.func @halves_travel_together attributes {kernel, maxntid = array<i32: 128>, register_budget = 64 : i32, frame_bytes = 4 : i32} {
+sass.func @halves_travel_together attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 128>, register_budget = 64 : i32, frame_bytes = 4 : i32} {
   %v:2 = sass.ldc<64> [c[0][0x210]]
   %high = sass.spill %v#1
   %low = sass.spill %v#0

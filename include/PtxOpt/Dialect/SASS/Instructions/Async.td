@@ -137,13 +137,13 @@ let pipe = "Memory", space = "Generic", guard = UniformGuard, flags = copies in 
                       [Field<"Operation", [82], ["IV", "PF"]>]>;
   def UBLKCP : Inst<"Start copying `size` times 16 bytes; a shared `to` is an "
                     "address and an mbarrier", 0x1ba, Hinted<1>.all, [],
-                    bulkOperands, bulkWindows # [multicast, Order]>;
+                    bulkOperands, bulkWindows # [multicast, BulkOrder]>;
   def UBLKRED : Inst<"`ublkcp` that updates what it is copied to", 0x1bb,
                      Hinted<1>.all, [], bulkOperands,
                      bulkWindows # [Reduction,
                        Field<"Type", Bits<81, 84>.all,
                              ["U32", "S32", "U64", "S64", "F16", "F32", "F32_FTZ",
-                              "F64", "BF16"], "U32">, Order]> {
+                              "F64", "BF16"], "U32">, BulkOrder]> {
     let variants = [Variant<0x1bb, [Is<"SourceWindow", ["S"]>]>];
   }
   def UBLKPF : Inst<"Prefetch `size` times 16 bytes into L2", 0x1bc,

@@ -53,6 +53,8 @@ class Data<list<Width> widths = sized> : Register<"data", 32, widths>;
 defvar strongOrders = ["STRONG_SM=5", "STRONG_GPU=7", "MMIO_GPU", "STRONG_SYS=10",
                        "MMIO_SYS=12"];
 def Order : Field<"Order", Bits<77, 80>.all, ["None"] # strongOrders>;
+def BulkOrder : Field<"Order", Bits<77, 80>.all,
+                      ["None", "STRONG_SM=5", "STRONG_GPU=7", "STRONG_SYS=10"]>;
 def LoadOrder : Field<"Order", Bits<77, 80>.all,
                       ["None", "CONSTANT=4"] # strongOrders>;
 def Eviction : Field<"Eviction", [84, 85, 86],

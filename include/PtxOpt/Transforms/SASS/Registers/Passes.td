@@ -23,7 +23,7 @@ def DemoteValues : RegisterPass<"sass-demote-values"> {
   let summary = "Keep values on the stack where far more are live than could fit";
   let options = [
     Option<"threshold", "threshold", "unsigned", "512",
-           "Act if more values than this cross one place, and halve them">
+           "Act if more values than this cross one place, and keep a quarter">
   ];
 }
 
