@@ -12,7 +12,7 @@ target_compile_features(PtxOptBackend INTERFACE cxx_std_20)
 install(TARGETS ptxopt PtxOptBackend ptxopt-as EXPORT PtxOpt
         INCLUDES DESTINATION include)
 install(TARGETS ptxopt-opt ptxopt-translate ptxopt-run ptxopt-tune
-                ptxopt-sim ptxopt-mgpu)
+                ptxopt-sim ptxopt-mgpu ptxopt-exec ptxopt-audit ptxopt-hook)
 if(TARGET PtxOptPlugin)
   install(TARGETS PtxOptPlugin LIBRARY DESTINATION lib)
 endif()

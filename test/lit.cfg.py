@@ -35,6 +35,10 @@ if (build / "lib/PtxOptPlugin.so").exists():
     config.available_features.add("plugin")
 with contextlib.suppress(OSError, subprocess.CalledProcessError):  # No working nvcc.
     toolkit = Path(runpy.run_path(str(root / "bench/sources.py"))["find_toolkit"]())
+    for name in ("nvrtc", "nvJitLink"):
+        for library in sorted(toolkit.glob(f"lib*/lib{name}.so"))[:1]:
+            config.available_features.add(name.lower())
+            config.substitutions.append((f"%{name.lower()}", str(library)))
     if (toolkit / "nvvm/libdevice/libdevice.10.bc").exists():
         config.available_features.add("libdevice")
         config.substitutions.append(("%toolkit", str(toolkit)))

@@ -3,6 +3,7 @@
 #include "PtxOpt-c/PtxOpt.h"
 #include "Guard.h"
 #include "PtxOpt/Driver/CommandLine.h"
+#include "PtxOpt/Driver/MatchLaunches.h"
 
 using namespace ptxopt;
 
@@ -22,6 +23,8 @@ compile(StringRef ptx, ArrayRef<const char *> options, Log &log) {
     return failure();
   // The guard covers this thread only.
   parsed->numThreads = std::max(parsed->numThreads, 1u);
+  if (!parsed->referenceCubin.empty())
+    return compileMatchingLaunches(*parsed, log, ptx, unnamedInput);
   return Compiler(*parsed, log).compile(ptx, unnamedInput);
 }
 

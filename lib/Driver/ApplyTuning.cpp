@@ -53,6 +53,8 @@ void ptxopt::applyTuning(const tuning::TuningFile &file,
       (*entry)->settings.forEach([&](const Setting &setting, int32_t value) {
         setSetting(kernel, setting, value);
       });
+    else if (!named.empty() && named[0]->sharesName)
+      continue;
     else if (!named.empty() ||
              absentNames.contains(getNameWithoutParameters(name)))
       emitWarning(kernel.getLoc())

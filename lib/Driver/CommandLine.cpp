@@ -156,6 +156,7 @@ static constexpr Option optionTable[] = {
    DO(p.options.emit.format = value == "12" ? cubin::Format::Cuda12 : cubin::Format::Cuda13, value == "12" || value == "13")},
   {Support::Own, "other-targets", "", "PTXAS", "The program that compiles for other GPUs", SET(p.otherAssembler = value)},
   {Support::Own, "match-launches", "", "PTXAS", "Ask it for the register count of a kernel in doubt", SET(p.referenceAssembler = value)},
+  {Support::Own, "match-cubin", "", "FILE", "Read that count from NVIDIA's cubin of the input", SET(p.options.referenceCubin = value)},
   {Support::Own, "check-allocation", "", "", "Prove register allocation right", SET(p.options.pipeline.checkAllocation = true)},
   {Support::Own, "verify-each", "", "", "Verify the IR after each pass", SET(p.options.verifyEach = true)},
   {Support::Own, "time-passes", "", "", "Print how long each pass takes", SET(p.options.timePasses = true)},

@@ -114,7 +114,8 @@ Compiler::getResources(const cubin::Cubin &cubin) {
          findDoubt(op, function.numRegisters, options.emit.isRelocatable),
          op.getKernel() && op.getSpillStoreBytes() &&
              !options.emit.isRelocatable &&
-             !getSetting(op, setting::dynamicShared)});
+             !getSetting(op, setting::dynamicShared),
+         op->hasAttr(sass::waitsName)});
   }
   return list;
 }

@@ -9,6 +9,13 @@
 
 using namespace ptxopt;
 
+static llvm::Expected<RegisterCounts> readCountsFromFile(StringRef path) {
+  auto file = llvm::MemoryBuffer::getFile(path);
+  if (!file)
+    return llvm::createFileError(path, file.getError());
+  return readRegisterCounts(llvm::arrayRefFromStringRef((*file)->getBuffer()));
+}
+
 static bool needsCompilingAgain(const FunctionResources &function,
                                 unsigned theirs) {
   unsigned ceiling =
@@ -36,7 +43,8 @@ FailureOr<Compilation> ptxopt::compileMatchingLaunches(CompileOptions options,
         [](const FunctionResources &each) { return each.doubt.has_value(); });
 
   if (!inDoubt.empty()) {
-    llvm::Expected<RegisterCounts> counts = ask(inDoubt);
+    llvm::Expected<RegisterCounts> counts =
+        ask ? ask(inDoubt) : readCountsFromFile(options.referenceCubin);
     if (!counts)
       log.info("Register ceilings are estimates: " +
                toString(counts.takeError()));
@@ -92,8 +100,5 @@ ptxopt::askAssembler(StringRef ptxas, ArrayRef<std::string> arguments,
   if (!program ||
       llvm::sys::ExecuteAndWait(*program, command, std::nullopt, {"", "", ""}))
     return llvm::createStringError("'" + ptxas + "' did not compile the input");
-  auto file = llvm::MemoryBuffer::getFile(output);
-  if (!file)
-    return llvm::errorCodeToError(file.getError());
-  return readRegisterCounts(llvm::arrayRefFromStringRef((*file)->getBuffer()));
+  return readCountsFromFile(output);
 }

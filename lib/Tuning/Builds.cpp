@@ -35,7 +35,7 @@ Builds::Job Builds::start(const Settings &settings, ArrayRef<StringRef> extra) {
   std::string tuningPath = job.stem + ".json", logPath = job.stem + ".log";
   TuningFile file;
   if (settings != Settings())
-    file.kernels[launch.kernel] = {facts.fingerprint, settings};
+    file.kernels.insert({launch.kernel, {facts.fingerprint, settings}});
   if (Error error = file.write(tuningPath)) {
     build.failure = toString(std::move(error));
     return job;

@@ -165,8 +165,15 @@ Error Tuner::save() {
   Expected<TuningFile> file = readOrStart(options.tuningPath);
   if (!file)
     return file.takeError();
-  file->kernels[launch.kernel] = {builds.getFacts().fingerprint, best.settings,
-                                  describeBest()};
+  tuning::Entry entry = {builds.getFacts().fingerprint, best.settings,
+                         describeBest()};
+  std::erase_if(file->kernels, [&](const auto &named) {
+    entry.sharesName |= named.first == launch.kernel && named.second.sharesName;
+    return named.first == launch.kernel &&
+           (!named.second.sharesName ||
+            named.second.fingerprint == entry.fingerprint);
+  });
+  file->kernels.insert({launch.kernel, entry});
   Error error = file->write(options.tuningPath);
   isSaved = !error;
   return error;
@@ -250,10 +257,11 @@ Error Tuner::search() {
 /// An entry from an earlier search goes first, so that it is only lost to
 /// something that is as fast.
 Error Tuner::reviewEntry(const TuningFile &file) {
-  auto entry = file.kernels.find(launch.kernel);
-  if (entry != file.kernels.end() &&
-      entry->second.fingerprint == builds.getFacts().fingerprint) {
-    Error error = tryAll(space.adapt(entry->second.settings));
+  for (const auto &[name, entry] :
+       make_range(file.kernels.equal_range(launch.kernel))) {
+    if (entry.fingerprint != builds.getFacts().fingerprint)
+      continue;
+    Error error = tryAll(space.adapt(entry.settings));
     if (error || isSaved || deadline.hasPassed())
       return error;
   }

@@ -11,7 +11,8 @@ using namespace ptxopt;
 using namespace ptxopt::tuning;
 using llvm::StringRef;
 
-static constexpr int64_t formatVersion = 1;
+/// Version 2 adds lists of entries, and `keep_nvidia`.
+static constexpr int64_t newestVersion = 2;
 
 size_t Settings::getIndex(const Setting &setting) {
   return llvm::find(setting::all, &setting) - setting::all;
@@ -71,7 +72,9 @@ bool Reader::readSetting(StringRef name, const json::Value &source,
 bool Reader::readEntry(const json::Value &source, Entry &entry,
                        json::Path path) {
   json::ObjectMapper mapper(source, path);
-  if (!hasOnlyFields(source, {"fingerprint", "settings", "note"}, path) ||
+  if (!hasOnlyFields(source, {"fingerprint", "settings", "note", "keep_nvidia"},
+                     path) ||
+      !mapper.mapOptional("keep_nvidia", entry.keepsNVIDIAs) ||
       !mapper.map("fingerprint", entry.fingerprint) ||
       !mapper.mapOptional("note", entry.note))
     return false;
@@ -89,8 +92,10 @@ bool Reader::readFile(const json::Value &source, TuningFile &file,
                       json::Path path) {
   // A later version may have other fields, so this comes first.
   const json::Object *object = source.getAsObject();
-  if (object && object->getInteger("version") != formatVersion) {
-    advice = llvm::formatv("; this PtxOpt reads version {0}", formatVersion);
+  int64_t version = object ? object->getInteger("version").value_or(0) : 1;
+  if (version < 1 || version > newestVersion) {
+    advice =
+        llvm::formatv("; this PtxOpt reads versions 1 to {0}", newestVersion);
     return reject(path.field("version"), "missing or unknown version");
   }
   if (!hasOnlyFields(source, {"version", "kernels"}, path))
@@ -100,8 +105,18 @@ bool Reader::readFile(const json::Value &source, TuningFile &file,
   if (!kernels)
     return reject(kernelsPath, "expected object");
   return llvm::all_of(*kernels, [&](const auto &field) {
-    return readEntry(field.second, file.kernels[field.first.str()],
-                     kernelsPath.field(field.first));
+    json::Path namePath = kernelsPath.field(field.first);
+    auto add = [&](bool sharesName) -> Entry & {
+      return file.kernels
+          .insert({field.first.str(), {.sharesName = sharesName}})
+          ->second;
+    };
+    const json::Array *list = field.second.getAsArray();
+    if (!list)
+      return readEntry(field.second, add(false), namePath);
+    return llvm::all_of(llvm::enumerate(*list), [&](const auto &each) {
+      return readEntry(each.value(), add(true), namePath.index(each.index()));
+    });
   });
 }
 
@@ -135,6 +150,8 @@ static void writeEntry(const Entry &entry, json::OStream &out) {
                                            : json::Value(value));
     });
   });
+  if (entry.keepsNVIDIAs)
+    out.attribute("keep_nvidia", true);
   if (!entry.note.empty())
     out.attribute("note", entry.note);
 }
@@ -143,11 +160,29 @@ llvm::Error TuningFile::write(StringRef path) const {
   std::string text;
   llvm::raw_string_ostream os(text);
   json::OStream out(os, /*IndentSize=*/2);
+  auto isList = [&](const auto &named) {
+    return named.second.sharesName || kernels.count(named.first) > 1;
+  };
   out.object([&] {
-    out.attribute("version", formatVersion);
+    // An older PtxOpt can read a file that needs nothing new.
+    bool needsNewest = llvm::any_of(kernels, [&](const auto &named) {
+      return named.second.keepsNVIDIAs || isList(named);
+    });
+    out.attribute("version", needsNewest ? newestVersion : 1);
     out.attributeObject("kernels", [&] {
-      for (const auto &[name, entry] : kernels)
-        out.attributeObject(name, [&] { writeEntry(entry, out); });
+      for (auto first = kernels.begin(); first != kernels.end();
+           first = kernels.upper_bound(first->first)) {
+        if (!isList(*first)) {
+          out.attributeObject(first->first,
+                              [&] { writeEntry(first->second, out); });
+          continue;
+        }
+        out.attributeArray(first->first, [&] {
+          for (const auto &[name, entry] :
+               llvm::make_range(kernels.equal_range(first->first)))
+            out.object([&] { writeEntry(entry, out); });
+        });
+      }
     });
   });
   if (llvm::Error error = writeFile(path, text + '\n'))

@@ -85,9 +85,11 @@ static void listVersions() {
   };
   std::optional<Compiler> compiler;
   auto result =
-      line.referenceAssembler.empty()
-          ? compiler.emplace(line.options, log).compile(text, name)
-          : compileMatchingLaunches(line.options, log, text, name, ask);
+      !line.options.referenceCubin.empty()
+          ? compileMatchingLaunches(line.options, log, text, name)
+      : !line.referenceAssembler.empty()
+          ? compileMatchingLaunches(line.options, log, text, name, ask)
+          : compiler.emplace(line.options, log).compile(text, name);
   if (failed(result) || line.options.checkOnly)
     exitWith(result);
   auto write = [&](StringRef path, StringRef bytes) {

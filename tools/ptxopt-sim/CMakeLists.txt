@@ -1,5 +1,5 @@
 add_library(ptxopt-sim SHARED)
-ptxopt_configure_target(ptxopt-sim Driver.cpp Memory.cpp Textures.cpp NO_MLIR
+ptxopt_configure_target(ptxopt-sim Activity.cpp Driver.cpp Memory.cpp Textures.cpp NO_MLIR
   LINK PtxOptSimulator)
 ptxopt_static_archives(archives)
 target_link_libraries(ptxopt-sim PRIVATE ${archives})

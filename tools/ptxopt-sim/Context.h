@@ -30,6 +30,9 @@ inline CUctx_st &getContext() {
   return context;
 }
 
+/// For a client that times kernels as it would with CUPTI.
+void recordActivity(const ptxopt::sim::Launch &launch, uint64_t instructions);
+
 inline CUresult check(bool isValid) {
   return isValid ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

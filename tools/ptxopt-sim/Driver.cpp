@@ -100,6 +100,18 @@ CUresult cuDeviceGet(CUdevice *device, int ordinal) {
   return ordinal == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
 }
 
+CUresult cuDeviceGetCount(int *count) {
+  *count = 1;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute,
+                              CUdevice device) {
+  *value = attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9 : 0;
+  return check(*value ||
+               attribute == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+}
+
 CUresult cuDeviceGetName(char *name, int size, CUdevice device) {
   return check(size > 0 && std::snprintf(name, size, "PtxOpt simulator") > 0);
 }
@@ -264,10 +276,11 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
           llvm::joinErrors(readOptions(options), validate(launch)))
     return report(std::move(error), CUDA_ERROR_INVALID_VALUE);
   const char *countsPath = std::getenv("PTXOPT_SIM_COUNTS");
-  std::vector<uint64_t> counts(countsPath ? sass::instructionTable.size() : 0);
+  std::vector<uint64_t> counts(sass::instructionTable.size());
   options.counts = counts;
   if (llvm::Error fault = run(*function->module, launch, options))
     getContext().status = report(std::move(fault), CUDA_ERROR_LAUNCH_FAILED);
+  recordActivity(launch, llvm::sum_of(counts));
   return countsPath ? report(appendCounts(countsPath, counts),
                              CUDA_ERROR_INVALID_VALUE)
                     : CUDA_SUCCESS;

@@ -24,6 +24,8 @@ struct CompileOptions {
   std::optional<report::Format> report;
   /// By function: the `register_ceiling` to take in the place of our estimate.
   llvm::StringMap<unsigned> registerCeilings;
+  /// For `compileMatchingLaunches`: the path of NVIDIA's cubin of the input.
+  std::string referenceCubin;
   /// Stop after the import.
   bool checkOnly = false;
   /// 0 lets the size of the input decide.
@@ -50,6 +52,7 @@ struct FunctionResources {
   std::optional<Doubt> doubt;
   /// Whether it has slots in local memory only for want of `dynamic_shared`.
   bool wantsDynamicShared;
+  bool waitsForOtherBlocks;
 };
 
 /// All are empty for `checkOnly`.

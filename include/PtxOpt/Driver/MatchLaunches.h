@@ -19,10 +19,11 @@ using RegisterCounts = llvm::StringMap<unsigned>;
 using AskRegisters =
     function_ref<llvm::Expected<RegisterCounts>(ArrayRef<FunctionResources>)>;
 
+/// With no `ask`, the counts are those of the options' `referenceCubin`.
 FailureOr<Compilation> compileMatchingLaunches(CompileOptions options, Log &log,
                                                StringRef text,
                                                StringRef fileName,
-                                               AskRegisters ask);
+                                               AskRegisters ask = nullptr);
 
 /// Of each function of a cubin, whoever made it.
 llvm::Expected<RegisterCounts> readRegisterCounts(ArrayRef<uint8_t> cubin);

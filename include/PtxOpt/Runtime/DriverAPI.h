@@ -32,7 +32,11 @@ enum CUfunction_attribute : int {
 
 enum CUlimit : int { CU_LIMIT_STACK_SIZE = 0 };
 
-enum CUdevice_attribute : int { CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38 };
+enum CUdevice_attribute : int {
+  CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE = 38,
+  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
+  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76
+};
 
 using CUdevice = int;
 using CUdeviceptr = uint64_t;
@@ -106,6 +110,9 @@ struct CUDA_TEXTURE_DESC {
 CUresult cuInit(unsigned flags);
 CUresult cuGetErrorName(CUresult error, const char **name);
 CUresult cuDeviceGet(CUdevice *device, int ordinal);
+CUresult cuDeviceGetCount(int *count);
+CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute,
+                              CUdevice device);
 CUresult cuDeviceGetName(char *name, int size, CUdevice device);
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device);
 CUresult cuCtxSetCurrent(CUcontext context);
@@ -156,8 +163,6 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         void **parameters, void **extra);
 
 // Only timing needs these.
-CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute,
-                              CUdevice device);
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr target, CUdeviceptr source,
                               size_t size, CUstream stream);
 CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char byte, size_t size,

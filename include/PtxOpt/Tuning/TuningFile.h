@@ -40,6 +40,10 @@ struct Entry {
   Settings settings;
   /// For people only.
   std::string note;
+  /// For `ptxopt-exec`: the kernel's module is faster with NVIDIA's code.
+  bool keepsNVIDIAs = false;
+  /// Other kernels have this name, so another fingerprint is no sign of change.
+  bool sharesName = false;
 };
 
 struct TuningFile {
@@ -49,7 +53,7 @@ struct TuningFile {
   llvm::Error write(llvm::StringRef path) const;
 
   /// By mangled name.
-  std::map<std::string, Entry, std::less<>> kernels;
+  std::multimap<std::string, Entry, std::less<>> kernels;
 };
 
 } // namespace ptxopt::tuning
