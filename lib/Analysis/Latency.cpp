@@ -162,6 +162,9 @@ W ptxopt::sass::getWriteTiming(const Instruction &instruction, unsigned word) {
     return W::Late;
   if (info.opcode == Opcode::CS2R || info.opcode == Opcode::LEPC)
     return W::Pair;
+  // It takes longer than the rest of its pipe; this is the next slower row.
+  if (info.opcode == Opcode::CLMAD)
+    return W::ShortTensor;
   switch (info.pipe) {
   case Pipe::FMA:
   case Pipe::FMAHeavy:

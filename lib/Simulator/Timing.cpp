@@ -39,6 +39,7 @@ unsigned sim::getLatency(Producer producer, Consumer consumer) {
       /*WideHigh*/         { 5,  4,  6,  2,  5,  6,  4,  5,  7,  0,  0,  0},
       /*Half*/             { 5,  5,  5,  3,  4,  6,  4,  5,  7,  0,  0,  0},
       /*F64*/              {10, 10, 10,  8, 10,  8,  6,  7, 11,  0,  0,  0},
+      /*CarrylessProduct*/ {12, 12, 12, 10, 12, 10,  8,  9, 13,  0,  0,  0},
       /*TinyMMA*/          {13, 13, 13, 11, 13, 13, 11, 12, 13,  0,  0,  0},
       /*ShortMMA*/         {16, 16, 16, 14, 16, 16, 14, 15, 16,  0,  0,  0},
       /*LongMMA*/          {24, 24, 24, 22, 24, 24, 22, 23, 24,  0,  0,  0},
@@ -64,6 +65,8 @@ static int getLanding(Producer producer) {
   case Producer::F64:
   case Producer::Uniform:
     return 5;
+  case Producer::CarrylessProduct:
+    return 7;
   case Producer::TinyMMA:
     return 8;
   case Producer::ToUniform:
@@ -116,7 +119,8 @@ static Producer getProducer(const Instruction &instruction, const Operand &dest,
   case Pipe::Half:
     return Producer::Half;
   case Pipe::F64:
-    return Producer::F64;
+    return instruction.opcode == Opcode::CLMAD ? Producer::CarrylessProduct
+                                               : Producer::F64;
   case Pipe::Tensor:
     return instruction.getSourceWidth(0) == 1   ? Producer::TinyMMA
            : instruction.getSourceWidth(0) == 2 ? Producer::ShortMMA

@@ -45,6 +45,7 @@ enum class Producer : uint8_t {
   WideHigh,
   Half,
   F64,
+  CarrylessProduct,
   TinyMMA,
   ShortMMA,
   LongMMA,

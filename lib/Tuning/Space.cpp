@@ -3,6 +3,7 @@
 #include "Space.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/Sequence.h"
 
 #include <cmath>
 
@@ -10,6 +11,8 @@ using namespace llvm;
 using namespace ptxopt;
 using namespace ptxopt::tuning;
 using SM = Multiprocessor;
+
+static constexpr int32_t numOrderSeeds = 12;
 
 Error Space::checkBlockSizes() const {
   const cubin::Function &kernel = facts.function;
@@ -103,6 +106,7 @@ void Space::varyCode(const Settings &base, std::vector<Settings> &list) const {
   vary(setting::keepOrder, {1});
   vary(setting::loadDistance, {128, 32, 8});
   vary(setting::sharedSlotBytes, {0});
+  vary(setting::orderSeed, llvm::to_vector(llvm::seq(1, numOrderSeeds + 1)));
 }
 
 std::vector<Settings> Space::listNear(const Settings &best) const {

@@ -30,6 +30,12 @@ class Missing(Exception):
     """The client is not installed."""
 
 
+def python_command(module: str, script: str) -> list[str | Path]:
+    if not importlib.util.find_spec(module):
+        raise Missing(f"{sys.executable} has no {module}")
+    return [sys.executable, "-B", HERE / script]
+
+
 @dataclass
 class Session:
     """One client's folder, and the shadow toolkit."""
@@ -37,6 +43,9 @@ class Session:
     folder: Path
     shadow: Path
     cutlass: Path | None
+    # The folder of PtxOpt's programs.
+    bin: Path
+    launcher: tuple[Path, ...] = ()
 
     @property
     def program(self) -> Path:
@@ -56,9 +65,10 @@ class Session:
         return done.stdout
 
     def python(self, module: str, script: str, *arguments: str, **variables: str | Path) -> str:
-        if not importlib.util.find_spec(module):
-            raise Missing(f"{sys.executable} has no {module}")
-        return self.call(sys.executable, "-B", HERE / script, *arguments, **variables)
+        return self.call(*self.launcher, *python_command(module, script), *arguments, **variables)
+
+    def with_ptxopt(self) -> "Session":
+        return replace(self, launcher=(self.shadow / "bin/with-ptxopt",))
 
     def empty(self, name: str) -> Path:
         shutil.rmtree(self.folder / name, ignore_errors=True)
@@ -83,7 +93,7 @@ def prove_cubins(folder: Path) -> str:
 
 
 def prove_program(session: Session) -> str:
-    inside = Session(session.empty("cubins"), session.shadow, None)
+    inside = replace(session, folder=session.empty("cubins"))
     inside.call("cuobjdump", "--extract-elf", "all", session.program)
     return prove_cubins(inside.folder)
 
@@ -94,14 +104,18 @@ def run_program(session: Session) -> str:
     return session.call(session.program).strip()
 
 
-def nvcc(session: Session, *arguments: str | Path, target: str = "90") -> str:
-    code = f"-gencode=arch=compute_{target},code=sm_{target}"
+def nvcc(session: Session, *arguments: str | Path, target: str = "90", source: str = "") -> str:
+    code = f"-gencode=arch=compute_{source or target},code=sm_{target}"
     session.call(session.shadow / "bin/nvcc", code, "-std=c++17", *arguments, "-o", session.program)
     return prove_program(session)
 
 
 def build_thrust(session: Session) -> str:
     return nvcc(session, HERE / "sort_scan_select.cu")
+
+
+def build_thrust_for_80(session: Session) -> str:
+    return nvcc(session, HERE / "sort_scan_select.cu", source="80")
 
 
 def build_thrust_rdc(session: Session) -> str:
@@ -164,9 +178,9 @@ def build_ccache(session: Session) -> str:
 
 
 def use_triton(session: Session, *arguments: str) -> str:
-    cache, ptxas = session.empty("cache"), session.shadow / "bin/ptxas"
-    output = session.python(
-        "triton", "triton_kernels.py", *arguments, TRITON_CACHE_DIR=cache, TRITON_PTXAS_PATH=ptxas
+    cache = session.empty("cache")
+    output = session.with_ptxopt().python(
+        "triton", "triton_kernels.py", *arguments, TRITON_CACHE_DIR=cache
     )
     return f"{output.strip()}; {prove_cubins(cache)}"
 
@@ -198,15 +212,15 @@ def build_jax(session: Session) -> str:
 
 
 def run_torch(session: Session) -> str:
-    def train(name: str, **variables: str | Path) -> list[float]:
+    def train(session: Session, name: str) -> list[float]:
         cache = session.empty(name)
-        variables |= {"TORCHINDUCTOR_CACHE_DIR": cache, "TRITON_CACHE_DIR": cache / "triton"}
+        variables = {"TORCHINDUCTOR_CACHE_DIR": cache, "TRITON_CACHE_DIR": cache / "triton"}
         return list(json.loads(session.python("torch", "train_transformer.py", **variables)))
 
-    theirs = train("ptxas")
+    theirs = train(session, "ptxas")
     if any(map(is_ours, (session.folder / "ptxas").rglob("*.cubin"))):
         raise Failure("the run for comparison used PtxOpt too")
-    ours = train("ptxopt", TRITON_PTXAS_PATH=session.shadow / "bin/ptxas")
+    ours = train(session.with_ptxopt(), "ptxopt")
     summary = f"the loss went from {ours[0]:.5f} to {ours[-1]:.5f}, and with ptxas {theirs[-1]:.5f}"
     agree = all(math.isclose(a, b, rel_tol=1e-3) for a, b in zip(ours, theirs, strict=True))
     if not agree or ours[-1] > ours[0] / 2:
@@ -214,8 +228,51 @@ def run_torch(session: Session) -> str:
     return f"{summary}; {prove_cubins(session.folder / 'ptxopt')}"
 
 
+def under_exec(session: Session, *command: str | Path, expected: str = r"replaced \d") -> str:
+    """The program checks its own results. The summary must say that our code was loaded."""
+    log = session.folder / "summary"
+    output = session.call(
+        "sh", "-c", '"$@" 2>"$0" || { cat "$0"; false; }', log, session.bin / "ptxopt-exec", "--",
+        *command, PTXOPT_CACHE_DIR=session.empty("cache"),
+    )  # fmt: skip
+    summary = "; ".join(re.findall(r"^ptxopt-exec: (.*)", log.read_text(), re.MULTILINE))
+    if not re.match(expected, summary) or re.search("refused|no result", summary):
+        raise Failure(summary)
+    return f"{output.strip()[-80:]}; {summary}"
+
+
+def exec_python(module: str, script: str, *arguments: str) -> dict[str, Step]:
+    return {"run": lambda session: under_exec(session, *python_command(module, script), *arguments)}
+
+
+def exec_program(source: str, *options: str, expected: str = r"replaced \d") -> dict[str, Step]:
+    """The program is built by the stock nvcc."""
+
+    def build(session: Session) -> str:
+        session.call("nvcc", "-arch=sm_90", HERE / source, *options, "-o", session.program)
+        return "built"
+
+    def run(session: Session) -> str:
+        if not session.program.exists():
+            raise Missing("it has not been built")
+        return under_exec(session, session.program, expected=expected)
+
+    return {"build": build, "run": run}
+
+
+def run_enable(session: Session) -> str:
+    cache = session.empty("cache")
+    output = session.python(
+        "cupy", "python_clients.py", "enable", PYTHONPATH=HERE.parents[1] / "python",
+        PTXOPT_LIBRARY=session.bin.parent / "lib/libptxopt.so", CUPY_CACHE_DIR=cache,
+        TORCHINDUCTOR_CACHE_DIR=cache, TRITON_CACHE_DIR=cache,
+    )  # fmt: skip
+    return f"{output.strip()}; {prove_cubins(cache)}"
+
+
 CLIENTS: dict[str, dict[str, Step]] = {
     "thrust": {"build": build_thrust, "run": run_program},
+    "thrust-80": {"build": build_thrust_for_80, "run": run_program},
     "thrust-rdc": {"build": build_thrust_rdc, "run": run_program},
     "runtime": {"build": build_runtime, "run": run_runtime},
     "clang": {"build": build_clang, "run": run_program},
@@ -224,6 +281,14 @@ CLIENTS: dict[str, dict[str, Step]] = {
     "triton": {"build": lambda session: use_triton(session, "--no-gpu"), "run": use_triton},
     "jax": {"build": build_jax, "run": use_jax},
     "torch": {"run": run_torch},
+    "enable": {"run": run_enable},
+    "exec-runtime": exec_program("launches.cu"),
+    "exec-cublas": exec_program("only_cublas.cu", "-lcublas", expected="nothing was replaced"),
+    "exec-driver": exec_python("cupy", "python_clients.py", "driver"),
+    "exec-cupy": exec_python("cupy", "python_clients.py", "cupy"),
+    "exec-numba": exec_python("numba", "python_clients.py", "numba"),
+    "exec-torch": exec_python("torch", "python_clients.py", "torch"),
+    "exec-jax": exec_python("jax", "jax_attention.py"),
 }
 
 
@@ -234,12 +299,13 @@ def main() -> int:
     parser.add_argument("--bin", type=Path, default=HERE.parents[1] / "build/bin")
     parser.add_argument("--work", type=Path, default=HERE.parents[1] / "build/clients")
     parser.add_argument("--cutlass", type=lambda text: Path(text).resolve(), help="its checkout")
+    parser.add_argument("--toolkit", help="the CUDA toolkit, if not that of the nvcc on PATH")
     options = parser.parse_intermixed_args()
     if unknown := set(options.clients) - set(CLIENTS):
         parser.error(f"unknown clients: {', '.join(sorted(unknown))}")
 
-    work = options.work.resolve()
-    if subprocess.call([options.bin / "ptxopt-shadow", work / "cuda"]):
+    work, toolkit = options.work.resolve(), [options.toolkit] if options.toolkit else []
+    if subprocess.call([options.bin / "ptxopt-shadow", work / "cuda", *toolkit]):
         return 1
     has_failed = False
     for name in options.clients or CLIENTS:
@@ -247,7 +313,8 @@ def main() -> int:
             continue
         (work / name).mkdir(exist_ok=True)
         try:
-            print(f"{name}: ok: {step(Session(work / name, work / 'cuda', options.cutlass))}")
+            session = Session(work / name, work / "cuda", options.cutlass, options.bin.resolve())
+            print(f"{name}: ok: {step(session)}")
         except Missing as reason:
             print(f"{name}: skipped: {reason}")
             has_failed |= name in options.clients

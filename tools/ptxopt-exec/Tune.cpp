@@ -100,6 +100,9 @@ static std::vector<Settings> listCandidates(const KernelTimes &kernel,
                                 {&setting::loadDistance, 8},
                                 {&setting::loadDistance, 128}})
     variants.push_back(Settings().with(*setting, value));
+  constexpr int32_t numOrderSeeds = 10;
+  for (int32_t seed = 1; seed <= numOrderSeeds; ++seed)
+    variants.push_back(Settings().with(setting::orderSeed, seed));
   std::vector<Settings> list = {{}};
   for (unsigned budget : budgets)
     list.push_back(Settings().with(setting::registerBudget, budget));

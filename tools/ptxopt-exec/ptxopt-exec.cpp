@@ -160,10 +160,13 @@ int main(int argc, char **argv) {
     return usageStatus;
   std::vector<std::string> words(command.begin(), command.end()), options;
   words.insert(words.end(), std::min(dashes + 1, argv + argc), argv + argc);
-  Error error =
-      llvm::joinErrors(checkOptions(), getCompilerOptions().moveInto(options));
-  if (error || words.empty()) {
-    say(error ? toString(std::move(error)) : "no program is named; see --help");
+  if (Error error = llvm::joinErrors(checkOptions(),
+                                     getCompilerOptions().moveInto(options))) {
+    say(toString(std::move(error)));
+    return usageStatus;
+  }
+  if (words.empty()) {
+    say("no program is named; see --help");
     return usageStatus;
   }
 

@@ -14,7 +14,7 @@ from ptxfuzz.coverage import report_coverage
 from ptxfuzz.device import Device
 from ptxfuzz.generator import generate
 from ptxfuzz.link import HEADER as OBJECT_HEADER
-from ptxfuzz.link import find_whole_failures
+from ptxfuzz.link import SKIPPED, find_whole_failures
 from ptxfuzz.planted import PLANTED_BUGS
 from ptxfuzz.program import HEADER
 from ptxfuzz.shrink import shrink
@@ -96,7 +96,7 @@ def run(
         ):
             for report in reports:
                 print(report, flush=True)
-            failures += len(reports)
+            failures += sum(SKIPPED not in report for report in reports)
             done = module.stop - seeds.start
             if done % REPORT_EVERY == 0 or done == len(seeds):
                 print(f"{done} programs, {failures} failures", flush=True)

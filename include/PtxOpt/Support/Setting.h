@@ -42,12 +42,15 @@ inline constexpr Setting
     unrollFactor = {"ptxopt.unroll_factor", 1, 8},
     prefetchRegisters = {"ptxopt.prefetch_registers", 0, SM::maxRegisters},
     loadDistance = {"ptxopt.load_distance", 0, INT32_MAX},
-    keepOrder = {"ptxopt.keep_order", 0, 1};
+    keepOrder = {"ptxopt.keep_order", 0, 1},
+    orderSeed = {"ptxopt.order_seed", 0, INT32_MAX};
 
 inline constexpr const Setting *all[] = {
-    &blockSize,           &gridBlocks,     &dynamicShared,   &registerCap,
-    &ignoreRegisterHints, &registerBudget, &sharedSlotBytes, &unrollFactor,
-    &prefetchRegisters,   &loadDistance,   &keepOrder,       &registerCeiling};
+    &blockSize,       &gridBlocks,          &dynamicShared,
+    &registerCap,     &ignoreRegisterHints, &registerBudget,
+    &sharedSlotBytes, &unrollFactor,        &prefetchRegisters,
+    &loadDistance,    &keepOrder,           &registerCeiling,
+    &orderSeed};
 
 /// The setting called `name`, with no prefix; null if there is none.
 inline const Setting *find(llvm::StringRef name) {

@@ -209,3 +209,24 @@ Inst Flights::findCollision() {
   }
   return {};
 }
+
+SmallVector<Inst> Flights::findOverflows(unsigned limit) {
+  SmallVector<Inst> overflows;
+  for (auto [block, entry] : llvm::zip(flow.getBlocks(), entries)) {
+    FlightState state = entry;
+    SmallVector<unsigned> landings;
+    for (Inst inst : getInsts(*block)) {
+      (void)step(inst, state, landings);
+      if (!isWarpgroupProduct(inst))
+        continue;
+      unsigned words = 0;
+      for (auto [tuple, flight] : llvm::enumerate(state.all()))
+        words += flight.isFlying() ? getPaddedWidth(getWords(tuple).size()) : 0;
+      if (words > limit) {
+        overflows.push_back(inst);
+        break;
+      }
+    }
+  }
+  return overflows;
+}

@@ -55,6 +55,9 @@ public:
   Inst analyze();
   /// The most registers in flight at once, with padding. `analyze` finds it.
   unsigned getPeak() const { return peak; }
+  /// The first product of each block with which more than `limit` registers
+  /// are in flight.
+  SmallVector<Inst> findOverflows(unsigned limit);
   FlightState &getEntry(Block *block) { return entries[flow.getIndex(block)]; }
   ArrayRef<Value> getWords(unsigned tuple) const { return tuples[tuple]; }
 

@@ -5,9 +5,10 @@
 // or writes between a `pin`, before a `warpgroup.arrive`, and an `unpin` after
 // the wait that ends its flight, on every path.
 //
-// If `Flights` finds that the program might touch a tuple in flight, or the
-// tuples do not fit the registers, every product is made to wait for itself
-// instead. The time is that of the analysis, and of SSA repair.
+// Where the tuples in flight do not fit the registers, a group first waits for
+// the earlier ones. If that is not enough, or if `Flights` finds that the
+// program might touch a tuple in flight, every product is made to wait for
+// itself. The time is that of the analysis, and of SSA repair.
 //
 //===----------------------------------------------------------------------===//
 
@@ -227,6 +228,24 @@ static void serialize(sass::Builder &builder, ArrayRef<Inst> products) {
   pinFactors(builder, products);
 }
 
+/// Makes the group of `product` start when the earlier ones are complete.
+static void awaitEarlierGroups(sass::Builder &builder, Inst product) {
+  Operation *start = nullptr;
+  for (Operation *op = product->getPrevNode(); op; op = op->getPrevNode()) {
+    Inst inst(op);
+    if (inst.is(Opcode::WARPGROUP_DEPBAR) ||
+        (isWarpgroupProduct(inst) && inst.has(Mod::GSB0)))
+      break;
+    if (inst.is(Opcode::WARPGROUP_ARRIVE) || inst.is(Opcode::PIN))
+      start = op;
+  }
+  if (!start)
+    return;
+  builder.setInsertionPoint(start);
+  builder.setLocation(product.getLoc());
+  builder.emit({Opcode::WARPGROUP_DEPBAR, {}, Source(Operand::immediate(0))});
+}
+
 /// The most registers that any part of `function` may have.
 static unsigned getHighestLimit(FuncOp function) {
   unsigned limit = LaunchLimits(function).maxRegisters;
@@ -257,8 +276,17 @@ void PinAccumulatorsPass::runOnOperation() {
   pinFactors(builder, products);
   std::optional<Flights> flights(flow);
   Inst conflict = flights->analyze();
-  if (conflict || getRegistersForProducts(flights->getPeak()) >
-                      getHighestLimit(getOperation())) {
+  unsigned limit = getHighestLimit(getOperation()),
+           room = limit - std::min(limit, firstTensorRegister +
+                                              Multiprocessor::hiddenRegisters);
+  constexpr unsigned maxRounds = 4;
+  for (unsigned round = 0;
+       round < maxRounds && !conflict && flights->getPeak() > room; ++round) {
+    for (Inst product : flights->findOverflows(room))
+      awaitEarlierGroups(builder, product);
+    conflict = flights.emplace(flow).analyze();
+  }
+  if (conflict || flights->getPeak() > room) {
     (conflict ? emitWarning(conflict.getLoc(),
                             "this may touch registers that a wgmma is using")
               : emitWarning(products.front().getLoc(),

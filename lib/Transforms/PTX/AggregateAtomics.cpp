@@ -1,13 +1,13 @@
-//===- AggregateAtomics.cpp - One atomic addition for a warp --------------===//
+//===- AggregateAtomics.cpp - One atomic operation for a warp -------------===//
 //
 // Takes a simplified kernel. Atomics on one address run one after another, so
-// where the whole warp adds to the same address, its lowest active lane adds
+// where the whole warp updates the same address, its lowest active lane does so
 // for all. That order, lane by lane, is one that the original could have had.
 //
 // The lanes agree on a value that comes from kernel parameters, block indices
-// and constants alone. If they agree on the addend too, the total is a product
+// and constants alone. If they agree on an addend too, the total is a product
 // and each lane's result follows from its rank; otherwise the result must be
-// unused, and `redux` gives the total. The time is linear.
+// unused, and `redux` combines the operands. The time is linear.
 //
 //===----------------------------------------------------------------------===//
 
@@ -47,18 +47,22 @@ static bool isSameInBlock(Value value) {
 
 static bool aggregate(Inst atomic) {
   Mod semantics = atomic.get(Field::Semantics);
-  if (!atomic.has(Mod::Add) || !isIntegerInst(atomic) || atomic.getGuard() ||
-      atomic.has(Mod::L2CacheHint) ||
+  static constexpr std::array operations = {Mod::Add, Mod::Min, Mod::Max,
+                                            Mod::And, Mod::Or,  Mod::Xor};
+  const Mod *operation =
+      llvm::find_if(operations, [&](Mod each) { return atomic.has(each); });
+  if (operation == operations.end() || !isIntegerInst(atomic) ||
+      atomic.getGuard() || atomic.has(Mod::L2CacheHint) ||
       (semantics != Mod::None && semantics != Mod::Relaxed) ||
       !isSameInBlock(atomic.getSource(0)))
     return false;
   Value addend = atomic.getSource(1);
   unsigned width = getWidth(addend);
-  bool isShared = isSameInBlock(addend);
+  bool isShared = *operation == Mod::Add && isSameInBlock(addend);
   if (!isShared && (width != 32 || !atomic->use_empty()))
     return false;
   // Shared memory counts the lanes by itself.
-  if (atomic.has(Mod::Shared) && atomic->use_empty() &&
+  if (isShared && atomic.has(Mod::Shared) && atomic->use_empty() &&
       getConstant(addend) == 1u)
     return false;
 
@@ -72,7 +76,7 @@ static bool aggregate(Inst atomic) {
   };
   atomic.getSourceOperands(1).front().set(
       isShared ? sumOver(lanes)
-               : builder.value(Opcode::Redux, {Mod::Add, Mod::U32},
+               : builder.value(Opcode::Redux, {*operation, atomic.getType()},
                                {addend, lanes}));
   atomic.setGuard(builder.compare(Mod::Eq, below, builder.constant(32, 0)));
   if (atomic->use_empty())
@@ -103,7 +107,7 @@ struct AggregateAtomicsPass
     bool changed = false;
     for (Inst inst : getOperation().getOps<Inst>())
       if ((inst.is(Opcode::Atom) || inst.is(Opcode::Red)) && aggregate(inst)) {
-        remarkPassed(inst, "aggregate-atomics") << "one lane adds for the warp";
+        remarkPassed(inst, "aggregate-atomics") << "one lane acts for the warp";
         changed = true;
       }
     if (changed)

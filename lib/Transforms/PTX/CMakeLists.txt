@@ -14,10 +14,12 @@ ptxopt_library(PtxOptPTXTransforms
   NarrowIntegers.cpp
   PrefetchLoads.cpp
   PromoteLocals.cpp
+  RemoveAccesses.cpp
   RotateLoops.cpp
   Simplify.cpp
   SimplifyBranches.cpp
   SimplifyFloatTests.cpp
   SimplifyIntegers.cpp
+  Timeline.cpp
   UnrollLoops.cpp
   LINK PtxOptOccupancy PtxOptPTXAnalysis PtxOptTransformUtils)

@@ -1,19 +1,19 @@
 //===- MergeAccesses.cpp - Fewer and wider loads and stores ---------------===//
 //
 // Takes a module with folded addresses, so that neighbours have the same base.
-// Within each block, a load is dropped if an earlier load or store has its
-// value, and accesses that fill an aligned 2 to 16 bytes become one vector:
-// loads at the first of them, stores at the last.
+// Needless accesses go first; see RemoveAccesses.cpp. Then, within each block,
+// accesses that fill an aligned 2 to 16 bytes become one vector: loads at the
+// first of them, stores at the last.
 //
 // Nothing crosses an instruction that may touch its bytes or that orders
 // memory. Only a bounded number of those are searched, so the time is linear.
 //
 //===----------------------------------------------------------------------===//
 
-#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/SharedVariables.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Simplify.h"
+#include "Timeline.h"
 #include "mlir/IR/Threading.h"
 #include "llvm/ADT/MapVector.h"
 
@@ -26,27 +26,6 @@ using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 namespace {
-/// The instructions of a block that touch or order memory, numbered in order.
-class Timeline {
-public:
-  Timeline(Block &block, AliasAnalysis &aliases);
-
-  unsigned size() const { return events.size(); }
-  /// Null once it has been removed.
-  Inst operator[](unsigned time) const { return events[time]; }
-  /// Whether `access` could move over everything between the two times.
-  bool isClear(Inst access, unsigned from, unsigned to) const;
-  void replace(unsigned time, Inst replacement) {
-    std::exchange(events[time], replacement)->erase();
-  }
-
-private:
-  AliasAnalysis &aliases;
-  SmallVector<Inst> events;
-  /// The times of all but the plain loads.
-  SmallVector<unsigned> changes;
-};
-
 class Vectorizer {
 public:
   Vectorizer(Timeline &timeline, AliasAnalysis &aliases)
@@ -66,90 +45,6 @@ private:
 };
 } // namespace
 
-Timeline::Timeline(Block &block, AliasAnalysis &aliases) : aliases(aliases) {
-  for (Inst inst : getInsts(block)) {
-    if (!(inst.getInfo().traits &
-          (InstructionInfo::Reads | InstructionInfo::Writes |
-           InstructionInfo::Orders)) ||
-        (inst.is(Opcode::Ld) && (inst.has(Mod::Param) || inst.has(Mod::Const))))
-      continue;
-    if (!inst.isRemovable())
-      changes.push_back(events.size());
-    events.push_back(inst);
-  }
-}
-
-bool Timeline::isClear(Inst access, unsigned from, unsigned to) const {
-  constexpr unsigned maxSearched = 64;
-  auto isHarmless = [&](unsigned time) {
-    Inst other = events[time];
-    if (!other)
-      return true;
-    uint16_t traits = other.getTraits();
-    if (traits & InstructionInfo::Orders)
-      return false;
-    if (access.isInvariantLoad() || other.isInvariantLoad())
-      return true;
-    return !(traits & InstructionInfo::Volatile) &&
-           !aliases.mayAlias(access, other);
-  };
-  if (access.is(Opcode::St))
-    return to - from <= maxSearched &&
-           llvm::all_of(llvm::seq(std::min(from + 1, to), to), isHarmless);
-  const unsigned *first = llvm::upper_bound(changes, from);
-  const unsigned *last = std::lower_bound(first, changes.end(), to);
-  return last - first <= maxSearched && std::all_of(first, last, isHarmless);
-}
-
-static ValueRange getData(Inst access) {
-  if (access.is(Opcode::Ld))
-    return access->getResults();
-  return access.getSources(1);
-}
-
-static bool removeRepeatedLoads(Timeline &timeline) {
-  struct Element {
-    unsigned time, lane;
-  };
-  DenseMap<std::pair<Value, int64_t>, Element> latest;
-  bool changed = false;
-  for (unsigned time = 0; time < timeline.size(); ++time) {
-    Inst access = timeline[time];
-    if (!isPlainAccess(access))
-      continue;
-    unsigned bits = getBitWidth(access.getType());
-    auto getKey = [&](unsigned lane) {
-      return std::pair(access.getSource(0),
-                       access.getOffset() + int64_t(lane * bits / 8));
-    };
-
-    SmallVector<Value, 4> values;
-    for (unsigned lane = 0; lane < access->getNumResults(); ++lane) {
-      auto found = latest.find(getKey(lane));
-      if (found == latest.end())
-        break;
-      Inst earlier = timeline[found->second.time];
-      // A byte's value depends on how it is extended.
-      bool isSameData = getBitWidth(earlier.getType()) == bits &&
-                        (bits > 8 || (earlier.is(Opcode::Ld) &&
-                                      earlier.getType() == access.getType()));
-      if (isSameData && earlier.getSpace() == access.getSpace() &&
-          (!earlier.getGuard() || earlier.getGuard() == access.getGuard()) &&
-          timeline.isClear(access, found->second.time, time))
-        values.push_back(getData(earlier)[found->second.lane]);
-    }
-    if (values.size() == access.getVectorSize()) {
-      access->replaceAllUsesWith(values);
-      timeline.replace(time, nullptr);
-      changed = true;
-      continue;
-    }
-    for (unsigned lane = 0; lane < access.getVectorSize(); ++lane)
-      latest[getKey(lane)] = {time, lane};
-  }
-  return changed;
-}
-
 /// `run` holds the times of adjacent accesses, by rising address.
 void Vectorizer::merge(ArrayRef<unsigned> run) {
   Inst lowest = timeline[run.front()];
@@ -157,7 +52,7 @@ void Vectorizer::merge(ArrayRef<unsigned> run) {
   unsigned meeting = isLoad ? *llvm::min_element(run) : *llvm::max_element(run);
   SmallVector<Value, 4> data;
   for (unsigned time : run) {
-    if (!timeline.isClear(timeline[time], std::min(time, meeting),
+    if (!timeline.isClear(timeline[time], std::min(time, meeting) + 1,
                           std::max(time, meeting)))
       return;
     llvm::append_range(data, getData(timeline[time]));
@@ -241,25 +136,30 @@ void Vectorizer::run() {
     llvm::sort(group, [&](unsigned a, unsigned b) {
       return timeline[a].getOffset() < timeline[b].getOffset();
     });
-    for (unsigned size : {16, 8, 4, 2})
+    // A load from a constant bank gives at most two words.
+    bool isConstant = timeline[group[0]].has(Mod::Const);
+    for (unsigned size = isConstant ? 8 : 16; size > 1; size /= 2)
       mergeRuns(group, size);
   }
 }
 
 static void mergeAccesses(FuncOp function, const SymbolTable &symbols) {
   AliasAnalysis aliases(function, symbols);
+  if (function.isExternal())
+    return;
+  ControlFlow flow(function.getBody());
   std::vector<Timeline> timelines;
-  bool removedLoads = false;
-  for (Block &block : function.getBody())
-    removedLoads |= removeRepeatedLoads(timelines.emplace_back(block, aliases));
+  for (Block *block : flow.getBlocks())
+    timelines.emplace_back(*block, aliases);
+  bool removedAny = removeAccesses(flow, timelines);
 
   // Loads are the only values freed from here on, and nothing is known of
   // those that can be merged.
-  if (removedLoads)
+  if (removedAny)
     aliases.forgetFacts();
   for (Timeline &timeline : timelines)
     Vectorizer(timeline, aliases).run();
-  if (removedLoads)
+  if (removedAny)
     simplifyFunction(function);
 }
 

@@ -20,6 +20,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
@@ -300,7 +301,7 @@ struct Body {
         bool isExpanded = inst.is(Opcode::Rem) ||
                           ((inst.is(Opcode::Div) || inst.is(Opcode::Rcp) ||
                             inst.is(Opcode::Sqrt)) &&
-                           !inst.has(Mod::Approx));
+                           !inst.has(Mod::Approx) && !inst.has(Mod::Full));
         size += isExpanded ? 16 : 1;
         isRolled |= inst.is(Opcode::Nounroll) || inst.is(Opcode::Call) ||
                     inst.is(Opcode::Brx);
@@ -336,20 +337,22 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
   std::optional<Counter> counter = Counter::match(control);
   unsigned factor =
       wantedFactor.value_or(4 * body.size <= maxPartialSize ? 4 : 2);
+  constexpr unsigned maxWantedSize = 1024;
+  bool isSmall = body.size <= (wantedFactor ? maxWantedSize / *wantedFactor
+                                            : maxPartialSize / 2);
   if (counter) {
-    if (auto trips = counter->getTripCount(facts);
-        trips && *trips % factor == 0) {
-      // A long loop that only waits for memory needs more loads in flight.
-      constexpr unsigned maxBytes = 128, leastRounds = 8;
-      for (unsigned more = 2 * factor;
-           !wantedFactor && body.canOverlap() && *trips % more == 0 &&
-           *trips >= leastRounds * more &&
-           more * body.loadedBytes <= maxBytes &&
-           more * body.size <= maxFullSize;
-           more *= 2)
-        factor = more;
+    std::optional<uint64_t> trips = counter->getTripCount(facts);
+    // A loop that waits for memory gets as many loads in flight as is useful.
+    if (trips && !wantedFactor && body.canOverlap())
+      for (unsigned copies =
+               std::min(unsigned(knob("K_BYTES", costs::maxCountedBytes)) /
+                            body.loadedBytes,
+                        maxFullSize / body.size);
+           copies >= factor && body.size <= maxPartialSize; --copies)
+        if (*trips % copies == 0 && *trips >= knob("K_ROUNDS", 2) * copies)
+          return Plan{Plan::Exact, copies};
+    if (trips && *trips % factor == 0 && isSmall)
       return Plan{Plan::Exact, factor};
-    }
     if (std::optional<Interval> range = counter->getRange(facts);
         range &&
         range->max - range->min < Exact(std::abs(counter->step)) * (factor - 1))
@@ -358,15 +361,14 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
   // An unknown stride is most likely a block's size, which covers this at once.
   constexpr unsigned shortBound = 512;
   Value bound = ExitTest::match(control)->bound;
-  if (body.isConvergent || (!getConstant(control.increment) &&
-                            facts.get(bound).getRange(false).max <= shortBound))
+  if (!isSmall || body.isConvergent ||
+      (!getConstant(control.increment) &&
+       facts.get(bound).getRange(false).max <= shortBound))
     return std::nullopt;
   if (body.canOverlap()) {
-    // More than this in flight for each thread costs registers and gains
-    // nothing.
-    constexpr unsigned maxBytes = 96, maxGuards = 8;
-    factor = wantedFactor.value_or(llvm::bit_floor(std::min(
-        {maxGuards, maxPartialSize / body.size, maxBytes / body.loadedBytes})));
+    factor = wantedFactor.value_or(llvm::bit_floor(
+        std::min({costs::maxGuardedCopies, maxPartialSize / body.size,
+                  costs::maxGuardedBytes / body.loadedBytes})));
     if (factor < 2)
       return std::nullopt;
     bool mayBeShort = !(counter && counter->getTripCount(facts)) &&
@@ -401,12 +403,7 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
   ControlFlow flow(function.getBody());
   std::optional<ValueFacts> facts;
   SmallVector<std::pair<SimpleLoop, Plan>> plans;
-  // About what the instruction cache holds.
-  constexpr unsigned maxGrowth = 8192;
   unsigned growth = 0;
-  constexpr unsigned maxWantedSize = 1024;
-  unsigned partialLimit =
-      wantedFactor ? maxWantedSize / *wantedFactor : maxPartialSize / 2;
   for (const Loop &loop : flow.getLoops()) {
     auto simple =
         loop.isInnermost ? SimpleLoop::match(flow, loop) : std::nullopt;
@@ -415,8 +412,10 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
       continue;
     Body body(*simple);
     // Constant indices may take a whole array out of local memory.
-    unsigned fullLimit = maxFullSize * (body.usesLocal ? 4 : 1);
-    if (body.isRolled || body.size > (fully ? fullLimit : partialLimit))
+    unsigned fullLimit = maxFullSize * (body.usesLocal      ? 4
+                                        : body.canOverlap() ? knob("K_FULL", 1)
+                                                            : 1);
+    if (body.isRolled || body.size > fullLimit)
       continue;
     if (!facts)
       facts.emplace(function).visit(flow);
@@ -432,7 +431,7 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     if (!plan)
       continue;
     growth += plan->factor * body.size;
-    if (growth > maxGrowth) {
+    if (growth > costs::maxUnrollGrowth) {
       remarkMissed(simple->getLatchBranch(), "unroll")
           << "no more loops are unrolled: the function would grow too much";
       break;

@@ -75,6 +75,9 @@ ptx.func @warp_wide(%p: i64, %n: i32) -> i32 {
 // CHECK-LABEL: @grid_stride
 // CHECK: ptx.ld.global.nc.u32 [%{{[0-9]+}}]{{$}}
 // CHECK-COUNT-7: ptx.ld.global.nc.u32 {{.*}} if
+// The original loop stays for runs of one or two iterations.
+// CHECK: ptx.nounroll
+// CHECK-NEXT: ptx.ld.global.nc.u32 [%{{[0-9]+}}]{{$}}
 // CHECK-NOT: ptx.ld
 ptx.func @grid_stride(%first: i64, %end: i64, %stride: i64, %start: i32) -> i32 {
   ptx.bra ^loop(%first, %start : i64, i32)

@@ -8,7 +8,9 @@
 
 #include "PtxOpt/Runtime/Activity.h"
 
+#include <csignal>
 #include <dlfcn.h>
+#include <thread>
 #include <unistd.h>
 
 using namespace ptxopt;
@@ -46,7 +48,7 @@ static Library findCUPTI() {
 }
 
 static void requestBuffer(uint8_t **buffer, size_t *size, size_t *maxRecords) {
-  *size = 1 << 20;
+  *size = 1 << 17;
   *buffer = static_cast<uint8_t *>(std::malloc(*size));
   *maxRecords = 0;
 }
@@ -81,10 +83,33 @@ static void completeBuffer(void *, uint32_t, uint8_t *buffer, size_t,
   }
 }
 
+static void flush(bool isForced, bool isLast = false) {
+  static std::mutex lock;
+  static bool hasEnded = false;
+  // A forked child has none of CUPTI's threads.
+  if (timedProcess != getpid())
+    return;
+  std::lock_guard guard(lock);
+  if (!hasEnded)
+    cupti.call("cuptiActivityFlushAll", uint32_t(isForced));
+  hasEnded |= isLast;
+}
+
+/// CUPTI hands over only full buffers by itself, and a program that is stopped
+/// at its time limit would take the rest with it.
+static void flushRegularly() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+  while (true) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    flush(/*isForced=*/false);
+  }
+}
+
 void exec::startTimer() {
   static std::once_flag once;
   std::call_once(once, [] {
-    constexpr uint32_t flushMilliseconds = 100;
     cupti = findCUPTI();
     Status status = cupti.call("cuptiActivityRegisterCallbacks",
                                runtime::RequestBuffer(requestBuffer),
@@ -96,18 +121,13 @@ void exec::startTimer() {
                        "CUDA_HOME or LD_LIBRARY_PATH"
                      : "CUPTI refuses to time kernels, with error " +
                            std::to_string(status));
-    cupti.call("cuptiActivityFlushPeriod", flushMilliseconds);
     timedProcess = getpid();
-    std::atexit(flushTimer);
+    std::atexit([] { flush(/*isForced=*/true, /*isLast=*/true); });
+    std::thread(flushRegularly).detach();
   });
 }
 
-void exec::flushTimer() {
-  constexpr uint32_t forced = 1;
-  // A forked child has none of CUPTI's threads.
-  if (timedProcess == getpid())
-    cupti.call("cuptiActivityFlushAll", forced);
-}
+void exec::flushTimer() { flush(/*isForced=*/true); }
 
 std::vector<uint64_t> exec::timeKernels(llvm::function_ref<void()> run) {
   std::vector<uint64_t> times;

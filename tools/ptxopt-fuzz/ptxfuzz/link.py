@@ -14,6 +14,7 @@ from .program import AMPLE_STACK_BYTES, Launch
 from .whole_program import DEFAULT_SHARED_BYTES, MAX_BLOCK, WholeProgram
 
 HEADER = ".version 8.4\n.target sm_90\n.address_size 64\n"
+SKIPPED = "skipped, as the simulator cannot run the reference"
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,9 @@ def compare_whole(device: Device, ours: str, programs: list[WholeProgram]) -> Fa
             kind = "does not build: " + summarize(str(error))
             return Failure(" + ".join(commands), kind, str(error))
         except DeviceError as error:
+            # ptxas's callees count on the order in which the GPU runs divergent paths.
+            if commands == ["ptxas"] and "another divergent path" in str(error):
+                return Failure("ptxas", SKIPPED, "")
             return Failure(" + ".join(commands), "faults", str(error))
     return None
 

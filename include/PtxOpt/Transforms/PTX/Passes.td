@@ -44,7 +44,7 @@ def PromoteLocals : FunctionPass<"ptx-promote-locals"> {
 }
 
 def MergeAccesses : ModulePass<"ptx-merge-accesses"> {
-  let summary = "Drop repeated loads, and join adjacent accesses into vectors";
+  let summary = "Drop repeated loads and dead stores; join accesses into vectors";
   let options = [
     Option<"relocatable", "relocatable", "bool", "false",
            "The linker decides where shared variables lie">];
@@ -70,7 +70,7 @@ def FormCarryChains : FunctionPass<"ptx-form-carry-chains"> {
 }
 
 def AggregateAtomics : FunctionPass<"ptx-aggregate-atomics"> {
-  let summary = "Let one lane do a warp's atomic additions to one address";
+  let summary = "Let one lane do a warp's atomic updates of one address";
 }
 
 def FuseMultiplyAdd : FunctionPass<"ptx-fuse-multiply-add"> {

@@ -204,6 +204,23 @@ bool sass::combineSaturation(Combiner &combiner) {
   return false;
 }
 
+/// A choice of 1.0 or 0.0 by a comparison of floats is one instruction.
+bool sass::combineIndicator(Combiner &combiner) {
+  std::optional<Choice> choice = getChoice(combiner.getRoot()->getResult(0));
+  if (!choice)
+    return false;
+  if (choice->condition.operand.has(Operand::Not))
+    choice = {~choice->condition, choice->ifFalse, choice->ifTrue};
+  Inst test = combiner.getAbsorbable(choice->condition, Opcode::FSETP);
+  if (!test || test.getDest(0).empty() || test->getNumResults() != 1 ||
+      choice->ifTrue != llvm::bit_cast<uint32_t>(1.0f) || choice->ifFalse)
+    return false;
+  InstSpec spec(Opcode::FSET, {}, test.getSpec().sources);
+  for (Field field : {Field::Compare, Field::FTZ, Field::Combine})
+    spec.instruction.set(field, test.get(field));
+  return combiner.replaceWith(std::move(spec));
+}
+
 /// A conversion to an integer can round as the FRND before it did.
 bool sass::combineRounding(Combiner &combiner) {
   Inst root = combiner.getRoot();

@@ -198,7 +198,7 @@ static bool applyRules(Inst inst) {
   case Opcode::PRMT:
     return combineBytes(c);
   case Opcode::SEL:
-    return combineReduction(c);
+    return combineReduction(c) || combineIndicator(c);
   case Opcode::F2I:
     return combineRounding(c);
   case Opcode::FADD:

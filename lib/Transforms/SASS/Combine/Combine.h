@@ -64,6 +64,7 @@ bool combineProduct(Combiner &combiner);
 bool combineExtremes(Combiner &combiner);
 bool combineReduction(Combiner &combiner);
 bool combineSaturation(Combiner &combiner);
+bool combineIndicator(Combiner &combiner);
 bool combineRounding(Combiner &combiner);
 bool combineTables(Combiner &combiner);
 bool combineComparison(Combiner &combiner);

@@ -17,6 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Branches.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
@@ -32,14 +33,6 @@ using namespace ptxopt::sass;
 //===----------------------------------------------------------------------===//
 // Cost
 //===----------------------------------------------------------------------===//
-
-// The issue slots that an arm may waste when no lane takes it. A divergent
-// branch also costs a convergence barrier, and often runs the arm anyway. A
-// load that joins its neighbours' block can be in flight with theirs.
-static constexpr unsigned uniformAllowance = 4;
-static constexpr unsigned divergentAllowance = 7;
-static constexpr unsigned loadAllowance = 8;
-static constexpr unsigned maxArmSize = 48;
 
 static bool isSpeculable(Inst inst) {
   // An index out of a constant bank's range is an error.
@@ -93,7 +86,7 @@ static bool startsLoading(Block *block) {
 }
 
 static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
-  if (!arm->hasOneUse() || llvm::hasNItemsOrMore(*arm, maxArmSize))
+  if (!arm->hasOneUse() || llvm::hasNItemsOrMore(*arm, costs::maxArmSize))
     return false;
   unsigned cost = 0;
   bool loads = false;
@@ -109,8 +102,9 @@ static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
   Block *next = arm->getNumSuccessors() == 1 ? arm->getSuccessor(0) : nullptr;
   bool exits = arm->hasNoSuccessors() || (next && isBareExit(next));
   bool overlaps = !exits && (loads || (next && startsLoading(next)));
-  return cost <= (diverges ? divergentAllowance : uniformAllowance) +
-                     (overlaps ? loadAllowance : 0);
+  return cost <=
+         (diverges ? costs::divergentAllowance : costs::uniformAllowance) +
+             (overlaps ? costs::loadAllowance : 0);
 }
 
 //===----------------------------------------------------------------------===//

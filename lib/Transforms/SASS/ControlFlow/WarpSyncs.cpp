@@ -6,12 +6,13 @@
 //   warpsync<collective> [%mask]  before shfl, vote, barrier.sync and the like
 //   warpsync %mask                for bar.warp.sync
 //
-// Where the warp is converged they are dropped. Elsewhere a plain `warpsync`
-// serves if the lanes all come to this one place. But PTX also lets a lane's
-// partners run a like instruction somewhere else, say on the other side of an
-// `if`. That can only be so if both places lie in one connected stretch of code
-// in which the warp is apart. Then we test whether the partners are present,
-// and if not go to a copy in which each instruction is a `sass.collective`.
+// Where the warp is converged, or the mask is that of the active lanes, they
+// are dropped. Elsewhere a plain `warpsync` serves if the lanes all come to
+// this one place. But PTX also lets a lane's partners run a like instruction
+// somewhere else, say on the other side of an `if`. That can only be so if both
+// places lie in one connected stretch of code in which the warp is apart. Then
+// we test whether the partners are present, and if not go to a copy in which
+// each instruction is a `sass.collective`.
 //
 // Time: linear for each round of `plan`, with a round for each kind at most.
 //
@@ -61,11 +62,33 @@ static void eraseUnusedMove(const Source &mask) {
     move.erase();
 }
 
+/// Whether `inst` gives the lanes that are active.
+static bool isActiveMask(Inst inst) {
+  return inst.is(Opcode::VOTE) && inst.has(Mod::ANY) && !inst.isGuarded() &&
+         !inst.getDest(0).empty() && getTruth(inst.getSource(0)) == true;
+}
+
 WarpSyncs::WarpSyncs(FuncOp function) : function(function) {
-  for (Block &block : function.getBody())
-    for (Inst inst : getInsts(block))
+  for (Block &block : function.getBody()) {
+    // Masks of exactly the lanes that are here, which need not wait.
+    llvm::SmallDenseSet<Value> present;
+    for (Operation &op : llvm::make_early_inc_range(block)) {
+      Inst inst(&op);
+      if (inst.is(Opcode::WARPSYNC) && inst.has(Mod::COLLECTIVE) &&
+          present.contains(inst.getSource(0).getPlainValue()) &&
+          findOperation(inst) &&
+          findOperation(inst).getInfo().pipe != Pipe::Branch) {
+        inst.erase();
+        continue;
+      }
+      if (isActiveMask(inst))
+        present.insert(inst->getResult(0));
+      if (maySwitchLanes(inst))
+        present.clear();
       if (inst.is(Opcode::WARPSYNC))
         addSite(inst);
+    }
+  }
   isShared.resize(kinds.size());
 }
 

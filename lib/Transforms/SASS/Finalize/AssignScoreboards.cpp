@@ -245,7 +245,8 @@ static int getDelay(const Wait &a, const Wait &b) {
 
 static int getMergeCost(const Group &a, const Group &b) {
   if (a.isCarried() == b.isCarried())
-    return getDelay(a, b);
+    return getDelay(a, b) +
+           (a.guests && b.guests ? getDelay(*a.guests, *b.guests) : 0);
   auto [host, guest] = a.isCarried() ? std::tie(a, b) : std::tie(b, a);
   // Between its wait and its next issue, a carried group's counter is idle.
   bool isIdle = guest.need <= host.issue && host.need >= host.loopEnd;
@@ -259,15 +260,17 @@ void ScoreboardAssigner::merge(unsigned into, unsigned from) {
   Group &a = openGroups[into], &b = openGroups[from];
   classes.join(a.event, b.event);
   a.start = std::min(a.start, b.start);
+  std::optional<Wait> guests = b;
   if (a.isCarried() == b.isCarried()) {
     a.join(b);
     a.firstNeed = std::min(a.firstNeed, b.firstNeed);
     a.issue = std::min(a.issue, b.issue);
-  } else if (a.guests) {
-    a.guests->join(b);
-  } else {
-    a.guests = b;
+    guests = b.guests;
   }
+  if (guests && a.guests)
+    a.guests->join(*guests);
+  else if (guests)
+    a.guests = guests;
   openGroups.erase(openGroups.begin() + from);
 }
 

@@ -132,7 +132,7 @@ static const RegisterSet &getEvenRegisters() {
 
 /// The candidate that upsets the plan least, or none.
 unsigned Allocator::pickFree(ValueId id, RegisterSet candidates) {
-  unsigned planned = plan.getRegister(id);
+  unsigned planned = plan.getHint(id);
   if (planned != none && candidates[planned])
     return planned;
   // The last whole pairs are left to the tuples that will need them.

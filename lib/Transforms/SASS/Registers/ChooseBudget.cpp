@@ -13,6 +13,7 @@
 #include "CostModel.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "Remarks.h"
 #include "RematerializationPlan.h"
@@ -28,10 +29,6 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 using SM = Multiprocessor;
 
-/// A higher budget must promise to save this share of the time.
-static constexpr float worthwhileGain = 0.01f;
-/// And one above the ceiling this share, for the ceiling to be questioned.
-static constexpr float gainWorthAsking = 0.08f;
 /// Beyond this, too few warps are left for the model to be trusted.
 static constexpr unsigned generousBudget = 128;
 /// The most registers that rematerialization is asked to save for a step.
@@ -138,10 +135,10 @@ unsigned Steps::chooseFastest(bool trim, bool looksHigher) {
   const BudgetEstimate *best = &estimates[0];
   for (const BudgetEstimate &estimate : estimates)
     if (isAllowed(estimate) &&
-        estimate.time < best->time * (1 - worthwhileGain))
+        estimate.time < best->time * (1 - costs::worthwhileGain))
       best = &estimate;
   isHeldBack = llvm::any_of(estimates, [&](const BudgetEstimate &estimate) {
-    return estimate.time < best->time * (1 - gainWorthAsking);
+    return estimate.time < best->time * (1 - costs::gainWorthAsking);
   });
   return best->registers;
 }
@@ -175,8 +172,8 @@ void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
       return candidate.registers == step;
     });
   };
-  float spillCost =
-      getSharedSlotCapacity(function) ? sharedSpillCost : localSpillCost;
+  float spillCost = getSharedSlotCapacity(function) ? costs::sharedSpillCost
+                                                    : costs::localSpillCost;
   SmallVector<BudgetEstimate> estimates;
   for (unsigned step : steps) {
     BudgetEstimate &estimate = estimates.emplace_back(step, step - reserved);

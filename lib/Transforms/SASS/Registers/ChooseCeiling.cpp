@@ -54,10 +54,6 @@ struct ChooseCeilingPass : sass::impl::ChooseCeilingBase<ChooseCeilingPass> {
       return;
     const auto &liveness = getAnalysis<Liveness>();
     unsigned least = getLeastNeed(liveness, launch.getSafeRegisters());
-    if (getenv("PO_CAL"))
-      llvm::errs() << "CAL " << function.getName() << " "
-                   << liveness.getMaxDemand()[RegisterFile::General] + 2 << " "
-                   << least << "\n";
     // What the tensor core holds cannot be spilled.
     unsigned ceiling =
         std::max({unsigned(least * trustedShare), launch.getSafeRegisters(),

@@ -9,6 +9,7 @@
 
 #include "CostModel.h"
 #include "ListScheduler.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/Latency.h"
 
 #include <cmath>
@@ -20,10 +21,6 @@ using SM = Multiprocessor;
 /// A block with a smaller share of the instructions run is not scheduled.
 static constexpr float negligibleShare = 0.005f;
 static constexpr float cyclesPerUnscheduledInstruction = 4;
-/// With fewer registers to spare, allocation adds copies and waits that no
-/// schedule of virtual registers shows.
-static constexpr int comfortableRoom = 4;
-static constexpr float crampedSlowdown = 1.02f;
 
 namespace {
 /// The cycles for which a warp keeps each unit of its partition busy.
@@ -67,18 +64,13 @@ static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
     blocks = std::min<unsigned>(
         blocks, llvm::divideCeil(*launch.gridBlocks, SM::count));
   estimate.warps = blocks * block.getNumWarps();
-  // A block keeps its place until its last warp is done, and the fewer blocks
-  // there are, the less of that wait others fill.
-  constexpr float idleBlocks = 0.5f;
-  float busyWarps = estimate.warps * blocks / (blocks + idleBlocks);
+  float busyWarps = estimate.warps * blocks / (blocks + costs::idleBlocks);
   estimate.time = predictTime(estimate, busyWarps);
-  // A grid of unknown size may well be too small to fill the GPU.
-  constexpr float smallGridOdds = 0.25f, smallGridWarps = 16;
   if (!launch.gridBlocks)
-    estimate.time =
-        std::lerp(estimate.time,
-                  predictTime(estimate, std::min(busyWarps, smallGridWarps)),
-                  smallGridOdds);
+    estimate.time = std::lerp(
+        estimate.time,
+        predictTime(estimate, std::min(busyWarps, costs::smallGridWarps)),
+        costs::smallGridOdds);
 }
 
 void sass::estimateBudgets(const Liveness &liveness,
@@ -118,7 +110,7 @@ void sass::estimateBudgets(const Liveness &liveness,
     estimate.latency +=
         cyclesPerUnscheduledInstruction * estimate.addedInstructions;
     addOverlap(estimate, launch);
-    if (estimate.capacity < demand + comfortableRoom)
-      estimate.time *= crampedSlowdown;
+    if (estimate.capacity < demand + costs::comfortableRoom)
+      estimate.time *= costs::crampedSlowdown;
   }
 }

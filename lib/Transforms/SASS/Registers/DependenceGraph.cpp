@@ -262,7 +262,8 @@ void DependenceGraph::addEffectEdges() {
       lastOrdered = node;
       if (!mayLoadPass(inst))
         lastImpassable = node;
-    } else if (accesses || info.is(Info::Convergent)) {
+    } else if (accesses ||
+               (info.is(Info::Convergent) && !inst.is(Opcode::SHFL))) {
       // An invariant load may rise, but one placed early must not sink.
       sinceOrdered.push_back(node);
       addEdge(inst.isInvariantLoad() ? lastImpassable : lastOrdered, node);

@@ -13,6 +13,8 @@
 
 #include "PtxOpt/Analysis/Latency.h"
 
+#include <random>
+
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
@@ -20,7 +22,7 @@ namespace {
 class ListScheduler {
 public:
   ListScheduler(const DependenceGraph &graph, const Pressure &limits,
-                unsigned loadDistance);
+                const SchedulingStyle &style);
   BlockSchedule run();
 
 private:
@@ -30,8 +32,10 @@ private:
     /// Another result that comes late.
     Soon,
     Ordinary,
-    NumUrgencies
   };
+  /// One for each urgency, and one for the ordinary ones of the FMA pipe, of
+  /// which a long run would hide the others.
+  static constexpr unsigned numLists = 4;
   struct State {
     const Instruction *instruction;
     unsigned waiting;
@@ -39,7 +43,12 @@ private:
     /// The cycles from its issue to the end of the block, by latency alone.
     int height = 0;
     Urgency urgency = Ordinary;
-    bool isTaken = false;
+    Pipe pipe = Pipe::None;
+    bool isSpill = false, isTaken = false;
+
+    unsigned getList() const {
+      return urgency + (urgency == Ordinary && pipe == Pipe::FMA);
+    }
   };
 
   void classifyNodes();
@@ -57,7 +66,7 @@ private:
   const Liveness &liveness;
   ArrayRef<DependenceGraph::Node> nodes;
   Pressure limits;
-  unsigned loadDistance;
+  SchedulingStyle style;
   PressureTracker tracker;
   PipeTracker pipes;
   SmallVector<State> states;
@@ -66,30 +75,25 @@ private:
   /// By value: how many of its users remain once taken ones at the end go.
   SmallVector<unsigned> usersEnd;
   /// Sorted from the youngest to the oldest.
-  std::array<SmallVector<unsigned>, NumUrgencies> ready;
+  std::array<SmallVector<unsigned>, numLists> ready;
+  /// By pipe: the cycles for which the nodes that are left will keep it busy.
+  std::array<int, unsigned(Pipe::Branch) + 1> workLeft = {};
   unsigned oldest = 0, numLateLeft = 0;
   int cycle = 0;
   BlockSchedule schedule;
 };
 } // namespace
 
-/// How many of the oldest ready nodes of each urgency are looked at.
-static constexpr unsigned windows[] = {16, 6, 16};
-/// How many instructions ahead of its place a late result is worth starting.
-static constexpr unsigned lateLookahead = 48;
-/// Registers that mere stall filling leaves for the loads still to come.
-static constexpr int loadReserve = 4;
+/// How many of the oldest ready nodes of each list are looked at.
+static constexpr unsigned windows[] = {16, 6, 12, 10};
 /// Registers that the allocator is left to arrange tuples in.
 static constexpr int leastSlack = 1;
-/// How many cycles before it is needed a cheap result may be made.
-static constexpr int fillerLead = 40;
-/// A chain is critical if the other work would not fill it this many times.
-static constexpr int criticalShare = 3;
 
 ListScheduler::ListScheduler(const DependenceGraph &graph,
-                             const Pressure &limits, unsigned loadDistance)
+                             const Pressure &limits,
+                             const SchedulingStyle &style)
     : graph(graph), liveness(graph.getLiveness()), nodes(graph.getNodes()),
-      limits(limits), loadDistance(loadDistance), tracker(graph) {
+      limits(limits), style(style), tracker(graph) {
   for (const DependenceGraph::Node &node : nodes)
     states.push_back(
         {&node.getInst().getInstruction(), unsigned(node.predecessors.size())});
@@ -100,19 +104,27 @@ ListScheduler::ListScheduler(const DependenceGraph &graph,
 }
 
 void ListScheduler::classifyNodes() {
+  std::minstd_rand random(style.seed);
   for (unsigned node = graph.size(); node--;) {
     State &state = states[node];
     const InstructionInfo &info = state.instruction->getInfo();
+    state.pipe = info.pipe;
+    workLeft[unsigned(info.pipe)] += getIssueInterval(*state.instruction);
     if (info.is(InstructionInfo::WritesLate))
       state.urgency = Soon;
     if (isSlowLoad(nodes[node].getInst()))
       state.urgency = Immediate;
+    // The register that a spill frees may be the very one that a reload wants.
+    state.isSpill = info.is(InstructionInfo::Stores) &&
+                    nodes[node].getInst().getProperties().object == SpillObject;
     numLateLeft += state.urgency != Ordinary;
     // Results that leave the block are taken to be needed right after it.
     if (nodes[node].point->numDefs)
       state.height = getExpectedLatency(*state.instruction);
+    int jitter = style.seed % 2 ? random() % 8 : 0;
     for (auto [to, latency] : nodes[node].successors) {
-      state.height = std::max(state.height, states[to].height + int(latency));
+      state.height =
+          std::max(state.height, states[to].height + int(latency) + jitter);
       if (latency && states[to].urgency == Immediate)
         state.urgency = Immediate;
     }
@@ -166,14 +178,14 @@ void ListScheduler::makeReady(unsigned node) {
   if (node + 1 == graph.size())
     return;
   prefetch(nodes[node].getInst());
-  auto &list = ready[states[node].urgency];
+  auto &list = ready[states[node].getList()];
   list.insert(llvm::lower_bound(list, node, std::greater<>()), node);
 }
 
 bool ListScheduler::fits(unsigned node) {
   if (node == oldest || !nodes[node].point->numDefs)
     return true;
-  if (node - oldest > loadDistance && states[node].urgency != Ordinary)
+  if (node - oldest > style.loadDistance && states[node].urgency != Ordinary)
     return false;
   Pressure change = tracker.getChange(node);
   for (RegisterFile file : machineFiles) {
@@ -183,7 +195,7 @@ bool ListScheduler::fits(unsigned node) {
     bool isGeneral = file == RegisterFile::General;
     int limit = limits[file], demand = tracker.getDemand(node, file);
     if (isGeneral && numLateLeft && states[node].urgency == Ordinary)
-      limit -= loadReserve;
+      limit -= style.loadReserve;
     // A slow load is worth the slack, and a few copies with it.
     if (isGeneral && states[node].urgency == Immediate &&
         nodes[node].point->numDefs <= 2)
@@ -217,7 +229,7 @@ int ListScheduler::getUsefulCycle(unsigned node) const {
   int useful = std::numeric_limits<int>::max();
   for (auto [to, latency] : successors.take_front(4))
     useful = std::min(useful, states[to].readyCycle - int(latency));
-  return useful - fillerLead;
+  return useful - style.fillerLead;
 }
 
 unsigned ListScheduler::choose() {
@@ -227,13 +239,17 @@ unsigned ListScheduler::choose() {
     const State &state = states[node];
     int numLeft = graph.size() - schedule.order.size();
     int tier = 3, order = node;
-    if (state.urgency == Immediate)
+    if (state.urgency == Immediate || state.isSpill)
       std::tie(tier, order) = std::pair(0, -state.height);
-    else if (state.urgency == Soon && node < oldest + lateLookahead)
+    else if (state.urgency == Soon && node < oldest + style.lateLookahead)
       tier = 1;
-    else if (state.height * criticalShare > numLeft)
+    else if (state.height * style.criticalShare > numLeft)
       // The block may well end up waiting for its chain.
       std::tie(tier, order) = std::pair(2, -state.height);
+    else if (state.pipe == Pipe::FMA || state.pipe == Pipe::None ||
+             100 * workLeft[unsigned(state.pipe)] < style.busyPercent * numLeft)
+      // Others fill the gaps that a busy pipe leaves.
+      tier = 4;
     return std::tuple(std::max(cycle, state.readyCycle), tier, order, node);
   };
   auto best = getRank(oldest);
@@ -278,12 +294,13 @@ void ListScheduler::updateProfiles(unsigned node) {
 void ListScheduler::take(unsigned node) {
   State &state = states[node];
   state.isTaken = true;
+  workLeft[unsigned(state.pipe)] -= getIssueInterval(*state.instruction);
   schedule.order.push_back(node);
   updateProfiles(node);
   tracker.take(node);
   while (oldest < graph.size() && states[oldest].isTaken)
     ++oldest;
-  auto &list = ready[state.urgency];
+  auto &list = ready[state.getList()];
   if (node + 1 < graph.size())
     list.erase(llvm::lower_bound(list, node, std::greater<>()));
   numLateLeft -= state.instruction->getInfo().is(InstructionInfo::WritesLate) ||
@@ -312,8 +329,23 @@ BlockSchedule ListScheduler::run() {
 
 BlockSchedule sass::scheduleBlock(const DependenceGraph &graph,
                                   const Pressure &limits,
-                                  unsigned loadDistance) {
-  return ListScheduler(graph, limits, loadDistance).run();
+                                  const SchedulingStyle &style) {
+  return ListScheduler(graph, limits, style).run();
+}
+
+SchedulingStyle SchedulingStyle::draw(unsigned seed) {
+  if (!seed)
+    return {};
+  std::mt19937 random(seed);
+  auto pick = [&](std::initializer_list<int> values) {
+    return values.begin()[random() % values.size()];
+  };
+  return {.lateLookahead = unsigned(pick({12, 48, 200, 1000})),
+          .loadReserve = pick({0, 4, 12}),
+          .fillerLead = pick({10, 40, 400}),
+          .criticalShare = pick({0, 3, 12, 1000}),
+          .busyPercent = pick({0, 75, 1000}),
+          .seed = seed};
 }
 
 Pressure sass::getSchedulingLimits(int capacity, bool isKernel) {

@@ -15,12 +15,32 @@ struct BlockSchedule {
   bool isLimited = false;
 };
 
+/// The scheduler's preferences. Each choice of them gives a right schedule.
+struct SchedulingStyle {
+  /// How many instructions ahead of its place a late result may start, and how
+  /// many it is worth starting.
+  unsigned loadDistance = ~0u, lateLookahead = 48;
+  /// Registers that mere stall filling leaves for the loads still to come.
+  int loadReserve = 4;
+  /// How many cycles before it is needed a cheap result may be made.
+  int fillerLead = 40;
+  /// A chain is critical if the other work would not fill it this many times.
+  int criticalShare = 3;
+  /// A pipe goes first if it is busy for this many percent of the issue slots
+  /// that are left.
+  int busyPercent = 75;
+  /// If not 0, it shakes the priority of each instruction.
+  unsigned seed = 0;
+
+  /// One of the styles that the tuner tries; 0 gives the default.
+  static SchedulingStyle draw(unsigned seed);
+};
+
 /// Orders a block to hide latency. No instruction needs more registers than
-/// `limits`, unless it did in the present order. A load, or another result that
-/// comes late, starts at most `loadDistance` instructions ahead of its place.
+/// `limits`, unless it did in the present order.
 BlockSchedule scheduleBlock(const DependenceGraph &graph,
                             const Pressure &limits,
-                            unsigned loadDistance = ~0u);
+                            const SchedulingStyle &style = {});
 
 /// What the scheduler may fill when values may have `capacity` general
 /// registers. The rest is slack that spares the allocator its copies.

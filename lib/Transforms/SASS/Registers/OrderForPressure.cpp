@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PressureTracker.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/Pass/Pass.h"
@@ -248,7 +249,7 @@ struct OrderForPressurePass
           std::tie(best, lowest) = std::pair(std::move(order), peak);
       };
       Order sunk = sinkToUses(graph, best);
-      consider(hoistLastUses(graph, sunk, -1), 1);
+      consider(hoistLastUses(graph, sunk, -1), knob("K_LAZY", 1));
       if (lowest > plentifulRegisters) {
         consider(hoistLastUses(graph, sunk, 0), 2);
         sunk = sinkToUses(graph, orderDepthFirst(graph));

@@ -3,7 +3,8 @@
 // Groups are coloured one at a time and never moved: first those that cannot
 // give way, then those that span blocks, largest first, then the rest in the
 // order of the code. Among the free registers a group takes the lowest that
-// balances the banks and that no store or load may still be reading.
+// saves copies, balances the banks, and that no store or load may still be
+// reading.
 // It avoids those that a call, or the function itself, would have to save.
 // If that leaves values without one, other orders are tried.
 //
@@ -127,6 +128,7 @@ public:
         lastLateRead(liveness.getNumValues(), 0) {
     for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
       studyReads(block);
+    findAffinities();
     if (limits.calls)
       calls = findCallSites(liveness, frequencies);
   }
@@ -142,6 +144,14 @@ private:
     float weight;
   };
 
+  /// A value of another group that this one is copied to or from.
+  struct Affinity {
+    ValueId other;
+    float weight;
+  };
+
+  void findAffinities();
+  void spreadHints();
   void reserveUnavailable();
   void studyReads(unsigned block);
   SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
@@ -166,19 +176,57 @@ private:
   std::vector<RegisterSet> lateReads;
   std::vector<SmallVector<Rivals, 0>> bankRivals;
   SmallVector<unsigned> lastLateRead;
+  llvm::MapVector<ValueId, SmallVector<Affinity, 2>> affinities;
 };
 } // namespace ptxopt::sass
 
 /// For how many instructions a late read is taken to go on.
 static constexpr unsigned lateReadSpan = 48;
 
-/// In cycles: a store and a load.
-static constexpr float saveCost = 16;
+/// In cycles: a store and a load, and a move.
+static constexpr float saveCost = 16, copyCost = 2;
 
 /// The share of values that may go without a planned register.
 static constexpr float toleratedFailures = 0.002f;
 /// A pinned value without one cannot be compiled.
 static constexpr float pinnedFailure = 1e30f;
+
+void RegisterPlanner::findAffinities() {
+  const ControlFlow &flow = liveness.getFlow();
+  for (unsigned block = 0; block < flow.size(); ++block) {
+    auto relate = [&](auto uses, auto defs) {
+      for (auto [use, def] : llvm::zip(uses, defs))
+        if (ValueId id = use.id;
+            groups.getPlace(id).group != groups.getPlace(def).group &&
+            liveness.getFile(id) == liveness.getFile(def)) {
+          affinities[id].push_back({def, frequencies[block]});
+          affinities[def].push_back({id, frequencies[block]});
+        }
+    };
+    for (unsigned position : liveness.getPositions(block)) {
+      const Liveness::Point &point = liveness.getPoint(position);
+      Inst inst = point.inst;
+      if (inst.is(Opcode::COPY) || inst.is(Opcode::PARALLEL_COPY))
+        relate(point.uses, point.getDefs());
+      else if (point.constrainsDests) {
+        Constraints::Span tied = Constraints(inst).tied;
+        relate(point.uses.slice(tied.first, tied.size), point.getDefs());
+      }
+    }
+    if (!liveness.getPassed(block).empty())
+      relate(liveness.getPassed(block),
+             liveness.getArguments(flow.getSuccessors(block)[0]));
+  }
+}
+
+/// A value with no register would like that of the next one along its copies.
+void RegisterPlanner::spreadHints() {
+  plan.hints = plan.registers;
+  for (const auto &[id, others] : llvm::reverse(affinities))
+    for (Affinity affinity : llvm::reverse(others))
+      if (plan.hints[id] == RegisterPlan::none)
+        plan.hints[id] = plan.hints[affinity.other];
+}
 
 void RegisterPlanner::reserveUnavailable() {
   unsigned numPoints = liveness.getNumPoints();
@@ -338,16 +386,29 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
     needsSaving |= unsaved >> lane;
   unsigned best = RegisterPlan::none;
   float bestCost = 0, leastCost = std::min(bankCosts[0], bankCosts[1]);
-  for (unsigned first = 0; first < blocked.size(); first += alignment) {
-    if (blocked[first])
-      continue;
+  auto consider = [&](unsigned first, float saving) {
+    if (first >= blocked.size() || first % alignment || blocked[first])
+      return;
     float cost = bankCosts[first % 2] + delayed[first] * delayCost +
-                 clobbered[first] * clobberCost + needsSaving[first] * saveCost;
+                 clobbered[first] * clobberCost +
+                 needsSaving[first] * saveCost - saving;
     if (best == RegisterPlan::none || cost < bestCost)
       std::tie(best, bestCost) = std::pair(first, cost);
-    if (bestCost <= leastCost)
-      break;
-  }
+  };
+  llvm::SmallMapVector<unsigned, float, 4> savings;
+  for (ValueId id : group.members)
+    if (auto *found = affinities.find(id); found != affinities.end())
+      for (auto [other, weight] : found->second)
+        if (plan.registers[other] != RegisterPlan::none &&
+            plan.registers[other] >= groups.getPlace(id).lane)
+          savings[plan.registers[other] - groups.getPlace(id).lane] +=
+              copyCost * weight;
+  for (auto [first, saving] : savings)
+    consider(first, saving);
+  for (unsigned first = 0; first < blocked.size() &&
+                           (best == RegisterPlan::none || bestCost > leastCost);
+       first += alignment)
+    consider(first, 0);
   if (best == RegisterPlan::none)
     return false;
 
@@ -420,6 +481,7 @@ float RegisterPlanner::run(Strategy newStrategy,
       for (ValueId id : group.members)
         failures += pinned[id] ? pinnedFailure
                                : frequencies[liveness.getDefBlock(id)] + 1e-6f;
+  spreadHints();
   return failures;
 }
 

@@ -39,6 +39,8 @@ public:
                const llvm::BitVector &pinned);
 
   unsigned getRegister(ValueId id) const { return registers[id]; }
+  /// Its register, or else one that would save a copy, or none.
+  unsigned getHint(ValueId id) const { return hints[id]; }
   /// Whether another register for this value would cost copies later.
   bool isBinding(ValueId id) const { return binding[id]; }
   /// Of the instructions run, the share whose results have no register.
@@ -52,7 +54,7 @@ private:
   friend class RegisterPlanner;
   RegisterPlan() = default;
 
-  SmallVector<unsigned> registers;
+  SmallVector<unsigned> registers, hints;
   llvm::BitVector binding;
   float unplannedShare = 0;
   std::array<RegisterTimeline, numRegisterFiles> timelines;

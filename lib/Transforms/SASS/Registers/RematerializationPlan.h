@@ -14,9 +14,6 @@ inline constexpr unsigned rematerializationReach = 24;
 /// follows it. Seven predicates would otherwise allow seven loads in flight.
 bool endsReach(Inst inst);
 
-/// In instructions: an access to a slot in shared memory, and in local memory.
-inline constexpr float sharedSpillCost = 1.5f, localSpillCost = 4;
-
 struct RematerializationPlan {
   /// The positions of the instructions to repeat at their uses.
   SmallVector<unsigned> chosen;

@@ -9,6 +9,7 @@
 
 #include "DependenceGraph.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
@@ -136,7 +137,7 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
     bool spillsToShared = !predicates && getSharedSlotCapacity(function);
     RematerializationPlan plan = planRematerialization(
         liveness, file, frequencies, getTarget,
-        spillsToShared ? sharedSpillCost : localSpillCost);
+        spillsToShared ? costs::sharedSpillCost : costs::localSpillCost);
 
     markAnalysesPreserved<ControlFlow>();
     if (plan.chosen.empty())

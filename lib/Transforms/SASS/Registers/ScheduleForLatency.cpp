@@ -11,6 +11,7 @@
 #include "ListScheduler.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
@@ -62,7 +63,15 @@ struct ScheduleForLatencyPass
                                  const RegisterLimits &limits,
                                  ArrayRef<unsigned> blocks, int slack) {
     constexpr unsigned longBlock = 100;
-    unsigned distance =
+    auto style =
+        SchedulingStyle::draw(getSetting(getOperation(), setting::orderSeed)
+                                  .value_or(knob("K_SEED", 0)));
+    style.busyPercent = knob("K_BUSY", style.busyPercent);
+    style.lateLookahead = knob("K_LATE", style.lateLookahead);
+    style.criticalShare = knob("K_CRIT", style.criticalShare);
+    style.fillerLead = knob("K_LEAD", style.fillerLead);
+    style.loadReserve = knob("K_RES", style.loadReserve);
+    style.loadDistance =
         getSetting(getOperation(), setting::loadDistance).value_or(~0u);
     DependenceGraph graph(liveness);
     SmallVector<unsigned> limited;
@@ -70,7 +79,7 @@ struct ScheduleForLatencyPass
       graph.build(block);
       int capacity = limits.getCapacity(block, RegisterFile::General) - slack;
       BlockSchedule result = scheduleBlock(
-          graph, getSchedulingLimits(capacity, limits.isKernel), distance);
+          graph, getSchedulingLimits(capacity, limits.isKernel), style);
       graph.reorder(result.order);
       if (result.isLimited && graph.size() >= longBlock)
         limited.push_back(block);

@@ -1,0 +1,65 @@
+//===- Costs.h - The constants of the cost model ----------------*- C++ -*-===//
+//
+// What the optimizer assumes where it cannot know: how often code runs, what a
+// register budget buys, and how much growth pays. `docs/optimizations/costs.md`
+// says how they were fitted. Latencies are in Latency.h.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef PTXOPT_ANALYSIS_COSTS_H
+#define PTXOPT_ANALYSIS_COSTS_H
+
+#include <cstdlib>
+inline float knob(const char *n, float d) {
+  const char *v = getenv(n);
+  return v ? atof(v) : d;
+}
+namespace ptxopt::costs {
+
+// How often a block runs.
+
+/// Of a loop whose count is not known, and the most that a known one counts.
+inline constexpr float assumedTripCount = 12, maxTripCount = 256;
+/// How often an edge to a cold path is taken.
+inline constexpr float unlikelyShare = 1.0f / 256;
+
+// The register budget.
+
+/// A higher budget must promise to save this share of the time.
+inline constexpr float worthwhileGain = 0.01f;
+/// And one above the ceiling this share, for the ceiling to be questioned.
+inline constexpr float gainWorthAsking = 0.08f;
+/// A block keeps its place until its last warp is done, and the fewer blocks
+/// there are, the less of that wait others fill.
+inline constexpr float idleBlocks = 0.5f;
+/// A grid of unknown size may well be too small to fill the GPU.
+inline constexpr float smallGridOdds = 0.25f, smallGridWarps = 16;
+/// With fewer registers to spare, allocation adds copies and waits that no
+/// schedule of virtual registers shows.
+inline constexpr int comfortableRoom = 4;
+inline constexpr float crampedSlowdown = 1.02f;
+/// In instructions: an access to a slot in shared memory, and in local memory.
+inline constexpr float sharedSpillCost = 1.5f, localSpillCost = 4;
+
+// Unrolling.
+
+/// More than this in flight for each thread costs registers and gains nothing:
+/// with guarded copies, and where the count is known.
+inline constexpr unsigned maxGuardedBytes = 96, maxCountedBytes = 128;
+/// Each guarded copy holds a predicate.
+inline constexpr unsigned maxGuardedCopies = 8;
+/// For all loops of a function: about what the instruction cache holds.
+inline constexpr unsigned maxUnrollGrowth = 8192;
+
+// If-conversion.
+
+/// The issue slots that an arm may waste when no lane takes it. A divergent
+/// branch also costs a convergence barrier, and often runs the arm anyway. A
+/// load that joins its neighbours' block can be in flight with theirs.
+inline constexpr unsigned uniformAllowance = 4, divergentAllowance = 7,
+                          loadAllowance = 8;
+inline constexpr unsigned maxArmSize = 48;
+
+} // namespace ptxopt::costs
+
+#endif // PTXOPT_ANALYSIS_COSTS_H
