@@ -8,6 +8,7 @@ import os
 import shlex
 import tempfile
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,11 @@ def enable(*options: str) -> list[str]:
     """
     _Settings.options = [*shlex.split(os.environ.get("PTXOPT_OPTIONS", "")), *options]
     _Settings.key = _hash_settings(_Settings.options)
-    clients = {"triton": _enable_triton, "torch": _enable_inductor, "cupy": _enable_cupy}
+    clients: dict[str, Callable[[], None]] = {
+        "triton": _enable_triton,
+        "torch": _enable_inductor,
+        "cupy": _enable_cupy,
+    }
     found = [name for name in clients if importlib.util.find_spec(name)]
     for name in found:
         clients[name]()

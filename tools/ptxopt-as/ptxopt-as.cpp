@@ -80,8 +80,10 @@ static void listVersions() {
   StringRef text = (*input)->getBuffer(),
             name = (*input)->getBufferIdentifier();
   auto ask = [&](ArrayRef<FunctionResources> functions) {
-    return askAssembler(line.referenceAssembler, line.codeArguments, text,
-                        functions);
+    // ptxas has another default, and the last of a repeated option wins.
+    std::vector<std::string> arguments = {"-arch=sm_90a"};
+    llvm::append_range(arguments, line.codeArguments);
+    return askAssembler(line.referenceAssembler, arguments, text, functions);
   };
   std::optional<Compiler> compiler;
   auto result =

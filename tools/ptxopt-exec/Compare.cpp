@@ -116,9 +116,11 @@ static Comparison analyze(ArrayRef<Outcome> theirs, ArrayRef<Outcome> ours) {
   if (failed != ours.end() && llvm::none_of(theirs, [&](const Outcome &run) {
         return run.status == failed->status;
       }))
-    result.failures.push_back("With PtxOpt alone, the program ends with " +
-                              failed->describe() + ". It printed:\n" +
-                              json::fixUTF8(failed->output));
+    result.failures.push_back(
+        (theirs[0].wasStopped ? "With ptxas the program reached the time "
+                                "limit. With PtxOpt it ends with "
+                              : "With PtxOpt alone, the program ends with ") +
+        failed->describe() + ". It printed:\n" + json::fixUTF8(failed->output));
   return result;
 }
 

@@ -91,9 +91,7 @@ def run(
     failures = 0
     with ProcessPoolExecutor(options.jobs) as pool:
         modules = split(seeds)
-        for module, reports in zip(
-            modules, pool.map(partial(test, options), modules), strict=True
-        ):
+        for module, reports in zip(modules, pool.map(partial(test, options), modules), strict=True):
             for report in reports:
                 print(report, flush=True)
             failures += sum(SKIPPED not in report for report in reports)

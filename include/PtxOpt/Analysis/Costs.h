@@ -29,6 +29,11 @@ inline constexpr float unlikelyShare = 1.0f / 256;
 inline constexpr float worthwhileGain = 0.01f;
 /// And one above the ceiling this share, for the ceiling to be questioned.
 inline constexpr float gainWorthAsking = 0.08f;
+/// The most registers that rematerialization is asked to save for a step.
+inline constexpr int maxTrim = 32;
+/// The power to which a change in a warp's latency is believed. The schedule
+/// knows nothing of caches, or of the queues in which loads wait.
+inline constexpr float latencyTrust = 0.6f;
 /// A block keeps its place until its last warp is done, and the fewer blocks
 /// there are, the less of that wait others fill.
 inline constexpr float idleBlocks = 0.5f;
@@ -58,6 +63,8 @@ inline constexpr unsigned maxUnrollGrowth = 8192;
 /// load that joins its neighbours' block can be in flight with theirs.
 inline constexpr unsigned uniformAllowance = 4, divergentAllowance = 7,
                           loadAllowance = 8;
+/// Each access of an arm beyond these counts twice.
+inline constexpr unsigned freeAccesses = 4;
 inline constexpr unsigned maxArmSize = 48;
 
 } // namespace ptxopt::costs

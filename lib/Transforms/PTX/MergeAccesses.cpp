@@ -189,13 +189,29 @@ static void raiseSharedAlignment(ModuleOp module, const SymbolTable &symbols) {
       variable.setAlignment(alignment);
 }
 
+/// The same for the constant variables that lie on a pair's boundary.
+static void raiseConstantAlignment(ModuleOp module) {
+  constexpr uint64_t pairSize = 8;
+  uint64_t offset = 0;
+  for (GlobalOp variable : module.getOps<GlobalOp>()) {
+    if (variable.getStateSpace() != Mod::Const)
+      continue;
+    offset = llvm::alignTo(offset, variable.getAlignment());
+    if (offset % pairSize == 0 && variable.getAlignment() < pairSize)
+      variable.setAlignment(pairSize);
+    offset += variable.getSize();
+  }
+}
+
 namespace {
 struct MergeAccessesPass : ptx::impl::MergeAccessesBase<MergeAccessesPass> {
   using Base::Base;
   void runOnOperation() override {
     SymbolTable symbols(getOperation());
-    if (!relocatable)
+    if (!relocatable) {
       raiseSharedAlignment(getOperation(), symbols);
+      raiseConstantAlignment(getOperation());
+    }
     parallelForEach(&getContext(), getOperation().getOps<FuncOp>(),
                     [&](FuncOp function) { mergeAccesses(function, symbols); });
   }

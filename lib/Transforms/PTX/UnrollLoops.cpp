@@ -413,7 +413,7 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     Body body(*simple);
     // Constant indices may take a whole array out of local memory.
     unsigned fullLimit = maxFullSize * (body.usesLocal      ? 4
-                                        : body.canOverlap() ? knob("K_FULL", 1)
+                                        : body.canOverlap() ? knob("K_FULL", 4)
                                                             : 1);
     if (body.isRolled || body.size > fullLimit)
       continue;

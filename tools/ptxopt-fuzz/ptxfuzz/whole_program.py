@@ -212,7 +212,7 @@ class Generator:
         body.lines += [
             f"mov.u64 %w, {first.name}; mov.u64 %z, {second.name};",
             "and.b32 %a, %x, 8; setp.eq.u32 %p, %a, 0; selp.b64 %w, %w, %z, %p;",
-            f"{prototype}: .callprototype (.param .b32 _) _ "
+            f"{prototype}: .callprototype (.param .b32 _) _",
             "(.param .b32 _, .param .b32 _, .param .b64 _);",
             self.pass_arguments(0, "%depth", "%w", f", {prototype}"),
         ]
@@ -300,9 +300,7 @@ class Generator:
             self.fill(body, 4)
         self.call(body, 0)
         start = "ld.param.u64 %in, [in]; mov.u32 %x, %tid.x; and.b32 %depth, %x, 3;"
-        end = (
-            "ld.param.u64 %w, [out]; mad.wide.u32 %w, %tid32, 4, %w; st.global.u32 [%w], %x;"
-        )
+        end = "ld.param.u64 %w, [out]; mad.wide.u32 %w, %tid32, 4, %w; st.global.u32 [%w], %x;"
         head = (
             f".visible .entry {name}(.param .u64 in, .param .u64 out, .param .u64 same,"
             f" .param .u32 narrow, .param .u64 wide){f' .maxntid {bound}' if bound else ''}"
@@ -313,7 +311,9 @@ class Generator:
         return Launch(name, bound or MAX_BLOCK, data, (0, 0), dynamic_bytes, self.stack_of(body))
 
     def render_object(self, home: int) -> str:
-        code = "\n".join(s.definitions[home] for s in self.symbols.values() if home in s.definitions)
+        code = "\n".join(
+            s.definitions[home] for s in self.symbols.values() if home in s.definitions
+        )
         words = set(code.translate(str.maketrans(",;[](){}", "        ")).split())
         return "".join(
             symbol.definitions.get(home, symbol.declaration if name in words else "") + "\n"

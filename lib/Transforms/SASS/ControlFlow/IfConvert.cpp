@@ -88,13 +88,16 @@ static bool startsLoading(Block *block) {
 static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
   if (!arm->hasOneUse() || llvm::hasNItemsOrMore(*arm, costs::maxArmSize))
     return false;
-  unsigned cost = 0;
+  unsigned cost = 0, accesses = 0;
   bool loads = false;
   for (Operation &op : arm->without_terminator()) {
     auto inst = cast<Inst>(op);
     if (!canLeaveArm(inst, guard))
       return false;
     cost += getIssueCost(inst);
+    // An access takes its turn in the memory pipe even with no lane active.
+    if (inst.getInfo().pipe == Pipe::Memory)
+      cost += ++accesses > knob("K_ACC", costs::freeAccesses);
     loads |= inst.getInfo().is(InstructionInfo::Loads) && !inst.isPure();
   }
   // Nothing follows an exit that a load could overlap with. And a branch would

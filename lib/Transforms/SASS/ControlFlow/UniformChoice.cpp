@@ -12,6 +12,7 @@
 
 #include "UniformChoice.h"
 #include "Branches.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformPressure.h"
@@ -376,7 +377,8 @@ SmallVector<UniformValue> Chooser::run() {
           getMovedConstant(inst->getResult(0)))
         continue;
       // The uniform unit reads constants through a cache of 2 KiB.
-      if (inst.is(Opcode::LDC) && inst->getNumOperands() && hasManyConstants)
+      if (inst.is(Opcode::LDC) && inst->getNumOperands() && hasManyConstants &&
+          inst->getNumResults() < knob("K_ULDC", 3))
         continue;
       if (hasUniformTwin(inst))
         addNode(inst->getResults(), block, /*isComputable=*/true);

@@ -66,6 +66,10 @@ struct Group : Wait {
   unsigned firstNeed = need;
   /// The events of this iteration that have joined carried ones.
   std::optional<Wait> guests;
+  /// The latest wait on its scoreboard, its own or a guest's, that has passed.
+  std::optional<Wait> passed;
+  /// The longest that any guest so far has been pending.
+  int slowestGuest = 0;
 
   bool isCarried() const { return loopEnd; }
   unsigned getEnd() const { return isCarried() ? loopEnd : need; }
@@ -246,11 +250,17 @@ static int getDelay(const Wait &a, const Wait &b) {
 static int getMergeCost(const Group &a, const Group &b) {
   if (a.isCarried() == b.isCarried())
     return getDelay(a, b) +
-           (a.guests && b.guests ? getDelay(*a.guests, *b.guests) : 0);
+           (a.guests && b.guests ? getDelay(*a.guests, *b.guests) : 0) +
+           // The waits that have passed may meet the other's guests.
+           8 * ((a.passed ? b.slowestGuest : 0) +
+                (b.passed ? a.slowestGuest : 0));
   auto [host, guest] = a.isCarried() ? std::tie(a, b) : std::tie(b, a);
   // Between its wait and its next issue, a carried group's counter is idle.
   bool isIdle = guest.need <= host.issue && host.need >= host.loopEnd;
+  // The guest shares the scoreboard from its start, which may lie in the past.
+  bool wasAwaited = host.passed && guest.start < host.passed->need;
   return (isIdle ? 0 : getDelay(host, guest)) +
+         (wasAwaited ? getDelay(*host.passed, guest) : 0) +
          (host.guests ? getDelay(*host.guests, guest) : 0);
 }
 
@@ -266,6 +276,10 @@ void ScoreboardAssigner::merge(unsigned into, unsigned from) {
     a.firstNeed = std::min(a.firstNeed, b.firstNeed);
     a.issue = std::min(a.issue, b.issue);
     guests = b.guests;
+    a.slowestGuest = std::max(a.slowestGuest, b.slowestGuest);
+    a.passed = a.passed ? a.passed : b.passed;
+  } else {
+    a.slowestGuest = std::max(a.slowestGuest, b.doneCycle - cycles[b.start]);
   }
   if (guests && a.guests)
     a.guests->join(*guests);
@@ -312,8 +326,9 @@ void ScoreboardAssigner::advance(unsigned position) {
       return true;
     }
     if (group.guests && group.guests->need <= position)
-      group.guests.reset();
+      group.passed = std::exchange(group.guests, std::nullopt);
     if (group.need <= position) {
+      group.passed = Wait(group);
       group.need += periodSteps;
       group.needCycle += periodCycles;
       group.doneCycle += periodCycles;

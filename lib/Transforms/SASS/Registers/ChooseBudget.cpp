@@ -31,8 +31,6 @@ using SM = Multiprocessor;
 
 /// Beyond this, too few warps are left for the model to be trusted.
 static constexpr unsigned generousBudget = 128;
-/// The most registers that rematerialization is asked to save for a step.
-static constexpr int maxTrim = 16;
 
 /// The most registers that are worth as many resident blocks as `registers`.
 static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
@@ -112,7 +110,7 @@ SmallVector<BudgetEstimate> Steps::listCandidates(bool trim) {
     if (step >= sufficient) {
       budgets.push_back({step, capacity});
     } else if (trim && step >= std::max(floor, forCalls) &&
-               demand - capacity <= maxTrim) {
+               demand - capacity <= knob("K_TRIM", costs::maxTrim)) {
       RematerializationPlan plan = planFor(step, /*spillCost=*/100);
       if (plan.excess <= 0)
         budgets.push_back({step, demand, std::max(plan.cost, 0.0f)});
@@ -135,7 +133,8 @@ unsigned Steps::chooseFastest(bool trim, bool looksHigher) {
   const BudgetEstimate *best = &estimates[0];
   for (const BudgetEstimate &estimate : estimates)
     if (isAllowed(estimate) &&
-        estimate.time < best->time * (1 - costs::worthwhileGain))
+        estimate.time <
+            best->time * (1 - knob("K_GAIN", costs::worthwhileGain)))
       best = &estimate;
   isHeldBack = llvm::any_of(estimates, [&](const BudgetEstimate &estimate) {
     return estimate.time < best->time * (1 - costs::gainWorthAsking);

@@ -21,6 +21,8 @@ using SM = Multiprocessor;
 /// A block with a smaller share of the instructions run is not scheduled.
 static constexpr float negligibleShare = 0.005f;
 static constexpr float cyclesPerUnscheduledInstruction = 4;
+/// What lifting a block's loads saves, and how many words are lifted at once.
+static constexpr int liftedCycles = 300, maxLiftedWords = 16;
 
 namespace {
 /// The cycles for which a warp keeps each unit of its partition busy.
@@ -49,28 +51,61 @@ private:
 };
 } // namespace
 
-static float predictTime(const BudgetEstimate &estimate, float warps) {
+static float predictTime(float occupation, float latency, float warps) {
   float perPartition = std::max(1.0f, warps / SM::numPartitions);
-  return std::hypot(estimate.occupation, estimate.latency / perPartition);
+  return std::hypot(occupation, latency / perPartition);
 }
 
-static void addOverlap(BudgetEstimate &estimate, const LaunchLimits &launch) {
+/// `usualLatency` is that of any one budget of the function.
+static void addOverlap(BudgetEstimate &estimate, float usualLatency,
+                       const LaunchLimits &launch) {
   BlockResources block = launch.resources;
   block.registers = estimate.registers;
   if (!launch.maxThreads)
-    block.threads = SM::usualBlockThreads;
+    // Whoever launches a kernel with so many registers uses smaller blocks.
+    block.threads = SM::usualBlockThreads / (estimate.registers > 128 ? 2 : 1);
   unsigned blocks = std::max(1u, block.getResidentBlocks());
   if (launch.gridBlocks)
     blocks = std::min<unsigned>(
         blocks, llvm::divideCeil(*launch.gridBlocks, SM::count));
   estimate.warps = blocks * block.getNumWarps();
-  float busyWarps = estimate.warps * blocks / (blocks + costs::idleBlocks);
-  estimate.time = predictTime(estimate, busyWarps);
-  if (!launch.gridBlocks)
-    estimate.time = std::lerp(
-        estimate.time,
-        predictTime(estimate, std::min(busyWarps, costs::smallGridWarps)),
-        costs::smallGridOdds);
+  float busyWarps =
+      estimate.warps * blocks / (blocks + knob("K_IDLE", costs::idleBlocks));
+  float believed =
+      usualLatency * std::pow(estimate.latency / usualLatency,
+                              launch.gridBlocks
+                                  ? knob("K_TOLD", 1)
+                                  : knob("K_TRUST", costs::latencyTrust));
+  estimate.time = predictTime(estimate.occupation, believed, busyWarps);
+  if (launch.gridBlocks)
+    return;
+  // The mean is geometric: what counts is by what factor a guess is wrong.
+  float sparse =
+      predictTime(estimate.occupation, estimate.latency,
+                  std::min(busyWarps, knob("K_SW", costs::smallGridWarps)));
+  estimate.time *=
+      std::pow(sparse / estimate.time,
+               launch.maxThreads ? knob("K_ODDSB", costs::smallGridOdds)
+                                 : knob("K_ODDS", costs::smallGridOdds));
+}
+
+/// The words of the loads that `--sass-move-loads` could lift over the cold
+/// path that ends at `block`, such as that of a division.
+static int countLiftableWords(const Liveness &liveness, unsigned block) {
+  const ControlFlow &flow = liveness.getFlow();
+  unsigned above = flow.getImmediateDominator(block);
+  if (flow.isLoopHeader(block) || flow.getPredecessors(block).size() < 2 ||
+      !getTerminator(flow.getBlock(above)).getProperties().unlikely)
+    return 0;
+  int words = 0;
+  bool hasStored = false;
+  for (unsigned position : liveness.getPositions(block)) {
+    Inst inst = liveness.getPoint(position).inst;
+    hasStored |= inst.getInfo().is(InstructionInfo::Stores);
+    if (isSlowLoad(inst) && (inst.isInvariantLoad() || !hasStored))
+      words += inst->getNumResults();
+  }
+  return words;
 }
 
 void sass::estimateBudgets(const Liveness &liveness,
@@ -84,6 +119,7 @@ void sass::estimateBudgets(const Liveness &liveness,
       loads.add(liveness.getPoint(position).inst, frequencies[block]);
 
   DependenceGraph graph(liveness);
+  int demand = liveness.getMaxDemand()[RegisterFile::General], liftedWords = 0;
   for (unsigned block = 0; block < flow.size(); ++block) {
     auto positions = liveness.getPositions(block);
     bool matters = positions.size() * frequencies[block] >=
@@ -98,18 +134,26 @@ void sass::estimateBudgets(const Liveness &liveness,
       graph.build(block);
       graph.assumeCacheHits();
     }
+    int words = knob("K_LIFT", 1) ? countLiftableWords(liveness, block) : 0;
+    liftedWords = flow.isLoopHeader(block)
+                      ? 0
+                      : std::min(liftedWords + words, maxLiftedWords);
     for (BudgetEstimate &estimate : estimates) {
       if (schedule.isLimited)
         schedule = scheduleBlock(graph, getSchedulingLimits(estimate.capacity));
-      estimate.latency += frequencies[block] * schedule.cycles;
+      int cycles = schedule.cycles;
+      if (words && estimate.registers >= demand + std::max(words, liftedWords) +
+                                             costs::comfortableRoom)
+        cycles -= std::min<int>(liftedCycles, cycles - positions.size());
+      estimate.latency += frequencies[block] * cycles;
     }
   }
-  int demand = liveness.getMaxDemand()[RegisterFile::General];
+  float usualLatency = std::max(estimates.front().latency, 1.0f);
   for (BudgetEstimate &estimate : estimates) {
     estimate.occupation = loads.getBusiest() + estimate.addedInstructions;
     estimate.latency +=
         cyclesPerUnscheduledInstruction * estimate.addedInstructions;
-    addOverlap(estimate, launch);
+    addOverlap(estimate, usualLatency, launch);
     if (estimate.capacity < demand + costs::comfortableRoom)
       estimate.time *= costs::crampedSlowdown;
   }

@@ -11,6 +11,7 @@
 #include "PressureTracker.h"
 #include "Profile.h"
 
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/Latency.h"
 
 #include <random>
@@ -89,6 +90,7 @@ static constexpr unsigned windows[] = {16, 6, 12, 10};
 /// Registers that the allocator is left to arrange tuples in.
 static constexpr int leastSlack = 1;
 
+static bool isSpillUrgent = knob("K_SPILL", 1);
 ListScheduler::ListScheduler(const DependenceGraph &graph,
                              const Pressure &limits,
                              const SchedulingStyle &style)
@@ -115,7 +117,7 @@ void ListScheduler::classifyNodes() {
     if (isSlowLoad(nodes[node].getInst()))
       state.urgency = Immediate;
     // The register that a spill frees may be the very one that a reload wants.
-    state.isSpill = info.is(InstructionInfo::Stores) &&
+    state.isSpill = isSpillUrgent && info.is(InstructionInfo::Stores) &&
                     nodes[node].getInst().getProperties().object == SpillObject;
     numLateLeft += state.urgency != Ordinary;
     // Results that leave the block are taken to be needed right after it.

@@ -19,7 +19,7 @@ struct BlockSchedule {
 struct SchedulingStyle {
   /// How many instructions ahead of its place a late result may start, and how
   /// many it is worth starting.
-  unsigned loadDistance = ~0u, lateLookahead = 48;
+  unsigned loadDistance = ~0u, lateLookahead = 200;
   /// Registers that mere stall filling leaves for the loads still to come.
   int loadReserve = 4;
   /// How many cycles before it is needed a cheap result may be made.

@@ -256,11 +256,15 @@ struct OrderForPressurePass
         for (int mostAdded : {-1, 0})
           consider(hoistLastUses(graph, sunk, mostAdded), 3);
       }
+      // The last two tend to put global loads one after another, each waited
+      // for.
+      bool loads = getLoadRoom(liveness, block) > 0;
       for (auto *reorder : {orderBreadthFirst, orderBySharedValues})
         if (lowest > 2 * plentifulRegisters) {
           sunk = sinkToUses(graph, reorder(graph));
           for (int mostAdded : {-1, 0})
-            consider(hoistLastUses(graph, sunk, mostAdded), 4);
+            consider(hoistLastUses(graph, sunk, mostAdded),
+                     loads ? lowest / knob("K_ORD", 4) : 4);
         }
       isChanged |= graph.reorder(best);
     }

@@ -204,7 +204,19 @@ LogicalResult SpillPlanner::makeRoom(int count, bool sparesOperands) {
           std::tie(victim, highest) = std::pair(id, score);
     if (!victim)
       return failure();
-    evict(*victim);
+    // A wide accumulator leaves as a whole. Lanes that stayed would have to
+    // move aside for the next one, and back.
+    constexpr unsigned wideTuple = 64;
+    SmallVector<ValueId> lanes;
+    if (pinned.any() && nextUses.get(*victim) < farAway)
+      llvm::copy_if(residents, std::back_inserter(lanes), [&](ValueId id) {
+        return nextUses.get(id) == nextUses.get(*victim) && !pinned[id] &&
+               lastRead[id] != position;
+      });
+    if (lanes.size() < wideTuple)
+      lanes = {*victim};
+    for (ValueId id : lanes)
+      evict(id);
   }
   return success();
 }
