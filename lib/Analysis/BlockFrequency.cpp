@@ -72,8 +72,7 @@ static float estimateTripCount(const ControlFlow &flow, const Loop &loop) {
 SmallVector<float> sass::estimateBlockFrequencies(const ControlFlow &flow) {
   SmallVector<float> tripCounts(flow.size());
   for (const Loop &loop : flow.getLoops())
-    tripCounts[loop.header] =
-        knob("K_TRIPS", 1) ? estimateTripCount(flow, loop) : 12;
+    tripCounts[loop.header] = estimateTripCount(flow, loop);
   SmallVector<float> frequencies(flow.size(), 0);
   frequencies[0] = 1;
   for (unsigned block = 0; block < flow.size(); ++block) {

@@ -9,11 +9,6 @@
 #ifndef PTXOPT_ANALYSIS_COSTS_H
 #define PTXOPT_ANALYSIS_COSTS_H
 
-#include <cstdlib>
-inline float knob(const char *n, float d) {
-  const char *v = getenv(n);
-  return v ? atof(v) : d;
-}
 namespace ptxopt::costs {
 
 // How often a block runs.
@@ -30,7 +25,8 @@ inline constexpr float worthwhileGain = 0.01f;
 /// And one above the ceiling this share, for the ceiling to be questioned.
 inline constexpr float gainWorthAsking = 0.08f;
 /// The most registers that rematerialization is asked to save for a step.
-inline constexpr int maxTrim = 32;
+/// That leaves no room for early loads, which only a full GPU makes up for.
+inline constexpr int maxTrim = 8, maxBoundedTrim = 32;
 /// The power to which a change in a warp's latency is believed. The schedule
 /// knows nothing of caches, or of the queues in which loads wait.
 inline constexpr float latencyTrust = 0.6f;
@@ -38,7 +34,10 @@ inline constexpr float latencyTrust = 0.6f;
 /// there are, the less of that wait others fill.
 inline constexpr float idleBlocks = 0.5f;
 /// A grid of unknown size may well be too small to fill the GPU.
-inline constexpr float smallGridOdds = 0.25f, smallGridWarps = 16;
+/// Whoever states a block size has mostly thought of that.
+inline constexpr float smallGridOdds = 0.35f, boundedSmallGridOdds = 0.1f;
+/// The warps on an SM under such a grid.
+inline constexpr float smallGridWarps = 6;
 /// With fewer registers to spare, allocation adds copies and waits that no
 /// schedule of virtual registers shows.
 inline constexpr int comfortableRoom = 4;

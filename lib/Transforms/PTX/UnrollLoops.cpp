@@ -344,12 +344,10 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
     std::optional<uint64_t> trips = counter->getTripCount(facts);
     // A loop that waits for memory gets as many loads in flight as is useful.
     if (trips && !wantedFactor && body.canOverlap())
-      for (unsigned copies =
-               std::min(unsigned(knob("K_BYTES", costs::maxCountedBytes)) /
-                            body.loadedBytes,
-                        maxFullSize / body.size);
+      for (unsigned copies = std::min(costs::maxCountedBytes / body.loadedBytes,
+                                      maxFullSize / body.size);
            copies >= factor && body.size <= maxPartialSize; --copies)
-        if (*trips % copies == 0 && *trips >= knob("K_ROUNDS", 2) * copies)
+        if (*trips % copies == 0 && *trips >= 2 * copies)
           return Plan{Plan::Exact, copies};
     if (trips && *trips % factor == 0 && isSmall)
       return Plan{Plan::Exact, factor};
@@ -411,10 +409,10 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     if (!control)
       continue;
     Body body(*simple);
-    // Constant indices may take a whole array out of local memory.
-    unsigned fullLimit = maxFullSize * (body.usesLocal      ? 4
-                                        : body.canOverlap() ? knob("K_FULL", 4)
-                                                            : 1);
+    // Constant indices may take a whole array out of local memory, and loads
+    // gain most from what folds between them.
+    unsigned fullLimit =
+        maxFullSize * (body.usesLocal || body.canOverlap() ? 4 : 1);
     if (body.isRolled || body.size > fullLimit)
       continue;
     if (!facts)

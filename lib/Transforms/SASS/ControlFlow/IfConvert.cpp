@@ -97,7 +97,7 @@ static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
     cost += getIssueCost(inst);
     // An access takes its turn in the memory pipe even with no lane active.
     if (inst.getInfo().pipe == Pipe::Memory)
-      cost += ++accesses > knob("K_ACC", costs::freeAccesses);
+      cost += ++accesses > costs::freeAccesses;
     loads |= inst.getInfo().is(InstructionInfo::Loads) && !inst.isPure();
   }
   // Nothing follows an exit that a load could overlap with. And a branch would

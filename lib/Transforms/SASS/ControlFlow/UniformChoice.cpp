@@ -12,7 +12,6 @@
 
 #include "UniformChoice.h"
 #include "Branches.h"
-#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformPressure.h"
@@ -377,8 +376,7 @@ SmallVector<UniformValue> Chooser::run() {
           getMovedConstant(inst->getResult(0)))
         continue;
       // The uniform unit reads constants through a cache of 2 KiB.
-      if (inst.is(Opcode::LDC) && inst->getNumOperands() && hasManyConstants &&
-          inst->getNumResults() < knob("K_ULDC", 3))
+      if (inst.is(Opcode::LDC) && inst->getNumOperands() && hasManyConstants)
         continue;
       if (hasUniformTwin(inst))
         addNode(inst->getResults(), block, /*isComputable=*/true);

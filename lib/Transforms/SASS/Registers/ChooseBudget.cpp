@@ -110,7 +110,8 @@ SmallVector<BudgetEstimate> Steps::listCandidates(bool trim) {
     if (step >= sufficient) {
       budgets.push_back({step, capacity});
     } else if (trim && step >= std::max(floor, forCalls) &&
-               demand - capacity <= knob("K_TRIM", costs::maxTrim)) {
+               demand - capacity <= (launch.maxThreads ? costs::maxBoundedTrim
+                                                       : costs::maxTrim)) {
       RematerializationPlan plan = planFor(step, /*spillCost=*/100);
       if (plan.excess <= 0)
         budgets.push_back({step, demand, std::max(plan.cost, 0.0f)});
@@ -133,8 +134,7 @@ unsigned Steps::chooseFastest(bool trim, bool looksHigher) {
   const BudgetEstimate *best = &estimates[0];
   for (const BudgetEstimate &estimate : estimates)
     if (isAllowed(estimate) &&
-        estimate.time <
-            best->time * (1 - knob("K_GAIN", costs::worthwhileGain)))
+        estimate.time < best->time * (1 - costs::worthwhileGain))
       best = &estimate;
   isHeldBack = llvm::any_of(estimates, [&](const BudgetEstimate &estimate) {
     return estimate.time < best->time * (1 - costs::gainWorthAsking);

@@ -69,24 +69,18 @@ static void addOverlap(BudgetEstimate &estimate, float usualLatency,
     blocks = std::min<unsigned>(
         blocks, llvm::divideCeil(*launch.gridBlocks, SM::count));
   estimate.warps = blocks * block.getNumWarps();
-  float busyWarps =
-      estimate.warps * blocks / (blocks + knob("K_IDLE", costs::idleBlocks));
-  float believed =
-      usualLatency * std::pow(estimate.latency / usualLatency,
-                              launch.gridBlocks
-                                  ? knob("K_TOLD", 1)
-                                  : knob("K_TRUST", costs::latencyTrust));
+  float busyWarps = estimate.warps * blocks / (blocks + costs::idleBlocks);
+  float believed = usualLatency * std::pow(estimate.latency / usualLatency,
+                                           costs::latencyTrust);
   estimate.time = predictTime(estimate.occupation, believed, busyWarps);
   if (launch.gridBlocks)
     return;
   // The mean is geometric: what counts is by what factor a guess is wrong.
-  float sparse =
-      predictTime(estimate.occupation, estimate.latency,
-                  std::min(busyWarps, knob("K_SW", costs::smallGridWarps)));
-  estimate.time *=
-      std::pow(sparse / estimate.time,
-               launch.maxThreads ? knob("K_ODDSB", costs::smallGridOdds)
-                                 : knob("K_ODDS", costs::smallGridOdds));
+  float sparse = predictTime(estimate.occupation, estimate.latency,
+                             std::min(busyWarps, costs::smallGridWarps));
+  estimate.time *= std::pow(sparse / estimate.time,
+                            launch.maxThreads ? costs::boundedSmallGridOdds
+                                              : costs::smallGridOdds);
 }
 
 /// The words of the loads that `--sass-move-loads` could lift over the cold
@@ -134,7 +128,7 @@ void sass::estimateBudgets(const Liveness &liveness,
       graph.build(block);
       graph.assumeCacheHits();
     }
-    int words = knob("K_LIFT", 1) ? countLiftableWords(liveness, block) : 0;
+    int words = countLiftableWords(liveness, block);
     liftedWords = flow.isLoopHeader(block)
                       ? 0
                       : std::min(liftedWords + words, maxLiftedWords);

@@ -11,7 +11,6 @@
 #include "PressureTracker.h"
 #include "Profile.h"
 
-#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/Latency.h"
 
 #include <random>
@@ -77,8 +76,6 @@ private:
   SmallVector<unsigned> usersEnd;
   /// Sorted from the youngest to the oldest.
   std::array<SmallVector<unsigned>, numLists> ready;
-  /// By pipe: the cycles for which the nodes that are left will keep it busy.
-  std::array<int, unsigned(Pipe::Branch) + 1> workLeft = {};
   unsigned oldest = 0, numLateLeft = 0;
   int cycle = 0;
   BlockSchedule schedule;
@@ -90,7 +87,6 @@ static constexpr unsigned windows[] = {16, 6, 12, 10};
 /// Registers that the allocator is left to arrange tuples in.
 static constexpr int leastSlack = 1;
 
-static bool isSpillUrgent = knob("K_SPILL", 1);
 ListScheduler::ListScheduler(const DependenceGraph &graph,
                              const Pressure &limits,
                              const SchedulingStyle &style)
@@ -111,13 +107,12 @@ void ListScheduler::classifyNodes() {
     State &state = states[node];
     const InstructionInfo &info = state.instruction->getInfo();
     state.pipe = info.pipe;
-    workLeft[unsigned(info.pipe)] += getIssueInterval(*state.instruction);
     if (info.is(InstructionInfo::WritesLate))
       state.urgency = Soon;
     if (isSlowLoad(nodes[node].getInst()))
       state.urgency = Immediate;
     // The register that a spill frees may be the very one that a reload wants.
-    state.isSpill = isSpillUrgent && info.is(InstructionInfo::Stores) &&
+    state.isSpill = info.is(InstructionInfo::Stores) &&
                     nodes[node].getInst().getProperties().object == SpillObject;
     numLateLeft += state.urgency != Ordinary;
     // Results that leave the block are taken to be needed right after it.
@@ -248,10 +243,6 @@ unsigned ListScheduler::choose() {
     else if (state.height * style.criticalShare > numLeft)
       // The block may well end up waiting for its chain.
       std::tie(tier, order) = std::pair(2, -state.height);
-    else if (state.pipe == Pipe::FMA || state.pipe == Pipe::None ||
-             100 * workLeft[unsigned(state.pipe)] < style.busyPercent * numLeft)
-      // Others fill the gaps that a busy pipe leaves.
-      tier = 4;
     return std::tuple(std::max(cycle, state.readyCycle), tier, order, node);
   };
   auto best = getRank(oldest);
@@ -296,7 +287,6 @@ void ListScheduler::updateProfiles(unsigned node) {
 void ListScheduler::take(unsigned node) {
   State &state = states[node];
   state.isTaken = true;
-  workLeft[unsigned(state.pipe)] -= getIssueInterval(*state.instruction);
   schedule.order.push_back(node);
   updateProfiles(node);
   tracker.take(node);
@@ -346,7 +336,6 @@ SchedulingStyle SchedulingStyle::draw(unsigned seed) {
           .loadReserve = pick({0, 4, 12}),
           .fillerLead = pick({10, 40, 400}),
           .criticalShare = pick({0, 3, 12, 1000}),
-          .busyPercent = pick({0, 75, 1000}),
           .seed = seed};
 }
 

@@ -26,9 +26,6 @@ struct SchedulingStyle {
   int fillerLead = 40;
   /// A chain is critical if the other work would not fill it this many times.
   int criticalShare = 3;
-  /// A pipe goes first if it is busy for this many percent of the issue slots
-  /// that are left.
-  int busyPercent = 75;
   /// If not 0, it shakes the priority of each instruction.
   unsigned seed = 0;
 

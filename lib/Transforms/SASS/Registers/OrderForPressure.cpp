@@ -12,7 +12,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "PressureTracker.h"
-#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/Pass/Pass.h"
@@ -249,7 +248,7 @@ struct OrderForPressurePass
           std::tie(best, lowest) = std::pair(std::move(order), peak);
       };
       Order sunk = sinkToUses(graph, best);
-      consider(hoistLastUses(graph, sunk, -1), knob("K_LAZY", 1));
+      consider(hoistLastUses(graph, sunk, -1), 1);
       if (lowest > plentifulRegisters) {
         consider(hoistLastUses(graph, sunk, 0), 2);
         sunk = sinkToUses(graph, orderDepthFirst(graph));
@@ -264,7 +263,7 @@ struct OrderForPressurePass
           sunk = sinkToUses(graph, reorder(graph));
           for (int mostAdded : {-1, 0})
             consider(hoistLastUses(graph, sunk, mostAdded),
-                     loads ? lowest / knob("K_ORD", 4) : 4);
+                     loads ? lowest / 4 : 4);
         }
       isChanged |= graph.reorder(best);
     }

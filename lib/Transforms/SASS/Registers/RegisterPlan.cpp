@@ -12,7 +12,6 @@
 
 #include "RegisterPlan.h"
 
-#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/Latency.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "llvm/ADT/IntEqClasses.h"
@@ -129,8 +128,7 @@ public:
         lastLateRead(liveness.getNumValues(), 0) {
     for (unsigned block = 0; block < liveness.getFlow().size(); ++block)
       studyReads(block);
-    if (knob("K_AFF", 1))
-      findAffinities();
+    findAffinities();
     if (limits.calls)
       calls = findCallSites(liveness, frequencies);
   }

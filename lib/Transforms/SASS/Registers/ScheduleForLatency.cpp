@@ -11,7 +11,6 @@
 #include "ListScheduler.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
-#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
@@ -63,14 +62,8 @@ struct ScheduleForLatencyPass
                                  const RegisterLimits &limits,
                                  ArrayRef<unsigned> blocks, int slack) {
     constexpr unsigned longBlock = 100;
-    auto style =
-        SchedulingStyle::draw(getSetting(getOperation(), setting::orderSeed)
-                                  .value_or(knob("K_SEED", 0)));
-    style.busyPercent = knob("K_BUSY", style.busyPercent);
-    style.lateLookahead = knob("K_LATE", style.lateLookahead);
-    style.criticalShare = knob("K_CRIT", style.criticalShare);
-    style.fillerLead = knob("K_LEAD", style.fillerLead);
-    style.loadReserve = knob("K_RES", style.loadReserve);
+    auto style = SchedulingStyle::draw(
+        getSetting(getOperation(), setting::orderSeed).value_or(0));
     style.loadDistance =
         getSetting(getOperation(), setting::loadDistance).value_or(~0u);
     DependenceGraph graph(liveness);
