@@ -2,7 +2,8 @@
 //
 // Takes any module. A real call hides its arguments from every other pass, so a
 // function is inlined unless it is recursive or variadic, another object may
-// replace it, its copies would deepen the stack, or they would be too large.
+// replace it, its copies would deepen the stack, or they would be too large for
+// what they save.
 //
 // An inlined variable keeps the place that it would have had on the stack, as
 // its `stack_offset`. So variables that are never live together share bytes.
@@ -36,6 +37,9 @@ struct Function {
   /// Whether it or an inlined callee has variables on the stack.
   bool hasFrame = false;
   bool usesAlloca = false;
+  /// Whether a copy could be better than the original: it uses generic
+  /// addresses or the whole warp, or some call gives it a constant.
+  bool gainsFromContext = false;
   /// Whether it may run where the depth of the stack is not known before the
   /// launch: in, below or beside a recursion or an `alloca`.
   bool sharesOpenStack = false;
@@ -82,6 +86,16 @@ Inliner::Inliner(ModuleOp module, bool isObject)
       function.size += !inst.is(Opcode::Const);
       function.hasFrame |= inst.is(Opcode::Local);
       function.usesAlloca |= inst.is(Opcode::Alloca);
+      function.gainsFromContext |=
+          inst.is(InstructionInfo::Convergent) ||
+          ((inst.is(Opcode::Ld) || inst.is(Opcode::St)) &&
+           inst.getSpace() == Mod::None);
+      if (Function *callee =
+              inst.is(Opcode::Call) ? find(inst.getSymbol()) : nullptr)
+        callee->gainsFromContext |=
+            llvm::any_of(inst->getOperands(), [](Value argument) {
+              return getConstant(argument).has_value();
+            });
     }
     for (unsigned callee : calls.graph.getCallees(node))
       ++functions[callee].numCalls;
@@ -128,6 +142,9 @@ StringRef Inliner::findObstacle(Function &function, bool isRecursive,
   if (function.size > callSize &&
       function.size * (function.numCalls - 1) > maxGrowth)
     return "it is too large to copy";
+  if (!function.gainsFromContext && function.size > 4 * callSize &&
+      function.size * (function.numCalls - 1) > maxGrowth / 8)
+    return "its copies would save too little";
   return "";
 }
 
@@ -142,6 +159,7 @@ void Inliner::decide(uint64_t maxGrowth) {
         if (functions[callee].isInlined) {
           function.size += functions[callee].size;
           function.hasFrame |= functions[callee].hasFrame;
+          function.gainsFromContext |= functions[callee].gainsFromContext;
         }
       StringRef obstacle =
           findObstacle(function, component.isRecursive, maxGrowth);

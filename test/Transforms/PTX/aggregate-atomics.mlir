@@ -32,3 +32,12 @@ ptx.func @left_alone(%own: i64, %x: i32) {
   ptx.red.release.gpu.global.add.u32 [%count], %x
   ptx.ret
 }
+
+// CHECK-LABEL: @highest
+// CHECK: %[[MOST:.*]] = ptx.redux.sync.max.s32 %arg0
+// CHECK: ptx.red.global.max.s32 {{.*}}, %[[MOST]] if
+ptx.func @highest(%x: i32) {
+  %count = ptx.address @count : i64
+  ptx.red.global.max.s32 [%count], %x
+  ptx.ret
+}

@@ -36,7 +36,18 @@ COUNTED_LOOPS = [
 WIDEN = "<cvt.u64.u32 @, {r}|cvt.s64.s32 @, {r}|cvt.u64.u16 @, {h}|and.b64 @, {d}, 4294967295>"
 WIDENED = WIDEN.replace("@", "%td") + "; " + WIDEN.replace("@", "%td2") + "; "
 
+BIT_TESTS = [
+    "mov.b32 %u, {r}; "
+    + "".join(
+        f"and.b32 %t, %u, {1 << bit}; setp.<ne|ne|eq>.u32 %tp, %t, 0;"
+        " <@%tp mad.lo.u32 %sum, %sum, 33, 1|selp.b32 {R}, {r}, 5, %tp>; "
+        for bit in bits
+    )
+    for bits in (range(1, 7), range(6, 20), (30, 25, 26, 25, 24))
+]
+
 ARITHMETIC = [
+    *BIT_TESTS,
     *for_widths("hrd", *COUNTED_LOOPS),
     WIDENED + "<add.s|sub.s|mul.lo.s|min.s|max.u|and.b|xor.b>64 {D}, %td, <%td2|{d#}>;",
     WIDENED + "setp.<eq|lt|ge>.<s|u>64 {P}, %td, <%td2|{d#}>;",
@@ -102,6 +113,16 @@ MEMORY = [
     "and.b32 %t, {r}, 1; mad.wide.u32 %ta, %t, 4, %l1; st.local.u32 [%ta+{0:56:4}], {r};",
     "and.b32 %t, {r}, 3; mad.wide.u32 %ta, %t, 2, %l1; ld.local.s16 {R}, [%ta+{0:56:2}];",
     f"atom.global.add.u32 %t, [%memory+{COUNTERS_OFFSET}], <1|5|{{r}}>;",
+    *(
+        f"red.global.{operation} [%memory+{COUNTERS_OFFSET + 4 * slot}], <7|{{r}}>;"
+        for slot, operation in enumerate(["max.s32", "max.u32", "min.s32", "or.b32", "xor.b32"], 8)
+    ),
+    # A load that an earlier block has made, with or without a store in between.
+    (
+        "ld.global.u32 %t, [%own+8]; setp.lt.u32 %tp, {r}, {r}; [[ @%tp bra Skip;"
+        " <|st.global.u32 [%own+8], {r}; |st.global.u32 [%own+12], {r}; >ld.global.u32 %u, [%own+8]; add.u32 %sum, %sum, %u;"
+        " Skip: ]] ld.global.u32 %u, [%own+8]; add.u32 {R}, %t, %u;"
+    ),
 ]
 
 # For all threads of a block together.

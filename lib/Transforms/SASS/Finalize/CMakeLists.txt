@@ -6,6 +6,7 @@ ptxopt_library(PtxOptFinalize
   IsolateAddresses.cpp
   LowerCalls.cpp
   LowerCopies.cpp
+  MergeBitTests.cpp
   Moves.cpp
   PassOnStack.cpp
   PlaceWaits.cpp

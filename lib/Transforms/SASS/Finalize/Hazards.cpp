@@ -99,6 +99,12 @@ static void collectAccesses(const Instruction &instruction,
                             ? WriteTiming::Late
                             : getWriteTiming(instruction, word),
                         writesLate});
+  if (info.opcode == Opcode::R2P)
+    for (uint16_t number = 0; number != 7; ++number)
+      if (const Operand &mask = instruction.sources[1];
+          !mask.isImmediate() || mask.value >> number & 1)
+        writes.push_back({uint16_t(firstPredicateIndex + number),
+                          RegisterFile::Predicate, WriteTiming::ALU, false});
   if (!info.is(InstructionInfo::Pseudo))
     addOrdering(instruction, reads, writes);
 }
