@@ -1,6 +1,7 @@
-"""Builds the library and the assembler, and puts them in the Python package."""
+"""Builds the programs and libraries, and puts them in the Python package."""
 
 import os
+import shutil
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -10,6 +11,8 @@ from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
+PROGRAMS = ["ptxopt-as", "ptxopt-exec", "ptxopt-run", "ptxopt-tune"]
+LIBRARIES = ["ptxopt", "ptxopt-audit", "ptxopt-hook", "ptxopt-sim"]
 
 
 class BuildWithBinaries(build_py):
@@ -17,11 +20,15 @@ class BuildWithBinaries(build_py):
         super().run()
         build = Path(os.environ.get("PTXOPT_BUILD", ROOT / "build"))
         environment = os.environ | {"PTXOPT_BUILD": str(build), "PTXOPT_KEEP_SYSTEM": "1"}
-        command = [str(ROOT / "scripts/build.sh"), "ptxopt", "ptxopt-as"]
+        command = [str(ROOT / "scripts/build.sh"), *PROGRAMS, *LIBRARIES]
         subprocess.run(command, env=environment, check=True)
         package = Path(self.build_lib) / "ptxopt"
-        for binary in (build / "lib/libptxopt.so", build / "bin/ptxopt-as"):
-            subprocess.run(["strip", binary, "-o", package / binary.name], check=True)
+        binaries = [f"bin/{name}" for name in PROGRAMS] + [f"lib/lib{name}.so" for name in LIBRARIES]
+        for binary in binaries:
+            (package / binary).parent.mkdir(exist_ok=True)
+            subprocess.run(["strip", build / binary, "-o", package / binary], check=True)
+        shutil.copy(ROOT / "tools/ptxopt-shadow/ptxopt-shadow", package / "bin")
+        shutil.copytree(build / "notices", package / "notices", dirs_exist_ok=True)
 
 
 class WheelForAnyPython(bdist_wheel):

@@ -71,12 +71,14 @@ function(ptxopt_static_libraries result pattern)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
+add_library(PtxOptOlderGlibc STATIC ${CMAKE_CURRENT_LIST_DIR}/OlderGlibc.c)
+
 # The archives behind the given MLIR and LLVM targets, without libLLVM.so.
 function(ptxopt_static_archives result)
   ptxopt_static_libraries(archives "^(MLIR|LLVM)." ${ARGN} LLVMSupport LLVMDemangle)
   list(TRANSFORM archives REPLACE ".+" "$<TARGET_FILE:\\0>")
   set(${result} -Wl,--start-group ${archives} -Wl,--end-group
-      -l:libz.a -l:libzstd.a Threads::Threads ${CMAKE_DL_LIBS} PARENT_SCOPE)
+      PtxOptOlderGlibc -static-libstdc++ -l:libz.a -l:libzstd.a Threads::Threads ${CMAKE_DL_LIBS} PARENT_SCOPE)
 endfunction()
 
 # ptxopt_tool(NAME SOURCES... [NO_MLIR] [LINK our libraries...]

@@ -31,6 +31,15 @@ foreach(root ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
 endforeach()
 install(FILES include/PtxOpt/InitAll.h DESTINATION include/PtxOpt)
 
+# The notices of the libraries that are linked in, as Debian's packages give them.
+foreach(package libmlir-22-dev llvm-22-dev libzstd-dev zlib1g-dev libc6-dev libstdc++6)
+  if(EXISTS /usr/share/doc/${package}/copyright)
+    configure_file(/usr/share/doc/${package}/copyright notices/${package}.txt COPYONLY)
+  endif()
+endforeach()
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/notices)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/notices DESTINATION share/doc/PtxOpt)
+
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(PtxOptConfigVersion.cmake
                                  COMPATIBILITY SameMinorVersion)

@@ -10,7 +10,7 @@ cd "$scratch"
 cp "$root/examples/saxpy.ptx" .
 "$build/bin/ptxopt-as" saxpy.ptx -o expected.cubin
 
-cpack --config "$build/CPackConfig.cmake" -B . >/dev/null
+"$root/scripts/package.sh" .
 mkdir archive
 tar -xf PtxOpt-*.tar.gz -C archive --strip-components=1
 archive/bin/ptxopt-as saxpy.ptx -o - | cmp - expected.cubin
@@ -34,9 +34,10 @@ PTXOPT=$scratch/archive LLVM=$llvm PATH=$scratch/archive/bin:$PATH CC=clang CXX=
 "$build/bin/ptxopt-test-threads" 1000 saxpy.ptx "$root/test/Driver/Inputs/mixed.ptx"
 
 python3 -m venv python
-PTXOPT_BUILD=$build python/bin/pip wheel -q "$root"
 python/bin/pip install -q ./ptxopt-*.whl
 python/bin/ptxopt-as saxpy.ptx -o - | cmp - expected.cubin
+python/bin/ptxopt-run --device=sim expected.cubin "$root/examples/saxpy.json"
+python/bin/ptxopt-exec -- true 2>&1 | grep "loaded no GPU code"
 python/bin/python -c 'import ptxopt
 assert ptxopt.compile(open("saxpy.ptx").read()) == open("expected.cubin", "rb").read()'
 echo "The archive and the wheel give the expected cubin"

@@ -13,7 +13,8 @@ static llvm::Expected<RegisterCounts> readCountsFromFile(StringRef path) {
   auto file = llvm::MemoryBuffer::getFile(path);
   if (!file)
     return llvm::createFileError(path, file.getError());
-  return readRegisterCounts(llvm::arrayRefFromStringRef((*file)->getBuffer()));
+  return cubin::readRegisterCounts(
+      llvm::arrayRefFromStringRef((*file)->getBuffer()));
 }
 
 static bool needsCompilingAgain(const FunctionResources &function,
@@ -64,17 +65,6 @@ FailureOr<Compilation> ptxopt::compileMatchingLaunches(CompileOptions options,
   if (failed(log.checkErrors()))
     return failure();
   return first;
-}
-
-llvm::Expected<RegisterCounts>
-ptxopt::readRegisterCounts(ArrayRef<uint8_t> bytes) {
-  llvm::Expected<cubin::Cubin> file = cubin::read(bytes);
-  if (!file)
-    return file.takeError();
-  RegisterCounts counts;
-  for (const cubin::Function &function : file->functions)
-    counts[function.name] = function.numRegisters;
-  return counts;
 }
 
 llvm::Expected<RegisterCounts>

@@ -119,8 +119,10 @@ static bool runWarp(Grid &grid, Warp &warp) {
   constexpr unsigned numTurnLengths = 10;
   unsigned length = 1 << grid.random() % numTurnLengths;
   for (unsigned count = 0;; ++count) {
-    if (warp.paths.needsUpdate())
+    if (warp.paths.needsUpdate()) {
       warp.paths.update(grid.random() % 2);
+      warp.hazards.clearReuseCaches();
+    }
     if (count == length || !warp.paths.canRun() || !grid.fault.empty())
       return count > 0;
     runInstruction(grid, warp);

@@ -171,7 +171,8 @@ static Consumer getConsumer(const Instruction &instruction, unsigned slot,
     return Consumer::Special;
   case Pipe::Memory:
     return llvm::is_contained({Opcode::LDC, Opcode::MATCH,
-                               Opcode::SYNCS_PHASECHK, Opcode::SYNCS_ARRIVE},
+                               Opcode::SYNCS_PHASECHK, Opcode::SYNCS_ARRIVE,
+                               Opcode::BMOV_RESTORE},
                               instruction.opcode)
                ? Consumer::Special
                : Consumer::Memory;
@@ -272,7 +273,10 @@ static void addPredicateFile(Timing &timing, const Instruction &instruction) {
           {{file, number},
            pipe == Pipe::Uniform ? Consumer::UniformMove : Consumer::ALU});
     else
-      timing.writes.push_back({{file, number}, getPredicateProducer(pipe)});
+      // R2P takes a cycle longer than a comparison on its pipe.
+      timing.writes.push_back(
+          {{file, number},
+           getPredicateProducer(opcode == Opcode::R2P ? Pipe::Half : pipe)});
   }
 }
 

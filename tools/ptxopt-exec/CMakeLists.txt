@@ -21,7 +21,7 @@ ptxopt_configure_target(ptxopt-hook
 ptxopt_static_archives(archives)
 target_link_libraries(ptxopt-hook PRIVATE ${archives})
 # The program may have an LLVM and a C++ library of its own, and sees none of ours.
-target_link_options(ptxopt-hook PRIVATE -static-libstdc++ -static-libgcc -Wl,--no-undefined
+target_link_options(ptxopt-hook PRIVATE -Wl,--no-undefined
   -Wl,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/Hook/Exports.map)
 
 add_library(ptxopt-audit SHARED Hook/Audit.cpp)

@@ -46,7 +46,7 @@ exec::compile(const Session &session, const Source &source,
 
   auto ask = [&](ArrayRef<FunctionResources> functions) {
     return theirs
-               ? readRegisterCounts(
+               ? cubin::readRegisterCounts(
                      llvm::arrayRefFromStringRef(source.reference))
                : askAssembler("ptxas", source.options, source.ptx, functions);
   };

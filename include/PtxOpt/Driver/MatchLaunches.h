@@ -25,9 +25,6 @@ FailureOr<Compilation> compileMatchingLaunches(CompileOptions options, Log &log,
                                                StringRef fileName,
                                                AskRegisters ask = nullptr);
 
-/// Of each function of a cubin, whoever made it.
-llvm::Expected<RegisterCounts> readRegisterCounts(ArrayRef<uint8_t> cubin);
-
 /// Runs `ptxas` on `text`, and reads nothing but the counts from its output.
 llvm::Expected<RegisterCounts>
 askAssembler(StringRef ptxas, ArrayRef<std::string> arguments, StringRef text,

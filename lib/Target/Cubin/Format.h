@@ -45,6 +45,7 @@ inline constexpr llvm::StringLiteral segmentNames[] = {
 enum SectionType : uint32_t {
   InfoSection = 0x70000000,
   CallGraphSection = 0x70000001,
+  PrototypeSection = 0x70000002,
   CompatibilitySection = 0x70000086,
   // Only in relocatable objects.
   ZeroedGlobalSection = 0x70000007,

@@ -47,6 +47,7 @@ public:
   explicit Reader(ArrayRef<uint8_t> file)
       : file(file), budget(file.size() * copiesAllowed) {}
   Expected<Cubin> read();
+  Expected<StringMap<unsigned>> readRegisterCounts();
 
 private:
   /// Many records can name the same bytes; this keeps the work linear.
@@ -74,6 +75,8 @@ private:
   }
   std::string getDeclaredName(uint32_t symbol);
   Function *findFunction(uint64_t textSection);
+
+  bool mayBeObject = false;
 
   void readHeaders();
   void readFunctions();
@@ -181,7 +184,7 @@ void Reader::readHeaders() {
             header.e_shentsize == sizeof(Elf64_Shdr),
         "it is not for a 64-bit GPU");
   check(version == smVersion, "it is for sm_" + Twine(version) + ", not sm_90");
-  check(header.e_type == ET_EXEC, "it is not linked");
+  check(header.e_type == ET_EXEC || mayBeObject, "it is not linked");
 
   sections = getRecords<Elf64_Shdr>(
       getBytes(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr)));
@@ -520,7 +523,25 @@ Expected<Cubin> Reader::read() {
   return std::move(cubin);
 }
 
+Expected<StringMap<unsigned>> Reader::readRegisterCounts() {
+  mayBeObject = true;
+  for (auto stage : {&Reader::readHeaders, &Reader::readFunctions,
+                     &Reader::readAttributes}) {
+    (this->*stage)();
+    if (!fault.empty())
+      return createStringError("cannot read the cubin: " + fault);
+  }
+  StringMap<unsigned> counts;
+  for (const Function &function : cubin.functions)
+    counts[function.name] = function.numRegisters;
+  return counts;
+}
+
 } // namespace
+
+Expected<StringMap<unsigned>> readRegisterCounts(ArrayRef<uint8_t> file) {
+  return Reader(file).readRegisterCounts();
+}
 
 Expected<Cubin> read(ArrayRef<uint8_t> file) { return Reader(file).read(); }
 

@@ -545,6 +545,21 @@ void Writer::addCallGraph() {
               .sh_addralign = 4,
               .sh_entsize = 8},
              graph);
+
+  // Another object may take the address of its weak copy of such a function.
+  Bytes prototypes;
+  for (const Function &function : cubin.functions)
+    if (auto known = cubin.prototypes.find(function.name);
+        cubin.isRelocatable && known != cubin.prototypes.end() &&
+        !function.isKernel && !functions.contains(function.name))
+      append(prototypes, getSymbol(function.name), getPrototype(known->second));
+  if (!prototypes.empty())
+    addSection(".nv.prototype",
+               {.sh_type = PrototypeSection,
+                .sh_link = SymbolTable,
+                .sh_addralign = 4,
+                .sh_entsize = 8},
+               prototypes);
 }
 
 void Writer::addUnifiedEntries(StringRef name, SectionType type,

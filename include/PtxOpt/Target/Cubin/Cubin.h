@@ -11,6 +11,7 @@
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/Error.h"
 
@@ -324,6 +325,9 @@ std::vector<uint8_t> write(const Cubin &cubin);
 /// Reads a cubin for sm_90, whoever made it. In the result every offset, size
 /// and symbol name is within what it refers to.
 llvm::Expected<Cubin> read(llvm::ArrayRef<uint8_t> file);
+/// Reads only each function's registers, and so takes an object too.
+llvm::Expected<llvm::StringMap<unsigned>>
+readRegisterCounts(llvm::ArrayRef<uint8_t> file);
 
 /// The size of the cubin at `image`, for callers that are given no size. The
 /// image is trusted to be whole if it starts as an ELF file.

@@ -99,12 +99,17 @@ static void collectAccesses(const Instruction &instruction,
                             ? WriteTiming::Late
                             : getWriteTiming(instruction, word),
                         writesLate});
-  if (info.opcode == Opcode::R2P)
-    for (uint16_t number = 0; number != 7; ++number)
-      if (const Operand &mask = instruction.sources[1];
-          !mask.isImmediate() || mask.value >> number & 1)
-        writes.push_back({uint16_t(firstPredicateIndex + number),
-                          RegisterFile::Predicate, WriteTiming::ALU, false});
+  // It is slower than a comparison, so it counts as one of the F64 pipe. ptxas
+  // also lets the predicates outside its mask settle first.
+  for (uint16_t number = 0; info.opcode == Opcode::R2P && number != 7;
+       ++number) {
+    uint16_t index = firstPredicateIndex + number;
+    reads.push_back({index, RegisterFile::Predicate, ReadTiming::ALU, false});
+    if (const Operand &mask = instruction.sources[1];
+        !mask.isImmediate() || mask.value >> number & 1)
+      writes.push_back(
+          {index, RegisterFile::Predicate, WriteTiming::F64, false});
+  }
   if (!info.is(InstructionInfo::Pseudo))
     addOrdering(instruction, reads, writes);
 }

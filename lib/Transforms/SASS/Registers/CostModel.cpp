@@ -53,7 +53,8 @@ private:
 
 static float predictTime(float occupation, float latency, float warps) {
   float perPartition = std::max(1.0f, warps / SM::numPartitions);
-  return std::hypot(occupation, latency / perPartition);
+  double waiting = latency / perPartition;
+  return std::sqrt(waiting * waiting + double(occupation) * occupation);
 }
 
 /// `usualLatency` is that of any one budget of the function.
