@@ -324,10 +324,10 @@ LogicalResult ModuleEmitter::emitInterface(FuncOp op, Function &function) {
       function.aliases.emplace_back(alias.getName().str(),
                                     getLinkage(linkage.getValue()));
     }
-  if (!op->hasAttr(unifiedName))
-    return success();
   if (auto prototype = op->getAttrOfType<StringAttr>(prototypeName))
     cubin.prototypes[function.name] = prototype.str();
+  if (!op->hasAttr(unifiedName))
+    return success();
   if (addressTaken.insert(function.name).second)
     cubin.addressTaken.push_back(function.name);
   return noteUnified(op, cubin.unifiedFunctions);
