@@ -128,7 +128,6 @@ void PipelineBuilder::finalize() {
   add(sass::createLowerCalls({options.relocatable}));
   addOptional(sass::createBalancePipes());
   add(sass::createLayOutBlocksPass());
-  addOptional(sass::createMergeBitTests(), 2);
   addOptional(sass::createScheduleAllocated());
 }
 

@@ -6,7 +6,6 @@ ptxopt_library(PtxOptFinalize
   IsolateAddresses.cpp
   LowerCalls.cpp
   LowerCopies.cpp
-  MergeBitTests.cpp
   Moves.cpp
   PassOnStack.cpp
   PlaceWaits.cpp

@@ -41,10 +41,6 @@ def BalancePipes : FinalizePass<"sass-balance-pipes"> {
   let summary = "Spread moves, adds and shifts over the ALU and FMA pipes";
 }
 
-def MergeBitTests : FinalizePass<"sass-merge-bit-tests"> {
-  let summary = "Test several bits of a byte with one r2p";
-}
-
 def ScheduleAllocated : FinalizePass<"sass-schedule-allocated"> {
   let summary = "Reorder allocated instructions to fill stalls";
 }
