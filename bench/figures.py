@@ -8,7 +8,7 @@ from statistics import geometric_mean
 # By case, as SET/NAME, and then by what was measured.
 Rows = dict[str, dict[str, float]]
 
-SETS = ("core", "pressure", "mlir", "library", "triton", "hopper", "reports")
+SETS = ("core", "pressure", "mlir", "library", "triton", "hopper", "reports", "losses")
 
 
 def select(rows: Rows, key: str, prefix: str = "") -> dict[str, float]:

@@ -5,8 +5,9 @@
 // waits for other blocks with as many as ptxas's code fits. Unless it is given,
 // `register_ceiling` becomes the lowest step that ptxas might have reached.
 //
-// That is the least need once all that is cheap is computed again, less a
-// margin. `docs/optimizations/budget.md` says how the margin was measured.
+// That is the least need once all that is cheap is computed again, or else
+// without the common subexpressions that we have kept, less a margin.
+// `docs/optimizations/budget.md` says how the margin was measured.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,17 +30,71 @@ using SM = Multiprocessor;
 /// The share of our least need that ptxas seldom stays under.
 static constexpr float trustedShare = 0.85f;
 
+/// Whether a few pure instructions could make `value` from the `live` ones.
+static bool isDerived(Value value, const Liveness &liveness,
+                      const llvm::BitVector &live) {
+  constexpr unsigned maxSteps = 32;
+  llvm::SmallSetVector<Operation *, maxSteps> steps;
+  steps.insert(value.getDefiningOp());
+  for (unsigned next = 0; next < steps.size(); ++next) {
+    Inst step(steps[next]);
+    if (!step || !step.isPure() || steps.size() >= maxSteps)
+      return false;
+    for (Value operand : step->getOperands())
+      if (!live[liveness.getId(operand)])
+        steps.insert(operand.getDefiningOp());
+  }
+  return true;
+}
+
+/// The peak if no value were kept for a second user that could make it anew.
+static int getUnsharedDemand(const Liveness &liveness, int enough) {
+  constexpr unsigned stride = 32;
+  int peak = 0;
+  for (unsigned block = 0; block < liveness.getFlow().size(); ++block) {
+    if (liveness.getMaxDemand(block)[RegisterFile::General] <= enough)
+      continue;
+    llvm::BitVector live(liveness.getNumValues()), isUsed = live;
+    for (ValueId id : liveness.getLiveIn(block))
+      live.set(id);
+    for (ValueId id : liveness.getArguments(block))
+      live[id] = !liveness.isDead(id);
+    for (unsigned position : liveness.getPositions(block)) {
+      if ((position - liveness.getBegin(block)) % stride == 1)
+        peak = std::max<int>(
+            peak, llvm::count_if(live.set_bits(), [&](ValueId id) {
+              Value value = liveness.getValue(id);
+              return liveness.getFile(id) == RegisterFile::General &&
+                     !((isUsed[id] || getDefiningInst(value, Opcode::COPY)) &&
+                       isDerived(value, liveness, live));
+            }));
+      const Liveness::Point &point = liveness.getPoint(position);
+      for (Liveness::Use use : point.uses) {
+        isUsed.set(use.id);
+        live[use.id] = live[use.id] && !use.kills;
+      }
+      for (ValueId id : point.getDefs())
+        live[id] = !liveness.isDead(id);
+    }
+  }
+  return peak;
+}
+
 static unsigned getLeastNeed(const Liveness &liveness, int safe) {
   int reserved = SM::hiddenRegisters,
       demand = liveness.getMaxDemand()[RegisterFile::General];
   if (demand + reserved <= safe)
     return demand + reserved;
   constexpr float ruinousSpillCost = 1e6;
-  return safe + planRematerialization(
-                    liveness, RegisterFile::General,
-                    estimateBlockFrequencies(liveness.getFlow()),
-                    [&](unsigned) { return safe - reserved; }, ruinousSpillCost)
-                    .excess;
+  int excess = planRematerialization(
+                   liveness, RegisterFile::General,
+                   estimateBlockFrequencies(liveness.getFlow()),
+                   [&](unsigned) { return safe - reserved; }, ruinousSpillCost)
+                   .excess;
+  if (excess <= 0)
+    return safe + excess;
+  return std::min(safe + excess,
+                  getUnsharedDemand(liveness, safe - reserved) + reserved);
 }
 
 namespace {
