@@ -55,6 +55,11 @@ inline constexpr unsigned maxGuardedCopies = 8;
 /// For all loops of a function: about what the instruction cache holds.
 inline constexpr unsigned maxUnrollGrowth = 8192;
 
+// Hoisting.
+
+/// The most words of global loads that leave one loop.
+inline constexpr unsigned maxHoistedWords = 24;
+
 // If-conversion.
 
 /// The issue slots that an arm may waste when no lane takes it. A divergent

@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
+#include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
@@ -58,7 +59,7 @@ private:
   bool ordersMemory = false, writesGlobal = false, writesShared = false;
   /// The header always runs, as far as its first effect.
   bool isCertain = true;
-  unsigned numPredicates = 0;
+  unsigned numPredicates = 0, numLoadedWords = 0;
 };
 } // namespace
 
@@ -96,6 +97,11 @@ bool Hoister::isSafe(Inst inst) {
 }
 
 bool Hoister::isWorthwhile(Inst inst) {
+  // Each load holds its registers for the whole loop, and is not made again.
+  if (inst.is(Opcode::Ld) && inst.has(Mod::Global))
+    return (numLoadedWords += inst->getNumResults() *
+                              llvm::divideCeil(getWidth(inst.getResult()),
+                                               32)) <= costs::maxHoistedWords;
   // There are only seven predicate registers.
   constexpr unsigned maxPredicates = 2;
   if (getWidth(inst.getResult()) == 1 && !inst.is(Opcode::Not))

@@ -409,10 +409,11 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     if (!control)
       continue;
     Body body(*simple);
-    // Constant indices may take a whole array out of local memory, and loads
-    // gain most from what folds between them.
-    unsigned fullLimit =
-        maxFullSize * (body.usesLocal || body.canOverlap() ? 4 : 1);
+    // Constant indices may take a whole array out of local memory. Loads gain
+    // from what folds between them, but an outer loop would hold their
+    // addresses.
+    bool gainsMuch = body.usesLocal || (body.canOverlap() && !loop.parent);
+    unsigned fullLimit = maxFullSize * (gainsMuch ? 4 : 1);
     if (body.isRolled || body.size > fullLimit)
       continue;
     if (!facts)

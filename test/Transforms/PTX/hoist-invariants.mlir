@@ -106,3 +106,30 @@ ptx.func @polling(%p: i64, %n: i32) {
 ^done:
   ptx.ret
 }
+
+// Six of these vectors leave, and the seventh would take too many registers.
+// CHECK-LABEL: @many_loads
+// CHECK-COUNT-6: ptx.ld.global.nc.v4
+// CHECK-NEXT: ptx.bra
+// CHECK: ptx.ld.global.nc.v4
+ptx.func @many_loads(%p: i64, %s: i32, %more: i1) {
+  ptx.bra ^loop
+^loop:
+  %v0:4 = ptx.ld.global.nc.v4.u32 [%p + 16]
+  ptx.st.volatile.shared.u32 [%s:i32], %v0#0
+  %v1:4 = ptx.ld.global.nc.v4.u32 [%p + 32]
+  ptx.st.volatile.shared.u32 [%s:i32], %v1#0
+  %v2:4 = ptx.ld.global.nc.v4.u32 [%p + 48]
+  ptx.st.volatile.shared.u32 [%s:i32], %v2#0
+  %v3:4 = ptx.ld.global.nc.v4.u32 [%p + 64]
+  ptx.st.volatile.shared.u32 [%s:i32], %v3#0
+  %v4:4 = ptx.ld.global.nc.v4.u32 [%p + 80]
+  ptx.st.volatile.shared.u32 [%s:i32], %v4#0
+  %v5:4 = ptx.ld.global.nc.v4.u32 [%p + 96]
+  ptx.st.volatile.shared.u32 [%s:i32], %v5#0
+  %v6:4 = ptx.ld.global.nc.v4.u32 [%p + 112]
+  ptx.st.volatile.shared.u32 [%s:i32], %v6#0
+  ptx.bra %more, ^loop, ^done
+^done:
+  ptx.ret
+}
