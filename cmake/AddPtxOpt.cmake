@@ -48,6 +48,8 @@ endfunction()
 # ptxopt_library(NAME SOURCES... [NO_MLIR] [LINK our libraries...])
 function(ptxopt_library name)
   add_library(${name} STATIC)
+  # For pass plugins. Our shared libraries hide them again when they link.
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET default)
   ptxopt_configure_target(${name} ${ARGN})
 endfunction()
 

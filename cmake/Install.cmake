@@ -9,9 +9,14 @@ set_target_properties(PtxOptBackend PROPERTIES EXPORT_NAME backend
                       ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 target_compile_features(PtxOptBackend INTERFACE cxx_std_20)
 
-install(TARGETS ptxopt PtxOptBackend ptxopt-as EXPORT PtxOpt
+# A pass plugin links nothing: it finds the code in the tool that loads it.
+add_library(PtxOptHeaders INTERFACE)
+set_target_properties(PtxOptHeaders PROPERTIES EXPORT_NAME headers)
+target_compile_features(PtxOptHeaders INTERFACE cxx_std_20)
+
+install(TARGETS ptxopt PtxOptBackend PtxOptHeaders ptxopt-as EXPORT PtxOpt
         INCLUDES DESTINATION include)
-install(TARGETS ptxopt-opt ptxopt-translate ptxopt-run ptxopt-tune
+install(TARGETS ptxopt-opt ptxopt-lsp-server ptxopt-translate ptxopt-run ptxopt-tune
                 ptxopt-sim ptxopt-mgpu ptxopt-exec ptxopt-audit ptxopt-hook)
 if(TARGET PtxOptPlugin)
   install(TARGETS PtxOptPlugin LIBRARY DESTINATION lib)

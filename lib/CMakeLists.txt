@@ -22,4 +22,4 @@ add_subdirectory(CAPI)
 add_subdirectory(Target/GPU)
 
 # Apart, so that ptxopt-as stays free of upstream's dialects and of NVPTX.
-ptxopt_library(PtxOptInitAll InitAll.cpp LINK PtxOptGPUTarget)
+ptxopt_library(PtxOptInitAll InitAll.cpp LINK PtxOptGPUTarget PtxOptPTXExport)

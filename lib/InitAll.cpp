@@ -2,6 +2,7 @@
 
 #include "PtxOpt/InitAll.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
+#include "PtxOpt/Dialect/PTX/Inliner.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Pipeline/Pipeline.h"
@@ -14,6 +15,7 @@
 
 void ptxopt::registerAllDialects(DialectRegistry &registry) {
   registry.insert<ptx::PTXDialect, sass::SASSDialect>();
+  ptx::registerInlinerExtension(registry);
   registerGPUTarget(registry);
 }
 

@@ -311,8 +311,7 @@ void Uniformity::recordUniformOperands() const {
     for (Inst inst : getInsts(*block))
       if (mayPartLanes(inst) && !inst.getReadOperands().empty() &&
           getReadSpread(inst) == Spread::Uniform)
-        inst->setDiscardableAttr(uniformAttrName,
-                                 UnitAttr::get(inst.getContext()));
+        inst->setAttr(uniformAttrName, UnitAttr::get(inst.getContext()));
 }
 
 bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {

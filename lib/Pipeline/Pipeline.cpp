@@ -75,10 +75,10 @@ void PipelineBuilder::optimizePTX() {
 
 void PipelineBuilder::select() {
   add(sass::createConvertPTXToSASS({options.relocatable, options.debug}));
+  add(sass::createPinAccumulators());
   add(sass::createClassifyCallsPass({options.relocatable}));
   add(sass::createFindWaitingKernelsPass());
   addOptional(sass::createMarkColdPathsPass());
-  add(sass::createPinAccumulators());
   add(sass::createRemoveDeadCode());
   addOptional(sass::createCombineInstructions());
 }
@@ -158,15 +158,17 @@ LogicalResult PipelineBuilder::build(std::string &error) {
   optimizePTX();
   if (failed(extend(ExtensionPoint::PTX)))
     return failure();
-  select();
-  if (failed(extend(ExtensionPoint::SASS)))
-    return failure();
-  shapeControlFlow();
-  allocateRegisters();
-  finalize();
-  if (failed(extend(ExtensionPoint::Allocated)))
-    return failure();
-  add(sass::createSetControlBits({options.optLevel == 0}));
+  if (!options.keepPTX) {
+    select();
+    if (failed(extend(ExtensionPoint::SASS)))
+      return failure();
+    shapeControlFlow();
+    allocateRegisters();
+    finalize();
+    if (failed(extend(ExtensionPoint::Allocated)))
+      return failure();
+    add(sass::createSetControlBits({options.optLevel == 0}));
+  }
   for (const std::string &name : options.disabledPasses) {
     if (!optionalPasses.contains(name)) {
       error = "'" + name + "' is not an optional pass";

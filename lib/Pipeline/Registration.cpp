@@ -31,20 +31,29 @@ struct Flags : ExtensionFlags<Flags> {
 };
 } // namespace
 
-void ptxopt::registerPipeline() {
+static void registerAs(StringRef name, StringRef description, bool keepPTX) {
   registerPassPipeline(
-      "ptxopt-pipeline", "Compile the ptx dialect to finished sass",
-      [](OpPassManager &manager, StringRef text,
-         function_ref<LogicalResult(const Twine &)> reportError) {
+      name, description,
+      [keepPTX](OpPassManager &manager, StringRef text,
+                function_ref<LogicalResult(const Twine &)> reportError) {
         Flags flags;
         if (failed(flags.parseFromString(text)))
           return failure();
+        PipelineOptions options = flags.get();
+        options.keepPTX = keepPTX;
         std::string error;
-        return failed(buildPipeline(manager, flags.get(), error))
+        return failed(buildPipeline(manager, options, error))
                    ? reportError(error)
                    : success();
       },
       [](function_ref<void(const detail::PassOptions &)> handler) {
         handler(Flags());
       });
+}
+
+void ptxopt::registerPipeline() {
+  registerAs("ptxopt-pipeline", "Compile the ptx dialect to finished sass",
+             /*keepPTX=*/false);
+  registerAs("ptxopt-ptx-pipeline", "Optimize the ptx dialect",
+             /*keepPTX=*/true);
 }

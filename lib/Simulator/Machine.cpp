@@ -84,7 +84,7 @@ static void fillParameterBank(uint8_t *bank, const Grid &grid) {
   put(0xd0, grid.module.getAddress(cubin::SegmentKind::Constants));
   put(0x10c, /*nsmid=*/uint32_t(1));
   put(0x114, cubin::reservedSharedBytes);
-  put(0x140, uint32_t(launch.kernel->requiredCluster.has_value()));
+  put(0x140, uint32_t(launch.cluster.has_value()));
   put(0x144, grid.clusterSize);
   for (unsigned axis = 0; axis < 3; ++axis) {
     uint32_t size = grid.clusterSize[axis];
@@ -100,7 +100,7 @@ static void fillParameterBank(uint8_t *bank, const Grid &grid) {
 Grid::Grid(Module &module, const Launch &launch, const Options &options)
     : module(module), memory(module.getMemory()), launch(launch),
       options(options),
-      clusterSize(launch.kernel->requiredCluster.value_or(Dimensions{1, 1, 1})),
+      clusterSize(launch.cluster.value_or(Dimensions{1, 1, 1})),
       random(options.seed) {
   // A narrow parameter may be read as part of a wider word.
   size_t size =

@@ -215,13 +215,13 @@ llvm::Error sim::validate(const Launch &launch) {
     return refuse("the block needs too many registers");
   if (uint64_t(kernel.sharedBytes) + launch.dynamicSharedBytes > maxSharedBytes)
     return refuse("the block needs too much shared memory");
-  if (!kernel.requiredCluster)
+  if (!launch.cluster)
     return kernel.isExplicitCluster ? refuse("it needs a cluster size")
                                     : llvm::Error::success();
-  for (auto [blocks, size] : llvm::zip(launch.grid, *kernel.requiredCluster))
+  for (auto [blocks, size] : llvm::zip(launch.grid, *launch.cluster))
     if (size == 0 || blocks % size)
       return refuse("the grid is no multiple of its cluster");
-  return getVolume(*kernel.requiredCluster) > maxClusterSize
+  return getVolume(*launch.cluster) > maxClusterSize
              ? refuse("its cluster is too large")
              : llvm::Error::success();
 }

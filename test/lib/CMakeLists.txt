@@ -25,3 +25,7 @@ target_link_options(ptxopt-scripted-driver PRIVATE -Wl,--exclude-libs,ALL)
 add_executable(ptxopt-test-threads ptxopt-test-threads.cpp)
 target_compile_options(ptxopt-test-threads PRIVATE -O1)
 target_link_libraries(ptxopt-test-threads PRIVATE ptxopt Threads::Threads)
+
+add_library(ptxopt-test-recreate MODULE)
+ptxopt_configure_target(ptxopt-test-recreate RecreatePlugin.cpp)
+set_target_properties(ptxopt-test-recreate PROPERTIES DEFINE_SYMBOL "")

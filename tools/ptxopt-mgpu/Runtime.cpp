@@ -11,6 +11,8 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <iterator>
+#include <vector>
 
 static void check(CUresult result, const char *call) {
   if (result == CUDA_SUCCESS)
@@ -50,9 +52,12 @@ struct MemRef {
   char *getStart(int64_t elementBytes) const {
     return aligned + offset * elementBytes;
   }
+  const int64_t *getSizes() const {
+    return reinterpret_cast<const int64_t *>(this + 1);
+  }
   /// From the first element to the last.
   int64_t getExtent(int64_t rank) const {
-    const auto *sizes = reinterpret_cast<const int64_t *>(this + 1);
+    const int64_t *sizes = getSizes();
     int64_t extent = 1;
     for (int64_t i = 0; i < rank; ++i) {
       if (sizes[i] == 0)
@@ -91,6 +96,56 @@ void mgpuLaunchKernel(CUfunction function, intptr_t gridX, intptr_t gridY,
          CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, sharedBytes);
   CALL(cuLaunchKernel, function, gridX, gridY, gridZ, blockX, blockY, blockZ,
        sharedBytes, stream, parameters, extra);
+}
+
+void mgpuLaunchClusterKernel(CUfunction function, intptr_t clusterX,
+                             intptr_t clusterY, intptr_t clusterZ,
+                             intptr_t gridX, intptr_t gridY, intptr_t gridZ,
+                             intptr_t blockX, intptr_t blockY, intptr_t blockZ,
+                             int32_t sharedBytes, CUstream stream,
+                             void **parameters, void **extra,
+                             size_t numParameters) {
+  if (sharedBytes)
+    CALL(cuFuncSetAttribute, function,
+         CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, sharedBytes);
+  CUlaunchAttribute cluster = {
+      CUlaunchAttribute::clusterDimension,
+      {unsigned(clusterX), unsigned(clusterY), unsigned(clusterZ)}};
+  CUlaunchConfig config = {
+      {unsigned(gridX), unsigned(gridY), unsigned(gridZ)},
+      {unsigned(blockX), unsigned(blockY), unsigned(blockZ)},
+      unsigned(sharedBytes),
+      stream,
+      &cluster,
+      1};
+  CALL(cuLaunchKernelEx, &config, function, parameters, extra);
+}
+
+/// Gives a tensor map in device memory. Nothing in the IR frees one.
+CUdeviceptr mgpuTensorMapEncodeTiledMemref(int64_t rank, const MemRef *memref,
+                                           unsigned type, unsigned interleave,
+                                           unsigned swizzle, unsigned promotion,
+                                           unsigned fill, const int64_t *tile) {
+  static constexpr uint8_t typeBytes[] = {1, 2, 4, 4, 8, 8, 2,
+                                          4, 8, 2, 4, 4, 4};
+  const int64_t *shape = memref->getSizes();
+  if (type >= std::size(typeBytes) || rank < 1 || shape[2 * rank - 1] != 1)
+    check(CUDA_ERROR_INVALID_VALUE, "making a tensor map");
+  std::vector<uint64_t> sizes, strides;
+  std::vector<uint32_t> box, steps(rank, 1);
+  for (int64_t axis = rank; axis--;) {
+    sizes.push_back(shape[axis]);
+    strides.push_back(shape[rank + axis] * typeBytes[type]);
+    box.push_back(tile[axis]);
+  }
+  CUtensorMap map;
+  CALL(cuTensorMapEncodeTiled, &map, type, rank,
+       memref->getStart(typeBytes[type]), sizes.data(), strides.data() + 1,
+       box.data(), steps.data(), interleave, swizzle, promotion, fill);
+  CUdeviceptr address;
+  CALL(cuMemAlloc_v2, &address, sizeof(map));
+  CALL(cuMemcpyHtoD_v2, address, &map, sizeof(map));
+  return address;
 }
 
 CUstream mgpuStreamCreate() { return nullptr; }

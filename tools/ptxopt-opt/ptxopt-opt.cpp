@@ -10,9 +10,7 @@ int main(int argc, char **argv) {
   mlir::DialectRegistry registry;
   ptxopt::registerAllDialects(registry);
   ptxopt::registerAllPasses();
-  mlir::registerCanonicalizerPass();
-  mlir::registerCSEPass();
-  mlir::registerPrintIRPass();
+  mlir::registerTransformsPasses();
   mlir::registerPass([] { return mlir::createGpuModuleToBinaryPass(); });
   return mlir::asMainReturnCode(
       mlir::MlirOptMain(argc, argv, "The PtxOpt optimizer\n", registry));

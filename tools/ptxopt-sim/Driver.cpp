@@ -239,10 +239,17 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,
                         void **parameters, void **extra) {
+  CUlaunchConfig config = {
+      {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream};
+  return cuLaunchKernelEx(&config, function, parameters, extra);
+}
+
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                          void **parameters, void **extra) {
   const cubin::Function &kernel = *function->kernel;
   if (extra || (!parameters && !kernel.parameters.empty()))
     return CUDA_ERROR_INVALID_VALUE;
-  if (sharedBytes > function->maxDynamicSharedBytes)
+  if (config->sharedBytes > function->maxDynamicSharedBytes)
     return report(llvm::createStringError(
                       kernel.name + ": the launch asks for more than its " +
                       llvm::Twine(function->maxDynamicSharedBytes) +
@@ -250,12 +257,25 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                   CUDA_ERROR_INVALID_VALUE);
   sim::Launch launch = {
       &kernel,
-      {gridX, gridY, gridZ},
-      {blockX, blockY, blockZ},
-      sharedBytes,
+      std::to_array(config->grid),
+      std::to_array(config->block),
+      config->sharedBytes,
       std::vector(kernel.getParameterBytes(), sim::poisonByte),
       getContext().textures,
       getContext().stackBytes};
+  for (const CUlaunchAttribute &attribute :
+       llvm::ArrayRef(config->attributes, config->numAttributes)) {
+    launch.cluster = {attribute.value[0], attribute.value[1],
+                      attribute.value[2]};
+    if (attribute.id != CUlaunchAttribute::clusterDimension ||
+        llvm::is_contained(*launch.cluster, 0) ||
+        launch.cluster != kernel.requiredCluster.value_or(*launch.cluster))
+      return report(
+          llvm::createStringError(kernel.name +
+                                  ": the only launch attribute is a cluster "
+                                  "size that the kernel allows"),
+          CUDA_ERROR_INVALID_VALUE);
+  }
   for (auto [index, parameter] : llvm::enumerate(kernel.parameters))
     std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
                 parameter.size);

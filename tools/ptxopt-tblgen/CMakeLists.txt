@@ -3,6 +3,7 @@ add_executable(ptxopt-tblgen
   SASSRecords.cpp
   SASSReference.cpp
   SASSTables.cpp
+  SASSViews.cpp
   PTXInstructions.cpp
 )
 target_compile_options(ptxopt-tblgen PRIVATE -O1)

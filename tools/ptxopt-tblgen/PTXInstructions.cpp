@@ -1,5 +1,6 @@
 //===- PTXInstructions.cpp - Tables of the ptx dialect --------------------===//
 
+#include "Views.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/Path.h"
@@ -27,6 +28,7 @@ public:
 
   void emitEnums(raw_ostream &os) const;
   void emitTables(raw_ostream &os) const;
+  void emitViews(raw_ostream &os) const;
   void emitReference(raw_ostream &os) const;
 
 private:
@@ -223,6 +225,54 @@ void Table::emitTables(raw_ostream &os) const {
      << rows << "}};\n";
 }
 
+static bool hasFlag(const Record *slot, StringRef flag) {
+  return is_contained(slot->getValueAsListOfStrings("flags"), flag);
+}
+
+void Table::emitViews(raw_ostream &os) const {
+  for (const Record *inst : instructions) {
+    std::string name = getOpcodeName(inst).str() + "Op";
+    std::string members, parameters;
+    std::vector<std::string> arguments;
+    // Successors, immediates and open result types need an `InstSpec`.
+    bool hasBuilder =
+        none_of(inst->getValueAsListOfDefs("traits"), [](const Record *trait) {
+          return is_contained({"Terminator", "Pseudo"}, trait->getName());
+        });
+    auto holdsMany = [](const Record *slot) {
+      return hasFlag(slot, "List") || hasFlag(slot, "Vector");
+    };
+    for (auto [index, dest] : enumerate(getSlots(inst, "dests"))) {
+      hasBuilder &= dest.second->getValueAsString("width") != "Any";
+      members += formatv(
+          holdsMany(dest.second)
+              ? "  ResultRange get{0}() {{ return getDest({1}); }\n"
+              : "  Value get{0}() {{ return getDest({1}).empty() ? Value() : "
+                "getDest({1})[0]; }\n",
+          ptxopt::getAccessorName(dest.first), index);
+    }
+    for (auto [index, source] : enumerate(getSlots(inst, "sources"))) {
+      std::string accessor = ptxopt::getAccessorName(source.first);
+      members +=
+          formatv(holdsMany(source.second)
+                      ? "  OperandRange get{0}() {{ return getSources({1}); }\n"
+                      : "  Value get{0}() {{ return getSource({1}); }\n",
+                  accessor, index);
+      arguments.push_back(source.first.str() + "_");
+      parameters += ", const Source &" + arguments.back() + " = {}";
+    }
+    if (hasBuilder)
+      members += formatv(
+          "  static {0} create(OpBuilder &builder, Location location, "
+          "Modifiers modifiers{1}) {{\n    return {0}(Inst::create(builder, "
+          "location, {{Opcode::{2}, modifiers, "
+          "std::initializer_list<Source>{{{3}}}));\n  }\n",
+          name, parameters, getOpcodeName(inst), join(arguments, ", "));
+    ptxopt::emitView(os, name, "ptx", inst->getValueAsString("mnemonic"),
+                     getOpcodeName(inst), members);
+  }
+}
+
 static std::string describeSlots(const Record *inst, StringRef field) {
   std::vector<std::string> texts;
   for (auto [name, slot] : getSlots(inst, field)) {
@@ -282,5 +332,6 @@ static void emit(const RecordKeeper &records, raw_ostream &os) {
 static const TableGen::Emitter::Opt backEnds[] = {
     {"gen-ptx-enums", emit<&Table::emitEnums>, "The ptx dialect's enums"},
     {"gen-ptx-tables", emit<&Table::emitTables>, "The ptx dialect's tables"},
+    {"gen-ptx-views", emit<&Table::emitViews>, "A class for each instruction"},
     {"gen-ptx-reference", emit<&Table::emitReference>,
      "The ptx dialect's reference page"}};

@@ -1,3 +1,3 @@
 ptxopt_tool(ptxopt-translate ptxopt-translate.cpp
-  LINK PtxOptCubinMLIR PtxOptPTXImport
+  LINK PtxOptCubinMLIR PtxOptPTXExport PtxOptPTXImport
   UPSTREAM MLIRTranslateLib MLIRTransforms)

@@ -4,6 +4,7 @@
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
 #include "PtxOpt/Target/Cubin/Import.h"
+#include "PtxOpt/Target/PTX/Export.h"
 #include "PtxOpt/Target/PTX/Import.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Tools/mlir-translate/MlirTranslateMain.h"
@@ -51,6 +52,11 @@ int main(int argc, char **argv) {
       "emit-cubin", "Encode allocated sass as a cubin", emitCubin,
       [](DialectRegistry &registry) {
         registry.insert<ptxopt::sass::SASSDialect, ptxopt::ptx::PTXDialect>();
+      });
+  TranslateFromMLIRRegistration toPTX(
+      "export-ptx", "Print the ptx dialect as PTX text", ptxopt::ptx::exportPTX,
+      [](DialectRegistry &registry) {
+        registry.insert<ptxopt::ptx::PTXDialect>();
       });
   return failed(mlirTranslateMain(argc, argv, "The PtxOpt translator\n"));
 }

@@ -1,5 +1,10 @@
-// RUN: example-opt %s --stream-stores | FileCheck %s
+// DEFINE: %{run} = %s --pass-pipeline="builtin.module(sass.func(stream-stores,report-pressure))" \
+// DEFINE:   --verify-diagnostics | FileCheck %s
+// RUN: example-opt %{run}
+// RUN: ptxopt-opt --load-pass-plugin=%passes %{run}
+// RUN: mlir-opt --load-dialect-plugin=%dialects --load-pass-plugin=%passes %{run}
 
+// expected-remark @below {{most live registers: 3}}
 sass.func @stores attributes {kernel, parameters = array<i32: 0, 8>} {
   %t = sass.s2r<sr_tid_x>
   %four = sass.mov 4

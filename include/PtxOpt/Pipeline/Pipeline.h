@@ -44,6 +44,8 @@ struct PipelineOptions {
   std::function<LogicalResult(ExtensionPoint, OpPassManager &,
                               std::string &error)>
       extend;
+  /// Stops before selection, with the optimized `ptx` dialect.
+  bool keepPTX = false;
 };
 
 /// Adds every pass to `manager`, which runs on modules. Fails if an option

@@ -107,6 +107,24 @@ struct CUDA_TEXTURE_DESC {
   float borderColor[4];
 };
 
+struct CUlaunchAttribute {
+  static constexpr unsigned clusterDimension = 4;
+  unsigned id;
+  alignas(8) unsigned value[16];
+};
+
+struct CUlaunchConfig {
+  unsigned grid[3], block[3];
+  unsigned sharedBytes;
+  CUstream stream;
+  const CUlaunchAttribute *attributes;
+  unsigned numAttributes;
+};
+
+struct alignas(128) CUtensorMap {
+  uint8_t bytes[128];
+};
+
 CUresult cuInit(unsigned flags);
 CUresult cuGetErrorName(CUresult error, const char **name);
 CUresult cuDeviceGet(CUdevice *device, int ordinal);
@@ -161,6 +179,15 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
                         unsigned gridZ, unsigned blockX, unsigned blockY,
                         unsigned blockZ, unsigned sharedBytes, CUstream stream,
                         void **parameters, void **extra);
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
+                          void **parameters, void **extra);
+/// The arrays start with the innermost axis, whose stride is left out.
+CUresult cuTensorMapEncodeTiled(CUtensorMap *map, unsigned type, uint32_t rank,
+                                void *address, const uint64_t *sizes,
+                                const uint64_t *strides, const uint32_t *box,
+                                const uint32_t *steps, unsigned interleave,
+                                unsigned swizzle, unsigned promotion,
+                                unsigned fill);
 
 // Only timing needs these.
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr target, CUdeviceptr source,

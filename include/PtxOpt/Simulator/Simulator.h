@@ -78,6 +78,8 @@ struct Launch {
   /// For each thread's recursion and `alloca`; a larger frame gets its size.
   uint32_t stackBytes = defaultStackBytes;
   static constexpr uint32_t defaultStackBytes = 1024;
+  /// The kernel's own, unless the launch gives one.
+  std::optional<cubin::Dimensions> cluster = kernel->requiredCluster;
 };
 
 struct Options {

@@ -12,6 +12,7 @@
 #include "PtxOpt/Support/MLIR.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/Operation.h"
+#include "mlir/IR/PatternMatch.h"
 
 namespace ptxopt {
 
@@ -45,6 +46,48 @@ OperationName getTableOpName(MLIRContext *context, const Row &row) {
   return *RegisteredOperationName::lookup(TypeID::getFromOpaquePointer(&row),
                                           context);
 }
+
+/// The inherent attributes that few instructions have. They share one property,
+/// so that the others pay for a pointer only.
+class RareAttributes {
+public:
+  Attribute get(StringRef name) const { return all ? all.get(name) : nullptr; }
+  /// A null value removes the attribute.
+  void set(StringRef name, Attribute value) {
+    if (value == get(name))
+      return;
+    NamedAttrList list(getAll());
+    if (value)
+      list.set(name, value);
+    else
+      list.erase(name);
+    all = list.empty()
+              ? nullptr
+              : list.getDictionary(list.begin()->getName().getContext());
+  }
+  ArrayRef<NamedAttribute> getAll() const {
+    return all ? all.getValue() : ArrayRef<NamedAttribute>();
+  }
+  bool operator==(const RareAttributes &) const = default;
+
+private:
+  DictionaryAttr all;
+};
+
+/// `OpRewritePattern` for a class that serves many names, and so has no root.
+template <typename TableOp>
+struct AnyRowPattern : RewritePattern {
+  AnyRowPattern(MLIRContext *context, PatternBenefit benefit = 1)
+      : RewritePattern(MatchAnyOpTypeTag(), benefit, context) {}
+
+  virtual LogicalResult matchAndRewrite(TableOp op,
+                                        PatternRewriter &rewriter) const = 0;
+  LogicalResult matchAndRewrite(Operation *op,
+                                PatternRewriter &rewriter) const final {
+    return isa<TableOp>(op) ? matchAndRewrite(TableOp(op), rewriter)
+                            : failure();
+  }
+};
 
 } // namespace ptxopt
 

@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/Verify.h"
 #include "Selector.h"
 #include "Warpgroup.h"
@@ -100,6 +101,7 @@ static LogicalResult convert(ModuleOp module, bool isRelocatable) {
       continue;
     if (failed(layout.placeVariables(source, function)))
       return failure();
+    setStage(function, Stage::Selected);
     definitions.push_back({source, function, Requests(context)});
   }
   FailureOr<Requests> requests = select(context, layout, definitions);

@@ -220,15 +220,18 @@ void Layout::replace(ptx::GlobalOp variable) {
   global->setDiscardableAttrs(variable->getDiscardableAttrDictionary());
   global.setLinkageAttr(variable.getLinkageAttr());
   global.setManagedAttr(variable.getManagedAttr());
+  global.setUnifiedAttr(variable.getUnifiedAttr());
+  global.setParameterOfAttr(variable.getParameterOfAttr());
+  global.setOrdinalAttr(variable.getOrdinalAttr());
   global.setDataAttr(variable.getDataAttr());
   global.setRelocationsAttr(variable.getRelocationsAttr());
   if (variable.getStateSpace() == ptx::Mod::Const) {
     global.setBank(variableBank);
     global.setOffset(places.at(variable).offset);
   } else if (variable.getStateSpace() == ptx::Mod::Shared) {
-    global->setAttr("shared", builder.getUnitAttr());
+    global.setShared(true);
   } else if (variable.isReference()) {
-    global->setAttr("reference", variable.getSpaceAttr());
+    global.setReferenceAttr(variable.getSpaceAttr());
     global.removeLinkageAttr();
   }
 }

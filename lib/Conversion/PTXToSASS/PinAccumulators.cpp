@@ -17,6 +17,7 @@
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "Warpgroup.h"
@@ -262,6 +263,8 @@ struct PinAccumulatorsPass
 } // namespace
 
 void PinAccumulatorsPass::runOnOperation() {
+  if (failed(advanceStage(getOperation(), Stage::Pinned)))
+    return signalPassFailure();
   Region &body = getOperation().getBody();
   SmallVector<Inst> products;
   for (Block &block : body)

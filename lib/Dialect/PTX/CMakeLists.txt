@@ -1,5 +1,8 @@
 ptxopt_library(PtxOptPTXDialect
+  Fold.cpp
+  Inliner.cpp
   Inst.cpp
+  InstProperties.cpp
   InstRegistration.cpp
   InstSyntax.cpp
   InstVerifier.cpp

@@ -62,6 +62,7 @@ void ptx::buildInst(OperationState &state, const InstSpec &spec,
   assert(spec.sources.size() <= info.sources.size() && "too many sources");
   properties.immediate = spec.immediate;
   properties.symbol = spec.symbol;
+  properties.attributes = spec.attributes;
   properties.modifiers = sortModifiers(info, spec.modifiers);
   int32_t *offset = properties.offsets.data();
   for (auto [slot, source] : llvm::enumerate(spec.sources)) {
@@ -117,6 +118,7 @@ InstSpec Inst::getSpec() {
   llvm::append_range(spec.resultTypes, (*this)->getResultTypes());
   spec.immediate = getImmediate();
   spec.symbol = getSymbol();
+  spec.attributes = getProperties().attributes;
   return spec;
 }
 

@@ -43,6 +43,17 @@ unsigned getFragmentSize(Opcode opcode, const Modifiers &modifiers,
 /// Registers every row of the table with `dialect`.
 void registerInstructions(Dialect &dialect);
 
+/// The attribute through which `BranchOpInterface` keeps `numTakenArguments`.
+inline constexpr StringLiteral takenArgumentsName = "taken_arguments";
+/// Whether `InstProperties::attributes` is the place for this one.
+bool isRareAttribute(StringRef name);
+Attribute storeProperties(MLIRContext *context, InstProperties properties);
+LogicalResult loadProperties(InstProperties &properties, Attribute attribute,
+                             function_ref<InFlightDiagnostic()> emitError);
+
+/// The only result of `inst`, if it follows from the `operands` that are known.
+OpFoldResult foldInst(Inst inst, ArrayRef<Attribute> operands);
+
 } // namespace ptxopt::ptx
 
 #endif // PTXOPT_LIB_DIALECT_PTX_INSTIMPL_H

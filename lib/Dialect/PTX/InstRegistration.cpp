@@ -1,69 +1,29 @@
 //===- InstRegistration.cpp - What MLIR asks of an instruction ------------===//
 //
-// Passes see every instruction as `Inst`. The two classes here only carry the
+// Passes see every instruction as `Inst`. The classes here only carry the
 // traits, interfaces and hooks that the rows are registered with.
 //
 //===----------------------------------------------------------------------===//
 
 #include "InstImpl.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
+#include "PtxOpt/Support/MemorySpaces.h"
+#include "mlir/Interfaces/CallInterfaces.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
-/// The attribute through which `BranchOpInterface` keeps `numTakenArguments`.
-static constexpr StringLiteral takenArgumentsName = "taken_arguments";
-
-/// Calls `visit` on each numeric member, in the stored order.
-template <typename Visitor>
-static void visitNumbers(InstProperties &properties, Visitor visit) {
-  visit(properties.immediate);
-  visit(properties.numTakenArguments);
-  visit(properties.isGuarded);
-  llvm::for_each(properties.offsets, visit);
-  llvm::for_each(properties.sourceEnds, visit);
-}
-
-/// Modifiers go by name, so that stored IR outlives changes to the table.
-static Attribute storeProperties(MLIRContext *context,
-                                 InstProperties properties) {
-  Builder builder(context);
-  SmallVector<int64_t> numbers;
-  visitNumbers(properties, [&](auto member) { numbers.push_back(member); });
-  NamedAttrList entries;
-  entries.append("modifiers", builder.getStrArrayAttr(llvm::map_to_vector(
-                                  properties.modifiers, getKeyword)));
-  entries.append("numbers", builder.getDenseI64ArrayAttr(numbers));
-  if (properties.symbol)
-    entries.append("symbol", properties.symbol);
-  return entries.getDictionary(context);
-}
-
-static LogicalResult
-loadProperties(InstProperties &properties, Attribute attribute,
-               function_ref<InFlightDiagnostic()> emitError) {
-  auto fail = [&] { return emitError() << "malformed ptx instruction"; };
-  auto entries = dyn_cast<DictionaryAttr>(attribute);
-  if (!entries)
-    return fail();
-  auto names = entries.getAs<ArrayAttr>("modifiers");
-  auto numbers = entries.getAs<DenseI64ArrayAttr>("numbers");
-  if (!names || !numbers || names.size() > Modifiers::capacity)
-    return fail();
-  properties = {.symbol = entries.getAs<FlatSymbolRefAttr>("symbol")};
-  for (Attribute name : names) {
-    auto keyword = dyn_cast<StringAttr>(name);
-    if (!keyword || lookUpMod(keyword) == Mod::None)
-      return fail();
-    properties.modifiers.add(lookUpMod(keyword));
-  }
-  int64_t next = 0;
-  visitNumbers(properties, [&](auto &member) {
-    if (next++ < numbers.size())
-      member = numbers[next - 1];
-  });
-  return next == numbers.size() ? success() : LogicalResult(fail());
+/// The only memory that `inst` affects, or null.
+static SideEffects::Resource *getOnlySpace(Inst inst) {
+  if ((!inst.is(Opcode::Ld) && !inst.is(Opcode::St)) ||
+      inst.getTraits() & (InstructionInfo::Orders | InstructionInfo::Volatile))
+    return nullptr;
+  if (inst.has(Mod::Global))
+    return GlobalMemory::get();
+  if (inst.has(Mod::Shared) || inst.has(Mod::SharedCluster))
+    return SharedMemory::get();
+  return inst.has(Mod::Local) ? LocalMemory::get() : nullptr;
 }
 
 namespace {
@@ -120,12 +80,20 @@ public:
   static std::optional<Attribute> getInherentAttr(MLIRContext *context,
                                                   const Properties &properties,
                                                   StringRef name) {
+    if (isRareAttribute(name))
+      return properties.attributes.get(name);
+    if (name == "symbol")
+      return properties.symbol;
     if (name != takenArgumentsName)
       return std::nullopt;
     return DenseI32ArrayAttr::get(context, {int(properties.numTakenArguments)});
   }
   static void setInherentAttr(Properties &properties, StringRef name,
                               Attribute value) {
+    if (isRareAttribute(name))
+      properties.attributes.set(name, value);
+    if (name == "symbol")
+      properties.symbol = dyn_cast_or_null<FlatSymbolRefAttr>(value);
     auto sizes = dyn_cast_or_null<DenseI32ArrayAttr>(value);
     if (name == takenArgumentsName && sizes && sizes.size() == 1)
       properties.numTakenArguments = sizes[0];
@@ -135,6 +103,7 @@ public:
                                     NamedAttrList &attributes) {
     if (properties.symbol)
       attributes.append("symbol", properties.symbol);
+    attributes.append(properties.attributes.getAll());
   }
   static LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
                                            function_ref<InFlightDiagnostic()>) {
@@ -158,14 +127,76 @@ public:
       effects.emplace_back(MemoryEffects::Allocate::get(), inst->getResult(0));
       return;
     }
-    effects.emplace_back(MemoryEffects::Read::get());
+    addEffect(effects, MemoryEffects::Read::get(), getOnlySpace(inst));
     if (!inst.isRemovable() || inst.is(InstructionInfo::Convergent))
-      effects.emplace_back(MemoryEffects::Write::get());
+      addEffect(effects, MemoryEffects::Write::get(), getOnlySpace(inst));
+  }
+  LogicalResult fold(ArrayRef<Attribute> operands,
+                     SmallVectorImpl<OpFoldResult> &results) {
+    OpFoldResult result = foldInst(asInst(), operands);
+    if (result)
+      results.push_back(result);
+    return success(bool(result));
   }
   Speculation::Speculatability getSpeculatability() {
     return asInst().isPure() ? Speculation::Speculatable
                              : Speculation::NotSpeculatable;
   }
+};
+
+class ConstantRow
+    : public Row<ConstantRow, OpTrait::OneResult, OpTrait::ZeroOperands,
+                 OpTrait::ZeroSuccessors, OpTrait::ConstantLike,
+                 MemoryEffectOpInterface::Trait,
+                 ConditionallySpeculatable::Trait,
+                 OpTrait::AlwaysSpeculatableImplTrait> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(ConstantRow)
+  using Row::Row;
+
+  void getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &) {}
+  OpFoldResult fold(ArrayRef<Attribute>) {
+    Value result = asInst().getResult();
+    return IntegerAttr::get(result.getType(),
+                            APInt(getWidth(result), asInst().getImmediate(),
+                                  /*isSigned=*/false, /*implicitTrunc=*/true));
+  }
+};
+
+class CallRow
+    : public Row<CallRow, OpTrait::VariadicResults, OpTrait::ZeroSuccessors,
+                 ArgAndResultAttrsOpInterface::Trait, CallOpInterface::Trait> {
+public:
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(CallRow)
+  using Row::Row;
+
+  CallInterfaceCallable getCallableForCallee() {
+    if (SymbolRefAttr symbol = asInst().getSymbol())
+      return symbol;
+    return asCall().getTarget();
+  }
+  void setCalleeFromCallable(CallInterfaceCallable callee) {
+    if (auto target = dyn_cast<Value>(callee))
+      (*this)->setOperand(0, target);
+    else
+      (*this)->setAttr("symbol", cast<SymbolRefAttr>(callee));
+  }
+  OperandRange getArgOperands() { return asCall().getArguments(); }
+  MutableOperandRange getArgOperandsMutable() {
+    return {*this, getProperties().sourceEnds[0],
+            unsigned(getArgOperands().size())};
+  }
+
+  // Arguments and results are plain bits, with no attributes.
+  ArrayAttr getArgAttrsAttr() { return nullptr; }
+  ArrayAttr getResAttrsAttr() { return nullptr; }
+  void setArgAttrsAttr(ArrayAttr) {}
+  void setResAttrsAttr(ArrayAttr) {}
+  Attribute removeArgAttrsAttr() { return nullptr; }
+  Attribute removeResAttrsAttr() { return nullptr; }
+
+private:
+  CallOp asCall() { return CallOp(getOperation()); }
 };
 
 class TerminatorRow
@@ -185,6 +216,13 @@ public:
                             DenseI32ArrayAttr::get(getContext(), {int(size)})));
     return SuccessorOperands(MutableOperandRange(*this, begin, size, segments));
   }
+  Block *getSuccessorForOperands(ArrayRef<Attribute> operands) {
+    auto branch = dyn_cast<BraOp>(getOperation());
+    if (!branch || !branch.getCondition())
+      return nullptr;
+    auto condition = dyn_cast_or_null<IntegerAttr>(operands[0]);
+    return condition ? getSuccessor(condition.getValue().isZero()) : nullptr;
+  }
 };
 
 } // namespace
@@ -193,6 +231,10 @@ void ptx::registerInstructions(Dialect &dialect) {
   for (const InstructionInfo &row : instructionTable) {
     if (row.is(InstructionInfo::Terminator))
       registerTableOp<TerminatorRow>(dialect, row.mnemonic, row);
+    else if (&row == &getInfo(Opcode::Const))
+      registerTableOp<ConstantRow>(dialect, row.mnemonic, row);
+    else if (&row == &getInfo(Opcode::Call))
+      registerTableOp<CallRow>(dialect, row.mnemonic, row);
     else
       registerTableOp<PlainRow>(dialect, row.mnemonic, row);
   }

@@ -143,8 +143,7 @@ void Printer::print() {
   if (Value guard = inst.getGuard())
     printer << " if " << guard;
   printResultTypes();
-  printer.printOptionalAttrDictWithKeyword(
-      inst->getDiscardableAttrDictionary().getValue());
+  printer.printOptionalAttrDictWithKeyword(inst->getAttrs(), {"symbol"});
 }
 
 void ptx::printInst(OpAsmPrinter &printer, Inst inst) {

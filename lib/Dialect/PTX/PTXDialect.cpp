@@ -55,6 +55,16 @@ void PTXDialect::initialize() {
   registerInstructions(*this);
 }
 
+Operation *PTXDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                           Type type, Location location) {
+  auto number = dyn_cast<IntegerAttr>(value);
+  if (!number || !isValueType(type) || !number.getValue().isIntN(64))
+    return nullptr;
+  return InstBuilder(location, builder)
+      .constant(type.getIntOrFloatBitWidth(), number.getValue().getZExtValue())
+      .getDefiningOp();
+}
+
 std::optional<Dialect::ParseOpHook>
 PTXDialect::getParseOperationHook(StringRef) const {
   return ParseOpHook(parseInst);

@@ -16,4 +16,5 @@ ptxopt_library(PtxOptSASSDialect
   InstVerifier.cpp
   KnownBits.cpp
   SASSDialect.cpp
+  Stage.cpp
   LINK PtxOptSASSTable)

@@ -1,6 +1,7 @@
 //===- Inst.cpp - Building, reading and changing an instruction -----------===//
 
 #include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Support/MemorySpaces.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -108,7 +109,8 @@ Inst Inst::create(OpBuilder &builder, Location location, const InstSpec &spec) {
   InstProperties properties{.instruction = spec.getInstruction(),
                             .object = spec.object,
                             .numTied = uint8_t(spec.tied.size()),
-                            .unlikely = spec.unlikely};
+                            .unlikely = spec.unlikely,
+                            .attributes = spec.attributes};
   const Instruction &instruction = properties.instruction;
   OperationName name =
       getTableOpName(builder.getContext(), instruction.getInfo());
@@ -167,6 +169,7 @@ InstSpec Inst::getSpec() {
     llvm::append_range(spec.resultTypes, getResultTypes());
   spec.object = getProperties().object;
   spec.unlikely = getProperties().unlikely;
+  spec.attributes = getProperties().attributes;
   return spec;
 }
 
@@ -317,11 +320,24 @@ bool Inst::isInvariantLoad() {
          (getInfo().space == Space::Constant || has(Mod::CONSTANT));
 }
 
+/// The only memory that `inst` affects, or null.
+static SideEffects::Resource *getOnlySpace(Inst inst) {
+  if (inst.isVolatile() || inst.isAllocated())
+    return nullptr;
+  if (inst.is(Opcode::LDG) || inst.is(Opcode::STG))
+    return GlobalMemory::get();
+  if (inst.is(Opcode::LDS) || inst.is(Opcode::STS))
+    return SharedMemory::get();
+  if (inst.is(Opcode::LDL) || inst.is(Opcode::STL))
+    return LocalMemory::get();
+  return nullptr;
+}
+
 void Inst::getEffects(SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
   // Merging two warp-wide ops is as wrong as merging two stores.
   if (isAllocated() || !isRemovable() ||
       getInfo().is(InstructionInfo::Convergent))
-    effects.emplace_back(MemoryEffects::Write::get());
+    addEffect(effects, MemoryEffects::Write::get(), getOnlySpace(*this));
   if (!isPure())
-    effects.emplace_back(MemoryEffects::Read::get());
+    addEffect(effects, MemoryEffects::Read::get(), getOnlySpace(*this));
 }

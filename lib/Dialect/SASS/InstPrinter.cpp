@@ -207,8 +207,7 @@ void InstPrinter::print() {
   if (spec.object)
     printer << " object " << spec.object;
   printControl();
-  printer.printOptionalAttrDictWithKeyword(
-      inst->getDiscardableAttrDictionary().getValue());
+  printer.printOptionalAttrDictWithKeyword(inst->getAttrs());
 }
 
 void Inst::print(OpAsmPrinter &printer) { InstPrinter(*this, printer).print(); }

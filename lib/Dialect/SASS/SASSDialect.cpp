@@ -1,6 +1,7 @@
 //===- SASSDialect.cpp - The sass dialect, its type and its ops -----------===//
 
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/Verify.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
@@ -149,5 +150,5 @@ LogicalResult FuncOp::verify() {
         return op.emitOpError("has no caller in a kernel");
     }
   }
-  return success();
+  return verifyStage(*this);
 }

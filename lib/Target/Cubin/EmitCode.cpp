@@ -9,6 +9,7 @@
 
 #include "Translation.h"
 
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/SourceLocation.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
@@ -309,6 +310,8 @@ LogicalResult CodeEmitter::run() {
 } // namespace
 
 LogicalResult emitCode(FuncOp op, Function &function, SourceFiles *files) {
+  if (failed(requireStage(op, Stage::Finished)))
+    return failure();
   return CodeEmitter(op, function, files).run();
 }
 

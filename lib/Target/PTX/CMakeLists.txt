@@ -15,3 +15,5 @@ ptxopt_library(PtxOptPTXImport
   Statements.cpp
   Symbols.cpp
   LINK PtxOptPTXDialect PtxOptTransformUtils)
+
+add_subdirectory(Export)

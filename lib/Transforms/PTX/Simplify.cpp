@@ -13,6 +13,7 @@
 
 #include "Simplify.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
@@ -115,17 +116,18 @@ bool Simplifier::foldCondition(Inst inst) {
     builder.branch(inst.getSpec().successors[index]);
     return replace(inst, {});
   };
-  if (inst.is(Opcode::Bra) && inst.getSource(0)) {
-    std::optional<bool> isTaken = getKnownCondition(inst.getSource(0));
+  Operation *op = inst;
+  if (auto branch = dyn_cast<BraOp>(op); branch && branch.getCondition()) {
+    std::optional<bool> isTaken = getKnownCondition(branch.getCondition());
     return isTaken && jump(!*isTaken);
   }
-  if (inst.is(Opcode::Brx)) {
-    std::optional<uint64_t> index = getConstant(inst.getSource(0));
-    return index && *index < inst->getNumSuccessors() && jump(*index);
+  if (auto table = dyn_cast<BrxOp>(op)) {
+    std::optional<uint64_t> index = getConstant(table.getIndex());
+    return index && *index < op->getNumSuccessors() && jump(*index);
   }
-  if (inst.is(Opcode::Selp)) {
-    std::optional<bool> isFirst = getKnownCondition(inst.getSource(2));
-    return isFirst && replace(inst, inst.getSource(!*isFirst));
+  if (auto select = dyn_cast<SelpOp>(op)) {
+    std::optional<bool> isFirst = getKnownCondition(select.getC());
+    return isFirst && replace(inst, *isFirst ? select.getA() : select.getB());
   }
 
   Value guard = inst.getGuard();
@@ -140,14 +142,14 @@ bool Simplifier::foldCondition(Inst inst) {
 }
 
 bool Simplifier::foldParts(Inst inst) {
-  if (inst.is(Opcode::Pack)) {
-    Inst unpack = getDefiningInst(inst.getSource(0), Opcode::Unpack);
-    return unpack && llvm::equal(unpack->getResults(), inst.getSources(0)) &&
-           replace(inst, unpack.getSource(0));
+  if (auto pack = dyn_cast<PackOp>(inst.getOperation())) {
+    auto unpack = pack.getParts()[0].getDefiningOp<UnpackOp>();
+    return unpack && llvm::equal(unpack.getParts(), pack.getParts()) &&
+           replace(inst, unpack.getA());
   }
   unsigned count = inst->getNumResults(), width = getWidth(inst.getResult());
-  if (Inst pack = getDefiningInst(inst.getSource(0), Opcode::Pack))
-    return pack->getNumOperands() == count && replace(inst, pack.getSources(0));
+  if (auto pack = inst.getSource(0).getDefiningOp<PackOp>())
+    return pack.getParts().size() == count && replace(inst, pack.getParts());
   std::optional<uint64_t> whole = getConstant(inst.getSource(0));
   if (!whole)
     return false;

@@ -45,7 +45,7 @@ class CarryOut<string name, string text>
            (ins T:$a, T:$b)>;
 class CarryIn<string name, string text>
     : Inst<name, text, ["cc? $WordTypes"], (outs T:$d, If<"cc", Carry>:$carry),
-           (ins T:$a, T:$b, Carry:$carry)>;
+           (ins T:$a, T:$b, Carry:$carry_in)>;
 def AddCc : CarryOut<"add.cc", "Sum and its carry">;
 def SubCc : CarryOut<"sub.cc", "Difference and its borrow">;
 def Addc : CarryIn<"addc", "Sum with a carry">;
@@ -55,7 +55,7 @@ def MadCc : Inst<"mad.cc", "Half a product plus `c`, and the carry",
                  (ins T:$a, T:$b, T:$c)>;
 def Madc : Inst<"madc", "Half a product plus `c` and a carry",
                 ["lo|hi cc? $WordTypes"], (outs T:$d, If<"cc", Carry>:$carry),
-                (ins T:$a, T:$b, T:$c, Carry:$carry)>;
+                (ins T:$a, T:$b, T:$c, Carry:$carry_in)>;
 
 def Copysign : Binary<"copysign", "`b` with the sign of `a`", ["f32|f64"]>;
 def Rcp : Unary<"rcp", "Reciprocal", roundedForms # ["approx ftz f64"]>;

@@ -89,6 +89,7 @@ struct InstSpec {
   /// As in `InstProperties`.
   uint64_t immediate = 0;
   FlatSymbolRefAttr symbol;
+  RareAttributes attributes;
 };
 
 struct InstProperties {
@@ -98,6 +99,8 @@ struct InstProperties {
   uint64_t immediate = 0;
   /// Of `address` and of a direct `call`.
   FlatSymbolRefAttr symbol;
+  /// `prototype` on an indirect call, `stack_offset` on a `local`.
+  RareAttributes attributes;
   /// Of the address slots, in order.
   std::array<int32_t, 3> offsets = {};
   /// The arguments of successor 0. The rest go to successor 1.
@@ -265,5 +268,12 @@ private:
 };
 
 } // namespace ptxopt::ptx
+
+template <>
+struct mlir::OpRewritePattern<ptxopt::ptx::Inst>
+    : ptxopt::AnyRowPattern<ptxopt::ptx::Inst> {
+  using Base = OpRewritePattern;
+  using AnyRowPattern::AnyRowPattern;
+};
 
 #endif // PTXOPT_DIALECT_PTX_INST_H

@@ -3,11 +3,13 @@
 include "mlir/IR/OpAsmInterface.td"
 include "mlir/IR/OpBase.td"
 include "mlir/IR/SymbolInterfaces.td"
+include "mlir/Interfaces/FunctionInterfaces.td"
 
 def PTX_Dialect : Dialect {
   let name = "ptx";
   let cppNamespace = "::ptxopt::ptx";
   let summary = "The instructions of PTX, in SSA form";
+  let hasConstantMaterializer = 1;
   let extraClassDeclaration = [{
     /// Parses an instruction whose name carries modifiers.
     std::optional<ParseOpHook>
@@ -18,7 +20,7 @@ def PTX_Dialect : Dialect {
 class PTX_Op<string mnemonic, list<Trait> traits = []>
     : Op<PTX_Dialect, mnemonic, traits>;
 
-def PTX_FuncOp : PTX_Op<"func", [IsolatedFromAbove, Symbol]> {
+def PTX_FuncOp : PTX_Op<"func", [FunctionOpInterface, IsolatedFromAbove]> {
   let summary = "A kernel or a device function";
   let description = [{
     The body holds only instructions; a function with no body is external. A
@@ -32,6 +34,10 @@ def PTX_FuncOp : PTX_Op<"func", [IsolatedFromAbove, Symbol]> {
     | `kernel` | it can be launched |
     | `linkage` | `visible` or `weak`; absent for a local or external symbol |
     | `parameters` | offset and size of each kernel parameter, in pairs |
+    | `variadic` | its last argument is the address of the arguments that follow |
+    | `prototype` | its signature, as the linker compares it |
+    | `aliases` | other names for it, each with its linkage |
+    | `unified` | the identifier that `.unified` gives it |
     | `nounroll` | none of its loops may be unrolled |
     | `noreturn`, `maxntid` ... `maxclusterrank` | the PTX directives of those names; sizes have three dimensions |
   }];
@@ -50,7 +56,13 @@ def PTX_FuncOp : PTX_Op<"func", [IsolatedFromAbove, Symbol]> {
     OptionalAttr<DenseI32ArrayAttr>:$reqnctapercluster,
     UnitAttr:$explicitcluster,
     UnitAttr:$blocksareclusters,
-    OptionalAttr<I32Attr>:$maxclusterrank);
+    OptionalAttr<I32Attr>:$maxclusterrank,
+    UnitAttr:$variadic,
+    OptionalAttr<StrAttr>:$prototype,
+    OptionalAttr<DictionaryAttr>:$aliases,
+    OptionalAttr<DenseI64ArrayAttr>:$unified,
+    OptionalAttr<DictArrayAttr>:$arg_attrs,
+    OptionalAttr<DictArrayAttr>:$res_attrs);
   let regions = (region AnyRegion:$body);
   let skipDefaultBuilders = 1;
   let builders = [OpBuilder<(ins "::llvm::StringRef":$name,
@@ -62,6 +74,9 @@ def PTX_FuncOp : PTX_Op<"func", [IsolatedFromAbove, Symbol]> {
   }]>];
   let extraClassDeclaration = [{
     bool isExternal() { return getBody().empty(); }
+    Region *getCallableRegion() { return isExternal() ? nullptr : &getBody(); }
+    ArrayRef<Type> getArgumentTypes() { return getFunctionType().getInputs(); }
+    ArrayRef<Type> getResultTypes() { return getFunctionType().getResults(); }
   }];
   let hasCustomAssemblyFormat = 1;
   let hasVerifier = 1;
@@ -94,6 +109,9 @@ def PTX_GlobalOp : PTX_Op<"global", [Symbol]> {
     I32Attr:$alignment,
     OptionalAttr<StrAttr>:$linkage,
     UnitAttr:$managed,
+    OptionalAttr<DenseI64ArrayAttr>:$unified,
+    OptionalAttr<StrAttr>:$parameter_of,
+    OptionalAttr<I32Attr>:$ordinal,
     OptionalAttr<StrAttr>:$declared_in,
     UnitAttr:$scratch,
     OptionalAttr<DenseI8ArrayAttr>:$data,

@@ -99,6 +99,7 @@ struct InstSpec {
   /// As in `InstProperties`.
   uint16_t object = 0;
   bool unlikely = false;
+  RareAttributes attributes;
 };
 
 /// What an access is known to stay within. The numbers below these are for the
@@ -135,6 +136,8 @@ struct InstProperties {
   bool unlikely = false;
   /// The arguments of successor 0. The rest go to the last successor.
   uint32_t numTakenArguments = 0;
+  /// Such as a call's `callee`. InstProperties.cpp lists them.
+  RareAttributes attributes;
 
   bool operator==(const InstProperties &) const = default;
 };
@@ -160,8 +163,10 @@ struct InstPropertyHooks {
                                                   StringRef name);
   static void setInherentAttr(Properties &properties, StringRef name,
                               Attribute value);
-  static void populateInherentAttrs(MLIRContext *, const Properties &,
-                                    NamedAttrList &) {}
+  static void populateInherentAttrs(MLIRContext *, const Properties &properties,
+                                    NamedAttrList &attributes) {
+    attributes.append(properties.attributes.getAll());
+  }
   static LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &,
                                            function_ref<InFlightDiagnostic()>) {
     return success();
@@ -272,5 +277,12 @@ inline Inst getTerminator(Block *block) { return cast<Inst>(block->back()); }
 inline auto getInsts(Block &block) { return getPrefetched<Inst>(block); }
 
 } // namespace ptxopt::sass
+
+template <>
+struct mlir::OpRewritePattern<ptxopt::sass::Inst>
+    : ptxopt::AnyRowPattern<ptxopt::sass::Inst> {
+  using Base = OpRewritePattern;
+  using AnyRowPattern::AnyRowPattern;
+};
 
 #endif // PTXOPT_DIALECT_SASS_INST_H

@@ -39,6 +39,14 @@ def SASS_FuncOp : SASS_Op<"func", [IsolatedFromAbove, Symbol]> {
     | `dynamic_shared` | it may address `.extern .shared` memory |
     | `frame_bytes` | its own stack frame |
     | `maxntid` ... `maxclusterrank` | the PTX directives of those names |
+    | `variadic` ... `unified` | as on `ptx.func` |
+    | `stage` | the last required step that it has been through; see Stage.h |
+    | `alloca_cursor` | where its frame keeps the top of what `alloca` has taken |
+    | `module_local_bytes` | the bytes of the module's own local variables |
+    | `literals`, `literal_labels` | its constant bank, and the labels whose offsets go there |
+    | `follows_abi` | it keeps the registers that ptxas's convention keeps |
+    | `guessed_ceiling` | its register ceiling is our estimate |
+    | `waits_for_other_blocks` | it may wait for another block of its grid |
     | `register_budget` | the most registers that it may declare |
     | `spill_store_bytes`, `spill_load_bytes` | spill code, as `-v` counts it |
   }];
@@ -58,6 +66,18 @@ def SASS_FuncOp : SASS_Op<"func", [IsolatedFromAbove, Symbol]> {
     UnitAttr:$explicitcluster,
     UnitAttr:$blocksareclusters,
     OptionalAttr<I32Attr>:$maxclusterrank,
+    UnitAttr:$variadic,
+    OptionalAttr<StrAttr>:$prototype,
+    OptionalAttr<DictionaryAttr>:$aliases,
+    OptionalAttr<DenseI64ArrayAttr>:$unified,
+    OptionalAttr<StrAttr>:$stage,
+    OptionalAttr<I32Attr>:$alloca_cursor,
+    OptionalAttr<I32Attr>:$module_local_bytes,
+    OptionalAttr<DenseI8ArrayAttr>:$literals,
+    OptionalAttr<DenseI32ArrayAttr>:$literal_labels,
+    UnitAttr:$follows_abi,
+    UnitAttr:$guessed_ceiling,
+    UnitAttr:$waits_for_other_blocks,
     OptionalAttr<I32Attr>:$register_budget,
     SASS_Count:$spill_store_bytes,
     SASS_Count:$spill_load_bytes);
@@ -92,6 +112,11 @@ def SASS_GlobalOp : SASS_Op<"global", [Symbol]> {
     I32Attr:$alignment,
     OptionalAttr<StrAttr>:$linkage,
     UnitAttr:$managed,
+    UnitAttr:$shared,
+    OptionalAttr<StrAttr>:$reference,
+    OptionalAttr<DenseI64ArrayAttr>:$unified,
+    OptionalAttr<StrAttr>:$parameter_of,
+    OptionalAttr<I32Attr>:$ordinal,
     OptionalAttr<I32Attr>:$bank,
     SASS_Count:$offset,
     OptionalAttr<DenseI8ArrayAttr>:$data,

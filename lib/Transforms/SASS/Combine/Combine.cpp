@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
@@ -245,6 +246,9 @@ namespace {
 struct CombineInstructions
     : sass::impl::CombineInstructionsBase<CombineInstructions> {
   void runOnOperation() override {
+    if (failed(
+            requireStage(getOperation(), Stage::Selected, Stage::WaitsFound)))
+      return signalPassFailure();
     if (getOperation().isExternal())
       return;
     Region &body = getOperation().getBody();

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 
 namespace ptxopt::sass {
@@ -60,6 +61,9 @@ static void guard(Inst choice) {
 namespace {
 struct GuardChoices : sass::impl::GuardChoicesBase<GuardChoices> {
   void runOnOperation() override {
+    if (failed(
+            requireStage(getOperation(), Stage::Selected, Stage::WaitsFound)))
+      return signalPassFailure();
     for (Block &block : getOperation().getBody())
       for (Operation &op : llvm::make_early_inc_range(block))
         if (Inst(&op).is(Opcode::SEL))

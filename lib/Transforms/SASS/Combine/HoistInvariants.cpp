@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
@@ -69,6 +70,9 @@ static void hoist(const ControlFlow &flow, const Loop &loop) {
 namespace {
 struct HoistInvariants : sass::impl::HoistInvariantsBase<HoistInvariants> {
   void runOnOperation() override {
+    if (failed(
+            requireStage(getOperation(), Stage::Selected, Stage::WaitsFound)))
+      return signalPassFailure();
     Region &body = getOperation().getBody();
     if (!llvm::hasNItemsOrMore(body, 2))
       return;

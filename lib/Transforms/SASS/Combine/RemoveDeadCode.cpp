@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 
@@ -80,6 +81,9 @@ void sass::removeUnused(Region &body) {
 namespace {
 struct RemoveDeadCode : sass::impl::RemoveDeadCodeBase<RemoveDeadCode> {
   void runOnOperation() override {
+    if (failed(
+            requireStage(getOperation(), Stage::Selected, Stage::Converging)))
+      return signalPassFailure();
     if (!getOperation().isExternal())
       removeUnused(getOperation().getBody());
   }

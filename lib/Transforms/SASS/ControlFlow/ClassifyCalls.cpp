@@ -8,6 +8,7 @@
 
 #include "PtxOpt/Analysis/Calls.h"
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 namespace ptxopt::sass {
@@ -46,6 +47,9 @@ struct ClassifyCalls : sass::impl::ClassifyCallsPassBase<ClassifyCalls> {
   }
 
   void runOnOperation() override {
+    if (failed(
+            requireStage(getOperation(), Stage::Selected, Stage::WaitsFound)))
+      return signalPassFailure();
     Calls calls(getOperation());
     BitVector isQuiet(calls.graph.size(), true);
     for (const CallGraph::Component &component : calls.graph.getComponents())
@@ -63,9 +67,9 @@ struct ClassifyCalls : sass::impl::ClassifyCallsPassBase<ClassifyCalls> {
       for (Inst invoke : invokes) {
         unsigned target = calls.getTarget(invoke);
         if (isQuiet[target])
-          invoke->setDiscardableAttr(quietAttrName, mark);
+          invoke->setAttr(quietAttrName, mark);
         if (isAssertion(calls.getFunction(target)))
-          invoke->setDiscardableAttr(noReturnAttrName, mark);
+          invoke->setAttr(noReturnAttrName, mark);
       }
   }
 };

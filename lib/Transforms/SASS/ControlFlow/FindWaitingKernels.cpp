@@ -11,6 +11,7 @@
 #include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 namespace ptxopt::sass {
@@ -81,6 +82,8 @@ namespace {
 struct FindWaitingKernels
     : sass::impl::FindWaitingKernelsPassBase<FindWaitingKernels> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::WaitsFound)))
+      return signalPassFailure();
     Calls calls(getOperation());
     BitVector isWaiting(calls.graph.size());
     for (const CallGraph::Component &component : calls.graph.getComponents()) {
@@ -95,7 +98,7 @@ struct FindWaitingKernels
       for (unsigned node : component.members) {
         isWaiting.set(node);
         if (FuncOp function = calls.getFunction(node))
-          function->setDiscardableAttr(waitsName, UnitAttr::get(&getContext()));
+          function->setAttr(waitsName, UnitAttr::get(&getContext()));
       }
     }
   }

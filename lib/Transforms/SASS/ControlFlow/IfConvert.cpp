@@ -19,6 +19,7 @@
 #include "Branches.h"
 #include "PtxOpt/Analysis/Costs.h"
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
@@ -377,6 +378,8 @@ static bool isConvertible(Inst branch) {
 namespace {
 struct IfConvert : sass::impl::IfConvertPassBase<IfConvert> {
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::Pinned, Stage::WaitsFound)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal() || function.getBody().hasOneBlock())
       return;

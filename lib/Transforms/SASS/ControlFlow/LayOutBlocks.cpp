@@ -15,6 +15,7 @@
 
 #include "Branches.h"
 #include "PtxOpt/Analysis/Joins.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
@@ -262,6 +263,8 @@ static void preferBackEdges(Region &body) {
 namespace {
 struct LayOutBlocks : sass::impl::LayOutBlocksPassBase<LayOutBlocks> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::LaidOut)))
+      return signalPassFailure();
     Region &body = getOperation().getBody();
     if (body.empty())
       return;

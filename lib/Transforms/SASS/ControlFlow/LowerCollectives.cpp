@@ -10,6 +10,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "WarpSyncs.h"
 
@@ -158,13 +159,15 @@ namespace {
 struct LowerCollectives
     : sass::impl::LowerCollectivesPassBase<LowerCollectives> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::CollectivesLowered)))
+      return signalPassFailure();
     std::optional<LabelSupply> labels;
     for (Block &block : getOperation().getBody())
       for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
         if (!inst.is(Opcode::COLLECTIVE))
           continue;
         InstProperties properties;
-        Attribute encoded = inst->getDiscardableAttr(collectiveInstAttrName);
+        Attribute encoded = inst->getAttr(collectiveInstAttrName);
         auto emitError = [&] { return inst.emitOpError(); };
         if (!encoded || !inst.isAllocated()) {
           emitError() << "needs allocated registers and the attribute '"

@@ -9,6 +9,7 @@
 #include "Branches.h"
 #include "PtxOpt/Analysis/ControlFlow.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 namespace ptxopt::sass {
@@ -32,6 +33,9 @@ static bool isCold(Inst inst) {
 namespace {
 struct MarkColdPaths : sass::impl::MarkColdPathsPassBase<MarkColdPaths> {
   void runOnOperation() override {
+    if (failed(
+            requireStage(getOperation(), Stage::Selected, Stage::WaitsFound)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (llvm::none_of(function.getOps<Inst>(), isCold))
       return markAllAnalysesPreserved();

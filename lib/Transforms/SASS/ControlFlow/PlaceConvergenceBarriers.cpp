@@ -17,6 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Dialect/SASS/Calls.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "WarpSyncs.h"
@@ -204,8 +205,7 @@ static void markConvergingCalls(const ControlFlow &flow,
     for (Inst inst : getInsts(*block)) {
       converged = uniformity.isConvergedAfter(inst, converged);
       if (converged && inst.is(Opcode::INVOKE))
-        inst->setDiscardableAttr(convergesAttrName,
-                                 UnitAttr::get(inst.getContext()));
+        inst->setAttr(convergesAttrName, UnitAttr::get(inst.getContext()));
     }
   }
 }
@@ -245,7 +245,7 @@ static void insertBarriers(const ControlFlow &flow, const Joins &joins,
         getBuilderBefore(&flow.getBlock(region.end)->front());
     Inst wait = builder.emit(InstSpec(Opcode::BSYNC, {}, {barrier}));
     if (uniformity.isConvergedOnEntry(region.end))
-      wait->setDiscardableAttr(convergesAttrName, builder.getUnitAttr());
+      wait->setAttr(convergesAttrName, builder.getUnitAttr());
     builder.emit(InstSpec(Opcode::LABEL, {}, {label}));
   }
   insertBreaks(flow, joins, barriers);
@@ -296,6 +296,8 @@ namespace {
 struct PlaceConvergenceBarriers
     : sass::impl::PlaceConvergenceBarriersPassBase<PlaceConvergenceBarriers> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::Converging)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

@@ -24,7 +24,7 @@ struct PrintUniformity : impl::PrintUniformityPassBase<PrintUniformity> {
     for (Block *block : flow.getBlocks()) {
       for (Operation &op : *block)
         if (op.getNumResults() && uniformity.isUniform(Source(op.getResults())))
-          op.setDiscardableAttr("uniform", unit);
+          op.setAttr("uniform", unit);
       if (uniformity.isConverged(block))
         block->back().setDiscardableAttr("converged", unit);
     }

@@ -14,6 +14,7 @@
 
 #include "Branches.h"
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/Multiprocessor.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
@@ -182,6 +183,8 @@ static void serialize(Inst inst) {
 namespace {
 struct SerializeLanes : sass::impl::SerializeLanesPassBase<SerializeLanes> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::Serialized)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     SmallVector<Inst> insts;
     for (Block &block : function.getBody())

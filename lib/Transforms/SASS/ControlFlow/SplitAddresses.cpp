@@ -14,6 +14,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Branches.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
@@ -521,6 +522,8 @@ bool AddressSplitter::run() {
 namespace {
 struct SplitAddresses : sass::impl::SplitAddressesPassBase<SplitAddresses> {
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::Converging)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     Region &body = function.getBody();
     if (body.empty() || llvm::any_of(body, hasCall))

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Branches.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
@@ -183,6 +184,8 @@ namespace {
 struct UseUniformRegisters
     : sass::impl::UseUniformRegistersPassBase<UseUniformRegisters> {
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::Converging)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

@@ -219,7 +219,7 @@ static Inst createCollective(sass::Builder &builder, Inst operation,
     tuple.push_back(builder.toRegister(word, RegisterFile::General));
   Inst collective =
       builder.emit(InstSpec(Opcode::COLLECTIVE, {}, {Source(tuple)}));
-  collective->setDiscardableAttr(
+  collective->setAttr(
       collectiveInstAttrName,
       Inst::getPropertiesAsAttr(builder.getContext(), properties));
   if (!operation)

@@ -11,6 +11,7 @@
 
 #include "Moves.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -212,6 +213,8 @@ static void balance(Block &block) {
 }
 
 void BalancePipes::runOnOperation() {
+  if (failed(requireStage(getOperation(), Stage::CallsLowered)))
+    return signalPassFailure();
   for (Block &block : getOperation().getBody()) {
     pairZeros(block);
     balance(block);

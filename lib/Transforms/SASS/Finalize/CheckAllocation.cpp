@@ -16,6 +16,7 @@
 
 #include "PtxOpt/Analysis/ControlFlow.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "llvm/ADT/BitVector.h"
 #include "llvm/ADT/SetOperations.h"
@@ -95,6 +96,8 @@ struct CheckAllocation : sass::impl::CheckAllocationBase<CheckAllocation> {
 } // namespace
 
 void RecordValues::runOnOperation() {
+  if (failed(requireStage(getOperation(), Stage::Joined)))
+    return signalPassFailure();
   DenseMap<Value, int> numbers;
   auto number = [&](Value value) {
     return isUndefined(value)
@@ -318,6 +321,8 @@ LogicalResult Checker::run() {
 }
 
 void CheckAllocation::runOnOperation() {
+  if (failed(requireStage(getOperation(), Stage::Allocated)))
+    return signalPassFailure();
   if (!getOperation().isExternal() && failed(Checker(getOperation()).run()))
     return signalPassFailure();
   getOperation().walk([](Operation *op) {

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Target/Cubin/AddressTable.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
@@ -49,6 +50,8 @@ struct IsolateAddresses : sass::impl::IsolateAddressesBase<IsolateAddresses> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::Isolated)))
+      return signalPassFailure();
     auto becomesImmediate = [&](const Operand &source) {
       std::optional<uint32_t> offset = cubin::getTableOffset(source);
       return offset && (relocatable || *offset >= cubin::bankBytes);

@@ -13,6 +13,7 @@
 #include "Moves.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -61,6 +62,8 @@ private:
 struct LowerCalls : sass::impl::LowerCallsBase<LowerCalls> {
   using Base::Base;
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::CallsLowered)))
+      return signalPassFailure();
     if (failed(verifyAllocated(getOperation().getBody())))
       return signalPassFailure();
     if (!getOperation().isExternal())
@@ -239,13 +242,13 @@ void FrameLowering::lowerArguments(Inst invoke) {
                 getRegister(returnAddressRegister + 1)});
   Inst call = builder.emit({Opcode::CALL_ABS, {}, {target}});
   for (StringRef name : {"callee", prototypeName})
-    if (Attribute value = invoke->getDiscardableAttr(name))
-      call->setDiscardableAttr(name, value);
+    if (Attribute value = invoke->getAttr(name))
+      call->setAttr(name, value);
   builder.emit({Opcode::LABEL, {}, {label}});
   if (rejoined.isNone())
     return;
   builder.emit({Opcode::BSYNC, {}, {barrier}})
-      ->setDiscardableAttr(convergesAttrName, builder.getUnitAttr());
+      ->setAttr(convergesAttrName, builder.getUnitAttr());
   builder.emit({Opcode::LABEL, {}, {rejoined}});
 }
 

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Moves.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -96,6 +97,8 @@ bool CopyLowering::lower(Inst inst) {
 }
 
 void LowerCopies::runOnOperation() {
+  if (failed(advanceStage(getOperation(), Stage::CopiesLowered)))
+    return signalPassFailure();
   FuncOp function = getOperation();
   if (function.isExternal())
     return;

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "CallingConvention.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -71,10 +72,12 @@ static void send(Inst invoke) {
   }
   invoke.setSource(0,
                    Source(ValueRange(words).take_front(numArgumentRegisters)));
-  invoke->setDiscardableAttr(stackBytesKey, builder.getI32IntegerAttr(bytes));
+  invoke->setAttr(stackBytesKey, builder.getI32IntegerAttr(bytes));
 }
 
 void PassOnStack::runOnOperation() {
+  if (failed(advanceStage(getOperation(), Stage::StackPassed)))
+    return signalPassFailure();
   Region &body = getOperation().getBody();
   if (body.empty())
     return;

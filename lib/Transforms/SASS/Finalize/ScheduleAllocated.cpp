@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Hazards.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -306,6 +307,8 @@ void Scheduler::schedule(ArrayRef<Step> steps) {
 }
 
 void ScheduleAllocated::runOnOperation() {
+  if (failed(requireStage(getOperation(), Stage::LaidOut)))
+    return signalPassFailure();
   FuncOp function = getOperation();
   if (function.isExternal())
     return;

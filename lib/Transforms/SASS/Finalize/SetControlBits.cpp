@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "ControlBits.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -235,6 +236,8 @@ static void fenceMbarriers(Region &body) {
 }
 
 void SetControlBits::runOnOperation() {
+  if (failed(advanceStage(getOperation(), Stage::Finished)))
+    return signalPassFailure();
   FuncOp function = getOperation();
   if (function.isExternal())
     return;

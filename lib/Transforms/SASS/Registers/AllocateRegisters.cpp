@@ -12,6 +12,7 @@
 
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
@@ -431,8 +432,8 @@ LogicalResult Allocator::recordSaves(Inst invoke) {
         saves.push_back(RegisterType::get(context, kind, number));
   }
   if (!saves.empty())
-    invoke->setDiscardableAttr(savesAttrName,
-                               mlir::Builder(context).getTypeArrayAttr(saves));
+    invoke->setAttr(savesAttrName,
+                    mlir::Builder(context).getTypeArrayAttr(saves));
   return success();
 }
 
@@ -521,6 +522,8 @@ namespace {
 struct AllocateRegistersPass
     : sass::impl::AllocateRegistersBase<AllocateRegistersPass> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::Allocated)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

@@ -10,6 +10,7 @@
 
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Dialect/SASS/Scratch.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
@@ -151,6 +152,8 @@ struct AssignSpillSlotsPass
   using AssignSpillSlotsBase::AssignSpillSlotsBase;
 
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::SlotsAssigned)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (llvm::none_of(function.getBody().getOps<Inst>(),
                       [](Inst inst) { return inst.is(Opcode::SPILL); }))

@@ -14,6 +14,7 @@
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Analysis/Costs.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "Remarks.h"
 #include "RematerializationPlan.h"
@@ -216,6 +217,8 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
   using ChooseBudgetBase::ChooseBudgetBase;
 
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::Budgeted)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal() || function.getRegisterBudget())
       return;

@@ -13,6 +13,7 @@
 
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "RegisterLimits.h"
@@ -52,15 +53,24 @@ static int getUnsharedDemand(const Liveness &liveness, int enough) {
   constexpr unsigned stride = 32;
   int peak = 0;
   for (unsigned block = 0; block < liveness.getFlow().size(); ++block) {
-    if (liveness.getMaxDemand(block)[RegisterFile::General] <= enough)
+    int most = liveness.getMaxDemand(block)[RegisterFile::General];
+    if (most <= enough)
       continue;
+    // Counting is slow, so it is done at intervals and at the fullest place.
+    unsigned fullest = 0;
+    liveness.forEachDemand(block,
+                           [&](unsigned position, const Pressure &demand) {
+                             if (demand[RegisterFile::General] == most)
+                               fullest = position;
+                           });
     llvm::BitVector live(liveness.getNumValues()), isUsed = live;
     for (ValueId id : liveness.getLiveIn(block))
       live.set(id);
     for (ValueId id : liveness.getArguments(block))
       live[id] = !liveness.isDead(id);
     for (unsigned position : liveness.getPositions(block)) {
-      if ((position - liveness.getBegin(block)) % stride == 1)
+      if ((position - liveness.getBegin(block)) % stride == 1 ||
+          position == fullest)
         peak = std::max<int>(
             peak, llvm::count_if(live.set_bits(), [&](ValueId id) {
               Value value = liveness.getValue(id);
@@ -100,6 +110,8 @@ static unsigned getLeastNeed(const Liveness &liveness, int safe) {
 namespace {
 struct ChooseCeilingPass : sass::impl::ChooseCeilingBase<ChooseCeilingPass> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::CeilingChosen)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     markAllAnalysesPreserved();
     if (function.isExternal() || getSetting(function, setting::registerCeiling))
@@ -115,8 +127,7 @@ struct ChooseCeilingPass : sass::impl::ChooseCeilingBase<ChooseCeilingPass> {
                   getRegistersForProducts(countPinnedRegisters(liveness))});
     setSetting(function, setting::registerCeiling,
                roundUpToOccupancyStep(ceiling));
-    function->setDiscardableAttr(guessedCeilingName,
-                                 UnitAttr::get(&getContext()));
+    function.setGuessedCeiling(true);
   }
 };
 } // namespace

@@ -9,6 +9,7 @@
 
 #include "PtxOpt/Analysis/ControlFlow.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 
 #include <queue>
@@ -98,6 +99,8 @@ struct DemoteValuesPass : sass::impl::DemoteValuesBase<DemoteValuesPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::Pinned, Stage::WaitsFound)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.getBody().getBlocks().size() <= threshold / 2)
       return markAllAnalysesPreserved();

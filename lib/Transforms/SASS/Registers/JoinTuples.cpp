@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Mobility.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "RegisterLimits.h"
 #include "mlir/Pass/Pass.h"
@@ -250,6 +251,8 @@ static void sinkUndefinedValues(FuncOp function) {
 namespace {
 struct JoinTuplesPass : sass::impl::JoinTuplesBase<JoinTuplesPass> {
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::Joined)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

@@ -17,6 +17,7 @@
 #include "DependenceGraph.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/Calls.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "RegisterLimits.h"
@@ -91,6 +92,8 @@ struct LimitCalleesPass : sass::impl::LimitCalleesBase<LimitCalleesPass> {
   using Base::Base;
 
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), Stage::CalleesLimited)))
+      return signalPassFailure();
     Calls calls(getOperation());
     SmallVector<unsigned> limits = findLimits(calls);
     SmallVector<Clobbers> clobbers(calls.graph.size());
@@ -139,10 +142,9 @@ struct LimitCalleesPass : sass::impl::LimitCalleesBase<LimitCalleesPass> {
 
   static void annotate(Inst invoke, Clobbers clobbers) {
     mlir::Builder builder(invoke);
-    invoke->setDiscardableAttr(clobbersAttrName,
-                               builder.getI32IntegerAttr(clobbers.end));
+    invoke->setAttr(clobbersAttrName, builder.getI32IntegerAttr(clobbers.end));
     if (clobbers.followsABI)
-      invoke->setDiscardableAttr(followsABIAttrName, builder.getUnitAttr());
+      invoke->setAttr(followsABIAttrName, builder.getUnitAttr());
   }
 
   /// `limit` is 0 if no kernel of the module calls it.
@@ -150,8 +152,7 @@ struct LimitCalleesPass : sass::impl::LimitCalleesBase<LimitCalleesPass> {
     if (function.isExternal())
       return {.followsABI = true};
     if (relocatable)
-      function->setDiscardableAttr(followsABIAttrName,
-                                   UnitAttr::get(&getContext()));
+      function->setAttr(followsABIAttrName, UnitAttr::get(&getContext()));
     LaunchLimits own(function);
     // Only a kernel of another object needs the function's own ceiling.
     unsigned most = relocatable ? own.getMostRegisters() : own.maxRegisters;

@@ -12,6 +12,7 @@
 
 #include "ListScheduler.h"
 #include "Profile.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "RegisterLimits.h"
 #include "Remarks.h"
@@ -126,6 +127,8 @@ private:
 
 struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::SlotsAssigned)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.getBody().getBlocks().size() < 2)
       return markAllAnalysesPreserved();

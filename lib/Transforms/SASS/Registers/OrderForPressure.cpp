@@ -13,6 +13,7 @@
 
 #include "PressureTracker.h"
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/Pass/Pass.h"
 
@@ -226,6 +227,8 @@ namespace {
 struct OrderForPressurePass
     : sass::impl::OrderForPressureBase<OrderForPressurePass> {
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::Joined)))
+      return signalPassFailure();
     if (getOperation().isExternal() ||
         getSetting(getOperation(), setting::keepOrder) == 1)
       return;

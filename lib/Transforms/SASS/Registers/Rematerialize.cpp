@@ -10,6 +10,7 @@
 #include "DependenceGraph.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Analysis/Costs.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
@@ -118,6 +119,9 @@ struct RematerializePass : sass::impl::RematerializeBase<RematerializePass> {
   using RematerializeBase::RematerializeBase;
 
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(),
+                            predicates ? Stage::Joined : Stage::Budgeted)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

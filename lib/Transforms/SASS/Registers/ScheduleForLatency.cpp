@@ -11,6 +11,7 @@
 #include "ListScheduler.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
@@ -27,6 +28,8 @@ namespace {
 struct ScheduleForLatencyPass
     : sass::impl::ScheduleForLatencyBase<ScheduleForLatencyPass> {
   void runOnOperation() override {
+    if (failed(requireStage(getOperation(), Stage::SlotsAssigned)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

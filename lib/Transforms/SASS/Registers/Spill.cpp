@@ -15,6 +15,7 @@
 #include "DependenceGraph.h"
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterLimits.h"
@@ -225,6 +226,9 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
   using SpillBase::SpillBase;
 
   void runOnOperation() override {
+    if (failed(advanceStage(getOperation(), predicates ? Stage::PredicatesFit
+                                                       : Stage::Spilled)))
+      return signalPassFailure();
     FuncOp function = getOperation();
     if (function.isExternal())
       return;

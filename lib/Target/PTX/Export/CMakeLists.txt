@@ -1,0 +1,4 @@
+ptxopt_library(PtxOptPTXExport
+  Body.cpp
+  Module.cpp
+  LINK PtxOptPTXDialect)
