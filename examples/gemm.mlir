@@ -30,7 +30,7 @@ module attributes {gpu.container_module} {
     return
   }
 
-  func.func @main() -> i32 {
+  func.func @main() {
     %c0 = arith.constant 0 : index
     %c1 = arith.constant 1 : index
     %c2 = arith.constant 2 : index
@@ -114,6 +114,6 @@ module attributes {gpu.container_module} {
     vector.print %wrong : i32
     %last = memref.load %c[%c63, %c63] : memref<64x64xf32>
     vector.print %last : f32
-    return %wrong : i32
+    return
   }
 }

@@ -70,6 +70,13 @@ serializeWithNVVM(TargetAttr target, Operation *module,
       .serializeToObject(module, options);
 }
 
+static bool isDynamicShared(LLVM::GlobalOp global) {
+  auto array = dyn_cast<LLVM::LLVMArrayType>(global.getGlobalType());
+  return array && array.getNumElements() == 0 &&
+         global.getAddrSpace() == unsigned(NVVM::NVVMMemorySpace::Shared) &&
+         !global.getValueOrNull() && !global.getInitializerBlock();
+}
+
 /// Makes the PTX of a copy of `source` whose only debug info is line tables.
 static FailureOr<SmallVector<char, 0>>
 generatePTX(TargetAttr target, Operation *source,
@@ -79,8 +86,12 @@ generatePTX(TargetAttr target, Operation *source,
   Operation *copy = source->clone();
   holder->push_back(copy);
   copy->walk([](Operation *op) {
-    if (auto global = dyn_cast<LLVM::GlobalOp>(op))
+    if (auto global = dyn_cast<LLVM::GlobalOp>(op)) {
       global.removeDbgExprsAttr();
+      // Upstream makes it internal, and LLVM then gives it one static byte.
+      if (isDynamicShared(global))
+        global.setLinkage(LLVM::Linkage::External);
+    }
     if (isa<ModuleOp, LLVM::DbgDeclareOp, LLVM::DbgLabelOp, LLVM::DbgValueOp>(
             op))
       op->erase();

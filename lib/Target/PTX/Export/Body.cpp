@@ -243,6 +243,9 @@ void BodyExporter::printFromTable(Inst inst) {
   for (Mod modifier : inst.getModifiers())
     spelling += modifier == Mod::Shared ? ".shared::cta"
                                         : "." + getKeyword(modifier).str();
+  if (isa<MadCcOp>(*inst))
+    spelling = formatv("mad.{0}.cc.{1}", inst.has(Mod::Hi) ? "hi" : "lo",
+                       getKeyword(inst.getType()));
   Value guard = inst.getGuard();
   line("{0}{1}{2}", guard ? "@" + name(guard) + " " : "", spelling,
        getOperands(inst));
