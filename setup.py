@@ -23,7 +23,9 @@ class BuildWithBinaries(build_py):
         command = [str(ROOT / "scripts/build.sh"), *PROGRAMS, *LIBRARIES]
         subprocess.run(command, env=environment, check=True)
         package = Path(self.build_lib) / "ptxopt"
-        binaries = [f"bin/{name}" for name in PROGRAMS] + [f"lib/lib{name}.so" for name in LIBRARIES]
+        binaries = [f"bin/{name}" for name in PROGRAMS] + [
+            f"lib/lib{name}.so" for name in LIBRARIES
+        ]
         for binary in binaries:
             (package / binary).parent.mkdir(exist_ok=True)
             subprocess.run(["strip", build / binary, "-o", package / binary], check=True)
