@@ -13,10 +13,15 @@ static void emitViews(const RecordKeeper &keeper, raw_ostream &os) {
     StringRef opcode = row.record->getName();
     std::string name = convertToCamelFromSnakeCase(opcode.lower(), true) + "Op";
     std::string members, parameters, filling;
-    for (auto [index, dest] : enumerate(row.dests))
+    for (auto [index, dest] : enumerate(row.dests)) {
+      StringRef slot = dest->getValueAsString("name");
+      bool namesSource = any_of(row.sources, [&](const Record *source) {
+        return source->getValueAsString("name") == slot;
+      });
       members += formatv(
-          "  ResultRange get{0}() {{ return getDest({1}); }\n",
-          ptxopt::getAccessorName(dest->getValueAsString("name")), index);
+          "  ResultRange get{0}{1}() {{ return getDest({2}); }\n",
+          ptxopt::getAccessorName(slot), namesSource ? "Result" : "", index);
+    }
     for (auto [index, source] : enumerate(row.sources)) {
       StringRef slot = source->getValueAsString("name");
       members += formatv(

@@ -11,6 +11,7 @@
 
 #include "PtxOpt/Support/MLIR.h"
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/ADT/SmallVector.h"
 
 namespace ptxopt {
 

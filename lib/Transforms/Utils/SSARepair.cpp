@@ -9,6 +9,7 @@
 
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "llvm/ADT/TinyPtrVector.h"
 
 using namespace ptxopt;
 
@@ -23,7 +24,7 @@ public:
 private:
   struct BlockState {
     /// In the order of the block.
-    SmallVector<Value, 1> definitions;
+    llvm::TinyPtrVector<Value> definitions;
     Value atEntry;
     bool isLiveIn = false, needsArgument = false;
   };
@@ -34,6 +35,7 @@ private:
     return state.definitions.empty() ? state.atEntry : state.definitions.back();
   }
   void markLiveIn(unsigned block);
+  void orderLiveInBlocks();
   void resolveEntries(Value variable);
   void passArguments(unsigned block);
 
@@ -68,8 +70,20 @@ void VariableRepair::markLiveIn(unsigned block) {
         mark(from);
 }
 
+/// Most long ranges have few holes, and reading those off beats sorting them.
+void VariableRepair::orderLiveInBlocks() {
+  if (liveInBlocks.empty())
+    return;
+  auto [first, last] = std::ranges::minmax(liveInBlocks);
+  if (last - first > 8 * liveInBlocks.size())
+    return llvm::sort(liveInBlocks);
+  liveInBlocks.clear();
+  for (unsigned block = first; block <= last; ++block)
+    if (states[block].isLiveIn)
+      liveInBlocks.push_back(block);
+}
+
 void VariableRepair::resolveEntries(Value variable) {
-  llvm::sort(liveInBlocks);
   auto disagrees = [&](unsigned block) {
     BlockState &state = states[block];
     return !state.needsArgument &&
@@ -136,6 +150,7 @@ void VariableRepair::run(Value variable, ArrayRef<Value> definitions) {
     exposedUses.emplace_back(&use, block);
     markLiveIn(block);
   }
+  orderLiveInBlocks();
   resolveEntries(variable);
   for (auto [use, block] : exposedUses) {
     assert(states[block].atEntry && "no definition reaches a use");
