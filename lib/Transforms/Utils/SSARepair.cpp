@@ -3,29 +3,30 @@
 // For each variable, finds the blocks that it is live into, then gives each the
 // one definition that all its predecessors agree on, or else an argument. The
 // rounds are optimistic, so a loop that leaves the variable alone gets none.
-// The cost is the size of the live ranges, in blocks.
+// Stretches of the dominator tree that hold no definition are crossed in one
+// step, so the cost follows the definitions and not the length of the ranges.
 //
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
-#include "llvm/ADT/TinyPtrVector.h"
 
 using namespace ptxopt;
 
 namespace {
 class VariableRepair {
 public:
-  VariableRepair(const ControlFlow &flow, SSARepair::TypeAtEntry getType)
-      : flow(flow), getType(getType), states(flow.size()) {}
+  VariableRepair(const ControlFlow &flow, SSARepair::TypeAtEntry getType);
 
   void run(Value variable, ArrayRef<Value> definitions);
 
 private:
   struct BlockState {
     /// In the order of the block.
-    llvm::TinyPtrVector<Value> definitions;
+    SmallVector<Value, 1> definitions;
     Value atEntry;
+    /// The block whose `atEntry` is this one's too; maybe itself.
+    unsigned sameAs = 0;
     bool isLiveIn = false, needsArgument = false;
   };
 
@@ -34,17 +35,31 @@ private:
     BlockState &state = states[block];
     return state.definitions.empty() ? state.atEntry : state.definitions.back();
   }
+  unsigned findHighestWithSameEntry(unsigned block);
   void markLiveIn(unsigned block);
-  void orderLiveInBlocks();
   void resolveEntries(Value variable);
   void passArguments(unsigned block);
 
   const ControlFlow &flow;
   SSARepair::TypeAtEntry getType;
   std::vector<BlockState> states;
-  SmallVector<unsigned> liveInBlocks;
+  /// A further dominator of each block, spaced as in a skew-binary list.
+  std::vector<unsigned> skips;
+  SmallVector<unsigned> definingBlocks, liveInBlocks;
 };
 } // namespace
+
+VariableRepair::VariableRepair(const ControlFlow &flow,
+                               SSARepair::TypeAtEntry getType)
+    : flow(flow), getType(getType), states(flow.size()), skips(flow.size()) {
+  std::vector<unsigned> depths(flow.size());
+  for (unsigned block = 1; block < flow.size(); ++block) {
+    unsigned parent = flow.getImmediateDominator(block), skip = skips[parent];
+    depths[block] = depths[parent] + 1;
+    bool areEven = depths[parent] + depths[skips[skip]] == 2 * depths[skip];
+    skips[block] = areEven ? skips[skip] : parent;
+  }
+}
 
 static bool isDefinedBefore(Value value, Operation *op) {
   Operation *definition = value.getDefiningOp();
@@ -58,34 +73,49 @@ Value VariableRepair::findDefinitionBefore(Operation *user, unsigned block) {
   return after == definitions.begin() ? Value() : after[-1];
 }
 
+/// A path from a dominator to `block` stays between the two, or in a loop that
+/// holds `block` and not the dominator.
+unsigned VariableRepair::findHighestWithSameEntry(unsigned block) {
+  auto *next = llvm::lower_bound(definingBlocks, block);
+  unsigned first = next == definingBlocks.begin() ? 0 : next[-1] + 1;
+  if (next != definingBlocks.end())
+    for (const Loop *loop = flow.getLoop(block); loop && loop->header > first;
+         loop = loop->parent)
+      if (loop->contains(*next))
+        first = loop->header;
+  while (block && flow.getImmediateDominator(block) >= first)
+    block = skips[block] >= first ? skips[block]
+                                  : flow.getImmediateDominator(block);
+  return block;
+}
+
 void VariableRepair::markLiveIn(unsigned block) {
   auto mark = [&](unsigned block) {
     if (!std::exchange(states[block].isLiveIn, true))
       liveInBlocks.push_back(block);
   };
   size_t next = liveInBlocks.size();
-  for (mark(block); next < liveInBlocks.size(); ++next)
-    for (unsigned from : flow.getPredecessors(liveInBlocks[next]))
+  for (mark(block); next < liveInBlocks.size(); ++next) {
+    block = liveInBlocks[next];
+    states[block].sameAs = findHighestWithSameEntry(block);
+    if (states[block].sameAs != block) {
+      mark(states[block].sameAs);
+      continue;
+    }
+    for (unsigned from : flow.getPredecessors(block))
       if (states[from].definitions.empty())
         mark(from);
-}
-
-/// Most long ranges have few holes, and reading those off beats sorting them.
-void VariableRepair::orderLiveInBlocks() {
-  if (liveInBlocks.empty())
-    return;
-  auto [first, last] = std::ranges::minmax(liveInBlocks);
-  if (last - first > 8 * liveInBlocks.size())
-    return llvm::sort(liveInBlocks);
-  liveInBlocks.clear();
-  for (unsigned block = first; block <= last; ++block)
-    if (states[block].isLiveIn)
-      liveInBlocks.push_back(block);
+  }
 }
 
 void VariableRepair::resolveEntries(Value variable) {
+  llvm::sort(liveInBlocks);
   auto disagrees = [&](unsigned block) {
     BlockState &state = states[block];
+    if (state.sameAs != block) {
+      state.atEntry = states[state.sameAs].atEntry;
+      return false;
+    }
     return !state.needsArgument &&
            llvm::any_of(flow.getPredecessors(block), [&](unsigned from) {
              Value incoming = getAtExit(from);
@@ -125,7 +155,6 @@ void VariableRepair::passArguments(unsigned block) {
 }
 
 void VariableRepair::run(Value variable, ArrayRef<Value> definitions) {
-  SmallVector<unsigned> definingBlocks;
   auto define = [&](Value value) {
     unsigned block = flow.getIndex(value.getParentBlock());
     if (states[block].definitions.empty())
@@ -134,6 +163,7 @@ void VariableRepair::run(Value variable, ArrayRef<Value> definitions) {
   };
   define(variable);
   llvm::for_each(definitions, define);
+  llvm::sort(definingBlocks);
   for (unsigned block : definingBlocks)
     llvm::stable_sort(states[block].definitions, [](Value a, Value b) {
       return b.getDefiningOp() && isDefinedBefore(a, b.getDefiningOp());
@@ -150,7 +180,6 @@ void VariableRepair::run(Value variable, ArrayRef<Value> definitions) {
     exposedUses.emplace_back(&use, block);
     markLiveIn(block);
   }
-  orderLiveInBlocks();
   resolveEntries(variable);
   for (auto [use, block] : exposedUses) {
     assert(states[block].atEntry && "no definition reaches a use");
@@ -162,6 +191,7 @@ void VariableRepair::run(Value variable, ArrayRef<Value> definitions) {
 
   for (unsigned block : llvm::concat<unsigned>(definingBlocks, liveInBlocks))
     states[block] = {};
+  definingBlocks.clear();
   liveInBlocks.clear();
 }
 
