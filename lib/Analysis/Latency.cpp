@@ -1,15 +1,20 @@
-//===- Latency.cpp - How long the instructions of sm_90 take --------------===//
+//===- Latency.cpp - How long instructions take ---------------------------===//
 //
 // The distances from a write to a read are the smallest that ptxas leaves, or,
 // for pairs that it was not seen to make, those that Mesa documents for sm_80.
 // `bench/latency` confirms them on a GPU and measures the expected latencies.
 //
+// No distance to a read is shorter than Mesa's, so one table serves every
+// target. `PipelineInfo` says what a generation needs besides.
+//
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Latency.h"
+#include "PtxOpt/Support/TargetInfo.h"
 
 #include <algorithm>
 
+using namespace ptxopt;
 using namespace ptxopt::sass;
 
 namespace {
@@ -34,6 +39,7 @@ static constexpr DistanceTable<numReadTimings> dataDistances = {{
   {  6,  6,  6,  4,  6,  6,  6,  7,  4,  5,  7,  7,  7}, // Pair
   { 16, 16, 16, 14, 16, 16, 16, 16, 14, 15, 16, 16, 16}, // ShortTensor
   { 24, 24, 24, 22, 24, 24, 24, 24, 22, 23, 24, 24, 24}, // Tensor
+  { 25, 25, 25, 23, 25, 25, 25, 26, 23, 24, 26, 26, 26}, // DoubleTensor
   {  6,  6,  6,  6,  6,  6,  9,  9,  9,  9,  4,  7, 12}, // Uniform
   {  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  2,  5}, // UniformMove
   { 13, 13, 13, 13, 13, 13, 13, 13, 13, 15, 13, 16, 16}, // ToUniform
@@ -156,7 +162,28 @@ static bool isPlainHalf(const Instruction &instruction) {
          !instruction.has(Mod::F32);
 }
 
-W ptxopt::sass::getWriteTiming(const Instruction &instruction, unsigned word) {
+static bool isLateOn(const TargetInfo &target, const Instruction &instruction) {
+  Pipe pipe = instruction.getInfo().pipe;
+  if (pipe == Pipe::ToUniform)
+    return target.pipeline.hasLateUniformCopies;
+  return pipe == Pipe::F64 && target.pipeline.hasLateDoubles &&
+         instruction.opcode != Opcode::HFMA2_MMA;
+}
+
+bool ptxopt::sass::writesLate(const Instruction &instruction,
+                              const TargetInfo &target) {
+  return instruction.getInfo().is(InstructionInfo::WritesLate) ||
+         isLateOn(target, instruction);
+}
+
+bool ptxopt::sass::readsLate(const Instruction &instruction,
+                             const TargetInfo &target) {
+  return instruction.getInfo().is(InstructionInfo::ReadsLate) ||
+         isLateOn(target, instruction);
+}
+
+/// As the row has it, whatever the target.
+static W getUsualWriteTiming(const Instruction &instruction, unsigned word) {
   const InstructionInfo &info = instruction.getInfo();
   if (info.is(InstructionInfo::WritesLate))
     return W::Late;
@@ -189,6 +216,15 @@ W ptxopt::sass::getWriteTiming(const Instruction &instruction, unsigned word) {
   default:
     return W::ALU;
   }
+}
+
+W ptxopt::sass::getWriteTiming(const Instruction &instruction,
+                               const TargetInfo &target, unsigned word) {
+  if (instruction.opcode == Opcode::DMMA && target.pipeline.hasLateDoubles)
+    return W::DoubleTensor;
+  if (instruction.opcode == Opcode::R2UR && isLateOn(target, instruction))
+    return W::Late;
+  return getUsualWriteTiming(instruction, word);
 }
 
 R ptxopt::sass::getReadTiming(const Instruction &instruction, unsigned slot,
@@ -255,7 +291,8 @@ bool ptxopt::sass::readsInOrder(const Instruction &instruction) {
 unsigned ptxopt::sass::getExpectedLatency(const Instruction &instruction) {
   const InstructionInfo &info = instruction.getInfo();
   if (!info.is(InstructionInfo::WritesLate))
-    return getDistance(RegisterFile::General, getWriteTiming(instruction, 1),
+    return getDistance(RegisterFile::General,
+                       getUsualWriteTiming(instruction, 1),
                        info.pipe == Pipe::F64 ? R::F64 : R::ALU);
   if (info.pipe == Pipe::Special)
     return 17;
@@ -280,7 +317,7 @@ unsigned ptxopt::sass::getLatency(const Instruction &producer,
                                   RegisterFile file, R reader) {
   if (producer.getInfo().is(InstructionInfo::WritesLate))
     return getExpectedLatency(producer);
-  return getDistance(file, getWriteTiming(producer, 1), reader);
+  return getDistance(file, getUsualWriteTiming(producer, 1), reader);
 }
 
 static unsigned getNumColumns(const Instruction &product) {

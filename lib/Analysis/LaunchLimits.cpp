@@ -1,13 +1,15 @@
 //===- LaunchLimits.cpp - What bounds a function --------------------------===//
 
 #include "PtxOpt/Analysis/LaunchLimits.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
 using SM = Multiprocessor;
 
-LaunchLimits::LaunchLimits(FuncOp function) {
+LaunchLimits::LaunchLimits(FuncOp function)
+    : resources{getTarget(function).sm, SM::maxBlockThreads} {
   wantedBudget = getSetting(function, setting::registerBudget);
   gridBlocks = getSetting(function, setting::gridBlocks);
   dynamicShared = getSetting(function, setting::dynamicShared);
@@ -42,13 +44,14 @@ LaunchLimits::LaunchLimits(FuncOp function) {
   waitsForOtherBlocks = function->hasAttr(waitsName);
   if (auto given = getSetting(function, setting::registerCeiling);
       given && needsCeiling())
-    ceiling = std::max(roundUpToOccupancyStep(*given), getSafeRegisters());
+    ceiling = std::max(roundUpToOccupancyStep(resources.sm, *given),
+                       getSafeRegisters());
 }
 
 unsigned LaunchLimits::getSafeRegisters() const {
   if (waitsForOtherBlocks)
-    return roundUpToOccupancyStep(1);
-  return BlockResources{SM::maxBlockThreads}.getMaxRegisters(1);
+    return roundUpToOccupancyStep(resources.sm, 1);
+  return registersForLargestBlock;
 }
 
 std::optional<unsigned> sass::getNewRegisterCount(Inst inst) {

@@ -15,14 +15,14 @@ static unsigned getMaxRegistersFor(unsigned warps) {
       llvm::alignDown(SM::numRegisters / perPartition, SM::registerUnit));
 }
 
-unsigned ptxopt::getResidentWarps(unsigned registers) {
+unsigned ptxopt::getResidentWarps(const SM &sm, unsigned registers) {
   unsigned taken = llvm::alignTo(std::max(registers, 1u), SM::registerUnit);
-  return std::min(SM::maxWarps, SM::numRegisters / taken * SM::numPartitions);
+  return std::min(sm.maxWarps, SM::numRegisters / taken * SM::numPartitions);
 }
 
-unsigned ptxopt::roundUpToOccupancyStep(unsigned registers) {
+unsigned ptxopt::roundUpToOccupancyStep(const SM &sm, unsigned registers) {
   return getMaxRegistersFor(
-      getResidentWarps(std::min(registers, SM::maxRegisters)));
+      getResidentWarps(sm, std::min(registers, SM::maxRegisters)));
 }
 
 unsigned BlockResources::getNumWarps() const {
@@ -32,16 +32,16 @@ unsigned BlockResources::getNumWarps() const {
 unsigned BlockResources::getResidentBlocks() const {
   unsigned shared =
       llvm::alignTo(sharedBytes + SM::reservedSharedBytes, SM::sharedUnit);
-  return std::min({SM::maxBlocks, getResidentWarps(registers) / getNumWarps(),
-                   SM::sharedBytes / shared,
-                   SM::numBarriers / std::max(barriers, 1u)});
+  return std::min(
+      {sm.maxBlocks, getResidentWarps(sm, registers) / getNumWarps(),
+       sm.sharedBytes / shared, sm.numBarriers / std::max(barriers, 1u)});
 }
 
 unsigned BlockResources::getMaxRegisters(unsigned blocks) const {
-  return getMaxRegistersFor(std::min(SM::maxWarps, blocks * getNumWarps()));
+  return getMaxRegistersFor(std::min(sm.maxWarps, blocks * getNumWarps()));
 }
 
-unsigned BlockResources::getMaxSharedBytes(unsigned blocks) {
-  return llvm::alignDown(SM::sharedBytes / blocks, SM::sharedUnit) -
+unsigned BlockResources::getMaxSharedBytes(unsigned blocks) const {
+  return llvm::alignDown(sm.sharedBytes / blocks, SM::sharedUnit) -
          SM::reservedSharedBytes;
 }

@@ -6,7 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Driver/CommandLine.h"
-#include "PtxOpt/Support/Multiprocessor.h"
+#include "PtxOpt/Support/TargetInfo.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -154,6 +154,7 @@ static constexpr Option optionTable[] = {
   {Support::Own, "remarks", "", "", "Say what the passes did and did not do", SET(p.options.remarks = true)},
   {Support::Own, "cubin-format", "", "12|13", "The CUDA release whose ELF form to write (13)",
    DO(p.options.emit.format = value == "12" ? cubin::Format::Cuda12 : cubin::Format::Cuda13, value == "12" || value == "13")},
+  {Support::Own, "experimental-targets", "", "", "Compile for sm_80, sm_86 and sm_89 too", SET(p.takesExperimentalTargets = true)},
   {Support::Own, "other-targets", "", "PTXAS", "The program that compiles for other GPUs", SET(p.otherAssembler = value)},
   {Support::Own, "match-launches", "", "PTXAS", "Ask it for the register count of a kernel in doubt", SET(p.referenceAssembler = value)},
   {Support::Own, "match-cubin", "", "FILE", "Read that count from NVIDIA's cubin of the input", SET(p.options.referenceCubin = value)},
@@ -280,24 +281,38 @@ LogicalResult Parser::parse(ArrayRef<const char *> arguments, unsigned depth) {
   return success();
 }
 
+static std::string listTargets(bool areExperimental) {
+  SmallVector<StringRef> names;
+  for (const TargetInfo &target : targets)
+    if (target.isExperimental == areExperimental)
+      names.push_back(target.name);
+  return llvm::join(ArrayRef(names).drop_back(), ", ") + " and " +
+         names.back().str();
+}
+
 LogicalResult Parser::chooseTarget() {
   if (target.empty())
     return success();
   auto [kind, number] = StringRef(target).split('_');
-  bool isHopper = number == "90" || number == "90a";
-  if (isHopper && (kind == "sm" || kind == "compute")) {
-    options.import.isArchSpecific = number == "90a";
+  const TargetInfo *known = findTarget(("sm_" + number).str());
+  bool isOurs = known && (!known->isExperimental || takesExperimentalTargets);
+  if (isOurs && (kind == "sm" || kind == "compute")) {
+    options.import.target = known;
     options.checkOnly = kind == "compute";
     return success();
   }
-  if (!isHopper && !otherAssembler.empty()) {
+  if (!isOurs && !otherAssembler.empty()) {
     action = Action::HandOver;
     return success();
   }
   LogicalResult result =
       log.fatal("Value '" + target + "' is not defined for option 'gpu-name'");
-  log.detail("PtxOpt compiles for sm_90 and sm_90a; --other-targets names a "
-             "ptxas for the rest");
+  log.detail("PtxOpt compiles for " + listTargets(/*areExperimental=*/false) +
+             "; --other-targets names a ptxas for the rest");
+  if (known && !isOurs)
+    log.detail("With --experimental-targets it also compiles for " +
+               listTargets(/*areExperimental=*/true) +
+               ", on which its code has never run");
   return result;
 }
 
@@ -309,9 +324,13 @@ void Parser::settleRegisterCounts() {
       log.warning("Too big maxrregcount value specified " +
                   Twine(std::exchange(*count, 0)) + ", will be ignored");
     else if (*count && *count < SM::minRegisters)
-      log.warning("For profile sm_90 adjusting per thread register count of " +
-                  Twine(std::exchange(*count, SM::minRegisters)) +
-                  " to lower bound of " + Twine(SM::minRegisters));
+      log.warning(
+          "For profile sm_" +
+          Twine((options.import.target ? *options.import.target : defaultTarget)
+                    .version) +
+          " adjusting per thread register count of " +
+          Twine(std::exchange(*count, SM::minRegisters)) +
+          " to lower bound of " + Twine(SM::minRegisters));
   }
   if (!options.pipeline.relocatable)
     forFunctions = 0;

@@ -95,7 +95,8 @@ findDoubt(sass::FuncOp function, unsigned registers, bool isRelocatable) {
   bool isHeldBack = function->hasAttr(sass::heldBackName);
   if (registers <= launch.getSafeRegisters() && !isHeldBack)
     return std::nullopt;
-  return {{launch.ceiling, launch.getSafeRegisters(), isHeldBack}};
+  return {{launch.ceiling, launch.getSafeRegisters(), isHeldBack,
+           launch.resources.sm}};
 }
 
 std::vector<FunctionResources>
@@ -134,7 +135,8 @@ void Compiler::reportVariables(const cubin::Cubin &cubin) {
            describeBytes(cubin[SegmentKind::Constants].size, "cmem[3]"));
 }
 
-void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
+void Compiler::report(const FunctionResources &function,
+                      const TargetInfo &target) {
   auto spills = formatv("{0} bytes spill stores, {1} bytes spill loads",
                         function.spillStoreBytes, function.spillLoadBytes);
   if (options.warnOnSpills && function.spillStoreBytes)
@@ -148,7 +150,7 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
     return;
   if (function.isKernel)
     log.info(formatv("Compiling entry function '{0}' for '{1}'", function.name,
-                     isArchSpecific ? "sm_90a" : "sm_90"));
+                     target.name));
   log.info("Function properties for " + function.name);
   log.detail(Twine(function.frameBytes) + " bytes stack frame, " +
              Twine(spills));
@@ -158,7 +160,8 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
                    function.registers, function.barriers,
                    describeBytes(function.stackBytes, "cumulative stack size"),
                    describeBytes(function.sharedBytes, "smem")));
-  unsigned largest = getResidentWarps(function.registers) * SM::warpSize;
+  unsigned largest =
+      getResidentWarps(target.sm, function.registers) * SM::warpSize;
   if (!function.hasBlockSize && largest < SM::maxBlockThreads)
     log.info("Launches with at most " + Twine(largest) + " threads per block");
   if (function.wantsDynamicShared)
@@ -211,7 +214,7 @@ FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
     if (options.verbose)
       reportVariables(*cubin);
     for (const FunctionResources &function : result.functions)
-      report(function, cubin->isArchSpecific);
+      report(function, *cubin->target);
     if (options.report) {
       llvm::raw_string_ostream os(result.report);
       print(collector->finish(*module, *cubin, options.emit, *fingerprints,

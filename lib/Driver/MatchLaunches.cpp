@@ -20,7 +20,8 @@ static llvm::Expected<RegisterCounts> readCountsFromFile(StringRef path) {
 static bool needsCompilingAgain(const FunctionResources &function,
                                 unsigned theirs) {
   unsigned ceiling =
-      std::max(roundUpToOccupancyStep(theirs), function.doubt->safeRegisters);
+      std::max(roundUpToOccupancyStep(function.doubt->sm, theirs),
+               function.doubt->safeRegisters);
   return function.registers > ceiling ||
          (function.doubt->isHeldBack && ceiling > function.doubt->ceiling);
 }

@@ -129,6 +129,7 @@ void PipelineBuilder::finalize() {
   addOptional(sass::createBalancePipes());
   add(sass::createLayOutBlocksPass());
   addOptional(sass::createScheduleAllocated());
+  add(sass::createDefineCollectiveRoutinesPass());
 }
 
 void PipelineBuilder::add(std::unique_ptr<Pass> pass) {

@@ -7,6 +7,7 @@
 
 #include "PtxOpt/Report/Collector.h"
 #include "Gather.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/SourceLocation.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
@@ -151,9 +152,9 @@ void Collector::instrument(PassManager &manager) {
 static void addResources(const cubin::Function &function, sass::FuncOp op,
                          Kernel &kernel) {
   std::optional<unsigned> dynamicBytes = getSetting(op, setting::dynamicShared);
-  BlockResources block = {SM::usualBlockThreads, function.numRegisters,
-                          function.sharedBytes + dynamicBytes.value_or(0),
-                          function.numBarriers};
+  BlockResources block = {
+      getTarget(op).sm, SM::usualBlockThreads, function.numRegisters,
+      function.sharedBytes + dynamicBytes.value_or(0), function.numBarriers};
   for (const auto &shape : {function.maxThreads, function.requiredThreads})
     if (shape) {
       block.threads = std::clamp<uint64_t>(
@@ -210,7 +211,7 @@ static cubin::Cubin emitWithPTXLines(ModuleOp module,
 }
 
 static std::vector<MachineInstruction>
-disassemble(const cubin::Function &function) {
+disassemble(const cubin::Function &function, const TargetInfo &target) {
   std::vector<MachineInstruction> code;
   ArrayRef<cubin::SourceLine> lines = function.lines;
   unsigned line = 0;
@@ -219,7 +220,7 @@ disassemble(const cubin::Function &function) {
     if (!lines.empty() && lines.front().offset == address)
       line = lines.consume_front().line;
     std::optional<sass::Instruction> instruction =
-        sass::decode(sass::readWord(function.text, address), address);
+        sass::decode(sass::readWord(function.text, address), address, target);
     code.push_back({instruction ? toString(*instruction) : "?", line});
   }
   // The emitter's padding: no-ops, after a branch to itself.
@@ -247,7 +248,7 @@ Report Collector::finish(ModuleOp module, const cubin::Cubin &cubin,
     addResources(function, symbols.lookup<sass::FuncOp>(function.name), kernel);
     addCallees(cubin, function, kernel);
     if (located)
-      kernel.code = disassemble(function);
+      kernel.code = disassemble(function, getTarget(module));
   }
   return std::move(report);
 }

@@ -4,13 +4,13 @@
 
 using namespace ptxopt;
 using namespace ptxopt::report;
-using SM = Multiprocessor;
 
 Occupancy::Occupancy(BlockResources block)
     : block(block), blocks(block.getResidentBlocks()) {
+  const Multiprocessor &sm = this->block.sm;
   unsigned threads = block.threads;
-  if (blocks == BlockResources{threads}.getResidentBlocks()) {
-    bool hasRoom = (blocks + 1) * block.getNumWarps() <= SM::maxWarps;
+  if (blocks == BlockResources{sm, threads}.getResidentBlocks()) {
+    bool hasRoom = (blocks + 1) * block.getNumWarps() <= sm.maxWarps;
     limits.push_back(hasRoom ? Limit::Blocks : Limit::Warps);
     return;
   }
@@ -23,17 +23,17 @@ Occupancy::Occupancy(BlockResources block)
     return true;
   };
   Step &step = next.emplace();
-  if (isLimit(Limit::Registers, {threads, block.registers}))
+  if (isLimit(Limit::Registers, {sm, threads, block.registers}))
     step.registers = block.registers = block.getMaxRegisters(blocks + 1);
-  if (isLimit(Limit::Shared, {threads, 0, block.sharedBytes}))
+  if (isLimit(Limit::Shared, {sm, threads, 0, block.sharedBytes}))
     step.sharedBytes = block.sharedBytes = block.getMaxSharedBytes(blocks + 1);
-  if (isLimit(Limit::Barriers, {threads, 0, 0, block.barriers}))
-    step.barriers = block.barriers = SM::numBarriers / (blocks + 1);
+  if (isLimit(Limit::Barriers, {sm, threads, 0, 0, block.barriers}))
+    step.barriers = block.barriers = sm.numBarriers / (blocks + 1);
   step.blocks = block.getResidentBlocks();
 }
 
 double Occupancy::getShare(unsigned count) const {
-  return double(count * block.getNumWarps()) / SM::maxWarps;
+  return double(count * block.getNumWarps()) / block.sm.maxWarps;
 }
 
 double Budget::getRelativeTime(const Estimate &estimate) const {

@@ -83,7 +83,8 @@ std::string report::describeOccupancy(const Kernel &kernel) {
               formatShare(occupancy.getShare(occupancy.blocks)),
               count(occupancy.blocks, "block"),
               count(occupancy.block.threads, "thread"),
-              occupancy.blocks * occupancy.block.getNumWarps(), SM::maxWarps);
+              occupancy.blocks * occupancy.block.getNumWarps(),
+              occupancy.block.sm.maxWarps);
   text += describeLimits(occupancy);
   if (occupancy.next)
     text += describeStep(occupancy, *occupancy.next);

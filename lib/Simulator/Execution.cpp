@@ -16,9 +16,10 @@ static Opcode getVectorTwin(Opcode opcode) {
   return opcode;
 }
 
-Step::Step(const sass::Instruction &instruction, uint64_t functionAddress)
+Step::Step(const sass::Instruction &instruction, uint64_t functionAddress,
+           const TargetInfo &target)
     : instruction(instruction), functionAddress(functionAddress),
-      timing(instruction) {
+      timing(instruction, target) {
   Opcode opcode = getVectorTwin(instruction.opcode);
   for (auto *find :
        {findIntegerSemantics, findFloatSemantics, findConversionSemantics,
@@ -185,7 +186,7 @@ uint8_t *Execution::accessCluster(uint32_t address, unsigned size,
   uint8_t *memory = nullptr;
   if (rank < blocks.size()) {
     Block &block = rank == warp.block.rank ? warp.block : blocks[rank];
-    if (offset >= cubin::reservedSharedBytes &&
+    if (offset >= grid.target.firstSharedAddress &&
         offset + size <= block.shared.size() && block.numLiveWarps)
       memory = &block.shared[offset];
   }
@@ -196,7 +197,7 @@ uint8_t *Execution::access(Space space, uint64_t address, unsigned size,
                            unsigned lane) {
   if (space == Space::Generic) {
     if (isSharedAddress(address))
-      return accessCluster(address, size, lane);
+      return accessCluster(address - getSharedWindow(grid.target), size, lane);
     if (isLocalAddress(address))
       return access(Space::Local, address - localWindow, size, lane);
   }

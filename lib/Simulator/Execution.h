@@ -77,7 +77,8 @@ struct Ordering {
 
 /// A decoded instruction, with what is worth working out only once.
 struct Step {
-  Step(const sass::Instruction &instruction, uint64_t functionAddress);
+  Step(const sass::Instruction &instruction, uint64_t functionAddress,
+       const TargetInfo &target);
 
   sass::Instruction instruction;
   /// Labels count from here.

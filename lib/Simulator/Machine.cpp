@@ -75,15 +75,28 @@ static void fillParameterBank(uint8_t *bank, const Grid &grid) {
   const Launch &launch = grid.launch;
   put(0x0, launch.block);
   put(0xc, launch.grid);
-  put(0x18, sharedWindow);
+  put(0x18, getSharedWindow(grid.target));
   put(0x20, localWindow);
   put(0x28, stackTop);
   put(0x2c, launch.dynamicSharedBytes);
   put(0x30, /*gridid=*/uint64_t(1));
-  put(0x40, /*envreg=*/std::array<uint32_t, 32>{});
-  put(0xd0, grid.module.getAddress(cubin::SegmentKind::Constants));
   put(0x10c, /*nsmid=*/uint32_t(1));
-  put(0x114, cubin::reservedSharedBytes);
+  put(0x114, Multiprocessor::reservedSharedBytes);
+  uint64_t constants = grid.module.getAddress(cubin::SegmentKind::Constants);
+  constexpr std::array<uint32_t, 32> environment = {};
+  uint32_t parameters = grid.target.bank0.parameters;
+  llvm::copy(launch.parameters, bank + parameters);
+  if (grid.target.kind == Generation::Ampere) {
+    put(0x40, grid.parameterBank);
+    put(0x50, constants);
+    put(0x88, environment);
+    put(0x118, /*descriptor=*/uint64_t(0));
+    put(0x128, /*whether an alias fence must reach the system=*/uint32_t(0));
+    put(0x12c, uint32_t(parameters + launch.parameters.size()));
+    return;
+  }
+  put(0x40, environment);
+  put(0xd0, constants);
   put(0x140, uint32_t(launch.cluster.has_value()));
   put(0x144, grid.clusterSize);
   for (unsigned axis = 0; axis < 3; ++axis) {
@@ -92,19 +105,18 @@ static void fillParameterBank(uint8_t *bank, const Grid &grid) {
     put(0x15c + 4 * axis, launch.grid[axis] / size);
   }
   put(0x188, uint32_t(getVolume(grid.clusterSize)));
-  put(0x198, grid.parameterBank + cubin::parameterBase);
+  put(0x198, grid.parameterBank + parameters);
   put(0x208, /*descriptor=*/uint64_t(0));
-  llvm::copy(launch.parameters, bank + cubin::parameterBase);
 }
 
 Grid::Grid(Module &module, const Launch &launch, const Options &options)
-    : module(module), memory(module.getMemory()), launch(launch),
-      options(options),
+    : module(module), target(*module.getCubin().target),
+      memory(module.getMemory()), launch(launch), options(options),
       clusterSize(launch.cluster.value_or(Dimensions{1, 1, 1})),
       random(options.seed) {
   // A narrow parameter may be read as part of a wider word.
   size_t size =
-      llvm::alignTo(cubin::parameterBase + launch.parameters.size(), 8);
+      llvm::alignTo(target.bank0.parameters + launch.parameters.size(), 8);
   parameterBank = memory.allocate(size);
   uint8_t *bank = memory.find(parameterBank, size);
   fillParameterBank(bank, *this);
@@ -139,7 +151,7 @@ std::unique_ptr<Cluster> Grid::makeCluster(uint64_t index) {
       position[axis] +=
           getPosition(index, numClusters)[axis] * clusterSize[axis];
     Block &block = cluster->blocks.emplace_back(*cluster, rank, position);
-    block.shared.assign(cubin::reservedSharedBytes + kernel.sharedBytes +
+    block.shared.assign(target.firstSharedAddress + kernel.sharedBytes +
                             launch.dynamicSharedBytes,
                         poisonByte);
     block.numLiveWarps = llvm::divideCeil(getVolume(launch.block), warpSize);

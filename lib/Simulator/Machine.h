@@ -21,6 +21,11 @@ inline constexpr uint32_t stackTop = 0xfffdc0;
 inline constexpr unsigned maxRegisters = 256;
 inline constexpr unsigned registersPerBlock = 64 << 10;
 
+/// Without clusters, code may not count on the window's low word being zero.
+inline uint64_t getSharedWindow(const TargetInfo &target) {
+  return sharedWindow + (target.hasClusters ? 0 : 0x5 << windowBits);
+}
+
 inline bool isSharedAddress(uint64_t generic) {
   return generic >> 32 == sharedWindow >> 32;
 }
@@ -154,6 +159,7 @@ struct Grid {
   void noteProgress() { lastProgress = numSteps; }
 
   Module &module;
+  const TargetInfo &target;
   GlobalMemory &memory;
   const Launch &launch;
   const Options &options;

@@ -106,6 +106,10 @@ llvm::Error Module::relocate(llvm::MutableArrayRef<uint8_t> bytes,
       write32le(place + 4, address >> 32);
       break;
     case Relocation::CallTarget:
+      if (cubin.target->kind == Generation::Ampere) {
+        write64le(place + 4, read64le(place + 4) | address);
+        break;
+      }
       // The word holds bits 2 to 9 from its bit 16, and the rest from bit 34.
       place[2] = address >> 2;
       write64le(place + 4, read64le(place + 4) | address >> 10 << 2);
@@ -154,10 +158,10 @@ const Step *Module::fetch(uint64_t address) {
     return nullptr;
   std::optional<sass::Instruction> instruction =
       sass::decode(sass::readWord(location->function->text, location->offset),
-                   location->offset);
+                   location->offset, *cubin.target);
   if (!instruction)
     return nullptr;
-  steps[index] =
-      std::make_unique<Step>(*instruction, address - location->offset);
+  steps[index] = std::make_unique<Step>(
+      *instruction, address - location->offset, *cubin.target);
   return steps[index].get();
 }

@@ -190,7 +190,7 @@ llvm::Error sim::run(Module &module, const Launch &launch,
   return llvm::createStringError(grid.fault);
 }
 
-llvm::Error sim::validate(const Launch &launch) {
+llvm::Error sim::validate(const Launch &launch, const TargetInfo &target) {
   constexpr unsigned maxThreads = 1024, maxBlockZ = 64, maxClusterSize = 16;
   const cubin::Function &kernel = *launch.kernel;
   auto refuse = [&](llvm::StringRef reason) {
@@ -213,7 +213,8 @@ llvm::Error sim::validate(const Launch &launch) {
               llvm::alignTo(threads, 4 * warpSize) >
           registersPerBlock)
     return refuse("the block needs too many registers");
-  if (uint64_t(kernel.sharedBytes) + launch.dynamicSharedBytes > maxSharedBytes)
+  if (uint64_t(kernel.sharedBytes) + launch.dynamicSharedBytes >
+      target.sm.getMaxBlockSharedBytes())
     return refuse("the block needs too much shared memory");
   if (!launch.cluster)
     return kernel.isExplicitCluster ? refuse("it needs a cluster size")

@@ -103,6 +103,15 @@ static Producer getPredicateProducer(Pipe pipe) {
   }
 }
 
+/// Whether it is late on this target, though not on all.
+static bool isDecoupled(const Instruction &instruction,
+                        const TargetInfo &target) {
+  using enum Opcode;
+  return target.kind == Generation::Ampere &&
+         llvm::is_contained({DADD, DMUL, DFMA, DSETP, CLMAD, R2UR},
+                            instruction.opcode);
+}
+
 static Producer getProducer(const Instruction &instruction, const Operand &dest,
                             unsigned word) {
   const Row &row = instruction.getInfo();
@@ -206,6 +215,7 @@ static std::pair<Queue, Queue> getQueues(const Instruction &instruction) {
   case Opcode::TXD:
   case Opcode::TXQ:
   case Opcode::SULD:
+  case Opcode::SULD_BINDLESS:
     return {Queue::Texture, Queue::Texture};
   case Opcode::UTMALDG:
   case Opcode::UTMASTG:
@@ -225,6 +235,8 @@ static std::pair<Queue, Queue> getQueues(const Instruction &instruction) {
     return {Queue::Special, Queue::Special};
   case Pipe::Memory:
     return {Queue::Memory, Queue::Unordered};
+  case Pipe::F64:
+    return {Queue::Double, Queue::Double};
   case Pipe::Warpgroup:
     return {Queue::Warpgroup, Queue::Warpgroup};
   default:
@@ -233,15 +245,14 @@ static std::pair<Queue, Queue> getQueues(const Instruction &instruction) {
 }
 
 static void addReads(Timing &timing, const Instruction &instruction,
-                     unsigned slot) {
+                     unsigned slot, bool isDecoupled) {
   const Operand &source = instruction.sources[slot];
   const Row &row = instruction.getInfo();
   bool isGeneral = source.file == RegisterFile::General;
   bool isWarpgroup = row.pipe == Pipe::Warpgroup;
-  bool isLate = isGeneral ? row.is(Row::ReadsLate) || isWarpgroup
+  bool isLate = isGeneral ? row.is(Row::ReadsLate) || isWarpgroup || isDecoupled
                           : source.file == RegisterFile::Uniform &&
                                 (timing.readQueue == Queue::Copy ||
-
                                  row.opcode == Opcode::SYNCS_EXCH);
   // With A in registers, a warpgroup multiply ignores A's descriptor.
   unsigned first =
@@ -299,7 +310,8 @@ static void checkRegisters(Timing &timing, const Instruction &instruction,
     timing.defect = "a reuse flag is set on an instruction that yields";
 }
 
-Timing::Timing(const Instruction &instruction) {
+Timing::Timing(const Instruction &instruction, const TargetInfo &target) {
+  bool decoupled = isDecoupled(instruction, target);
   std::tie(readQueue, writeQueue) = getQueues(instruction);
   if (const Operand &guard = instruction.guard; guard.isRegister())
     reads.push_back({.id = {guard.file, guard.value},
@@ -307,14 +319,15 @@ Timing::Timing(const Instruction &instruction) {
                      .isGuard = true});
   for (auto [slot, source] : llvm::enumerate(instruction.getSources())) {
     checkRegisters(*this, instruction, source);
-    addReads(*this, instruction, slot);
+    addReads(*this, instruction, slot, decoupled);
   }
   for (const Operand &dest : instruction.getDests()) {
     checkRegisters(*this, instruction, dest);
     for (unsigned word = 0; word < dest.getNumRegisters(); ++word)
-      writes.push_back({{dest.file, dest.value + word},
-                        getProducer(instruction, dest, word),
-                        comesWithReads(instruction, dest)});
+      writes.push_back(
+          {{dest.file, dest.value + word},
+           decoupled ? Producer::Late : getProducer(instruction, dest, word),
+           comesWithReads(instruction, dest)});
   }
   addPredicateFile(*this, instruction);
 }

@@ -9,6 +9,7 @@
 #define PTXOPT_LIB_SIMULATOR_TIMING_H
 
 #include "PtxOpt/Dialect/SASS/Instruction.h"
+#include "PtxOpt/Support/TargetInfo.h"
 
 #include "llvm/ADT/SmallVector.h"
 
@@ -98,6 +99,7 @@ enum class Queue : uint8_t {
   Copy,
   Query,
   Warpgroup,
+  Double,
   State
 };
 inline constexpr unsigned numQueues = unsigned(Queue::State) + 1;
@@ -122,7 +124,7 @@ struct RegisterWrite {
 };
 
 struct Timing {
-  explicit Timing(const sass::Instruction &instruction);
+  Timing(const sass::Instruction &instruction, const TargetInfo &target);
 
   llvm::SmallVector<RegisterRead, 6> reads;
   llvm::SmallVector<RegisterWrite, 2> writes;

@@ -81,6 +81,7 @@ Expected<cubin::Function> Builds::finish(Job &job) {
     return cubin.takeError();
   for (const cubin::Function &function : cubin->functions)
     if (function.isKernel && function.name == launch.kernel) {
+      facts.sm = cubin->target->sm;
       job.build.codeHash = hashCode(*cubin, function, job.build.threads);
       return function;
     }

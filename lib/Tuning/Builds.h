@@ -25,6 +25,7 @@ struct Build {
 struct KernelFacts {
   std::string fingerprint;
   unsigned neededRegisters = 0;
+  Multiprocessor sm = defaultTarget.sm;
   cubin::Function function;
 };
 

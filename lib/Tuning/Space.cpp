@@ -64,11 +64,11 @@ void Space::varyBudget(const Settings &base,
   if (hasFixedRegisters())
     return;
   // The most registers for each number of resident blocks.
-  BlockResources block = {unsigned(*base.get(setting::blockSize))};
+  BlockResources block = {facts.sm, unsigned(*base.get(setting::blockSize))};
   std::vector<unsigned> steps;
   unsigned least =
       std::min(facts.neededRegisters / 2, facts.function.numRegisters);
-  for (unsigned blocks = 1; blocks <= SM::maxBlocks; ++blocks)
+  for (unsigned blocks = 1; blocks <= block.sm.maxBlocks; ++blocks)
     if (unsigned step = block.getMaxRegisters(blocks); step >= least)
       steps.push_back(step);
   steps.erase(unique(steps), steps.end());

@@ -14,8 +14,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   for (const cubin::Function &function : cubin->functions)
     for (size_t address = 0; address != function.text.size();
          address += sass::wordBytes)
-      if (auto instruction =
-              sass::decode(sass::readWord(function.text, address), address))
+      if (auto instruction = sass::decode(
+              sass::readWord(function.text, address), address, *cubin->target))
         sass::toString(*instruction);
   return 0;
 }

@@ -23,14 +23,18 @@ namespace {
 /// Draws instructions from a row's own forms. Many break some other rule.
 class Generator {
 public:
+  explicit Generator(const TargetInfo &target) : target(target) {}
+
+  /// One that the target has.
   std::optional<Instruction> draw(Opcode opcode) {
     Instruction instruction = Instruction::get(opcode);
-    const RowEncoding &row = getEncoding(opcode);
+    const RowEncoding &row = getEncoding(opcode, target);
     for (auto [modifier, field] :
          zip(instruction.modifiers, getInfo(opcode).fields))
       do
         modifier = pick(field.choices);
-      while (modifier == Mod::VOLATILE);
+      while (modifier == Mod::VOLATILE ||
+             !isAvailable(opcode, target, modifier));
     const Form &form = pick(row.forms);
     if (!meets(instruction, form.when))
       return std::nullopt;
@@ -44,6 +48,10 @@ public:
     if (below(2))
       instruction.guard = Operand::reg(form.guard.file, below(7));
     drawControl(instruction);
+    // What the row as written takes is held to its further rules too.
+    if (!isAvailable(instruction, target) ||
+        (findLayout(instruction, defaultTarget) && !isEncodable(instruction)))
+      return std::nullopt;
     return instruction;
   }
 
@@ -119,26 +127,32 @@ private:
     return operand;
   }
 
+  const TargetInfo &target;
   std::mt19937_64 random{1};
 };
 
-Expected<std::vector<uint8_t>> checkRandomInstructions(unsigned countPerRow) {
-  Generator generator;
+bool hasWords(const InstructionInfo &info, const TargetInfo &target) {
+  return !info.is(InstructionInfo::Pseudo) && isAvailable(info.opcode, target);
+}
+
+Expected<std::vector<uint8_t>>
+checkRandomInstructions(unsigned countPerRow, const TargetInfo &target) {
+  Generator generator(target);
   std::vector<uint8_t> text;
   for (const InstructionInfo &info : instructionTable) {
-    if (info.is(InstructionInfo::Pseudo))
+    if (!hasWords(info, target))
       continue;
     for (unsigned found = 0, tries = 0; found != countPerRow; ++tries) {
       if (tries > 1000 * countPerRow)
         return createStringError(info.mnemonic + " is hardly ever encodable");
       std::optional<Instruction> drawn = generator.draw(info.opcode);
-      if (!drawn || !isEncodable(*drawn))
+      if (!drawn)
         continue;
       const Instruction &instruction = *drawn;
-      Expected<Word> word = encode(instruction, text.size());
+      Expected<Word> word = encode(instruction, text.size(), target);
       if (!word)
         return word.takeError();
-      if (decode(*word, text.size()) != instruction)
+      if (decode(*word, text.size(), target) != instruction)
         return createStringError("'" + toString(instruction) +
                                  "' decodes differently");
       appendWord(text, *word);
@@ -152,8 +166,9 @@ Expected<std::vector<uint8_t>> checkRandomInstructions(unsigned countPerRow) {
 using Feature = std::tuple<Opcode, char, unsigned, unsigned>;
 
 /// What of the encoding table an instruction exercises.
-SmallVector<Feature> getFeatures(const Instruction &instruction) {
-  Layout layout = *findLayout(instruction);
+SmallVector<Feature> getFeatures(const Instruction &instruction,
+                                 const TargetInfo &target) {
+  Layout layout = *findLayout(instruction, target);
   SmallVector<Feature> features = {{layout.opcode, 'v', layout.variant, 0}};
   auto add = [&](char kind, unsigned a, unsigned b) {
     features.emplace_back(layout.opcode, kind, a, b);
@@ -171,17 +186,17 @@ SmallVector<Feature> getFeatures(const Instruction &instruction) {
 
 /// Prints the stored words with their assembly, and then new ones for the
 /// features that those leave out.
-Error completeWords(StringRef stored) {
+Error completeWords(StringRef stored, const TargetInfo &target) {
   constexpr unsigned drawsPerRow = 3000;
   std::set<Feature> covered;
   auto cover = [&](const Instruction &instruction) {
     size_t before = covered.size();
-    for (const Feature &feature : getFeatures(instruction))
+    for (const Feature &feature : getFeatures(instruction, target))
       covered.insert(feature);
     return covered.size() > before;
   };
-  auto print = [](const Instruction &instruction) {
-    Word word = cantFail(encode(instruction, 0));
+  auto print = [&](const Instruction &instruction) {
+    Word word = cantFail(encode(instruction, 0, target));
     outs() << formatv("{0:x-16}{1:x-16} {2}\n", word.high, word.low,
                       toString(instruction));
   };
@@ -192,27 +207,27 @@ Error completeWords(StringRef stored) {
     std::optional<Instruction> instruction;
     if (line.take_front(16).getAsInteger(16, word.high) ||
         line.substr(16, 16).getAsInteger(16, word.low) ||
-        !(instruction = decode(word, 0)))
+        !(instruction = decode(word, 0, target)))
       return createStringError("'" + line + "' no longer decodes");
     cover(*instruction);
     print(*instruction);
   }
   for (const InstructionInfo &info : instructionTable) {
-    Generator generator;
-    for (unsigned draws = 0;
-         draws < drawsPerRow && !info.is(InstructionInfo::Pseudo); ++draws)
+    Generator generator(target);
+    for (unsigned draws = 0; draws < drawsPerRow && hasWords(info, target);
+         ++draws)
       if (std::optional<Instruction> drawn = generator.draw(info.opcode);
-          drawn && isEncodable(*drawn) && cover(*drawn))
+          drawn && cover(*drawn))
         print(*drawn);
   }
   return Error::success();
 }
 
-void list(StringRef name, ArrayRef<uint8_t> text) {
+void list(StringRef name, ArrayRef<uint8_t> text, const TargetInfo &target) {
   for (uint32_t address = 0; address + wordBytes <= text.size();
        address += wordBytes) {
     Word word = readWord(text, address);
-    std::optional<Instruction> instruction = decode(word, address);
+    std::optional<Instruction> instruction = decode(word, address, target);
     outs() << formatv("{0} {1:x-4} {2:x-16}{3:x-16} {4}\n", name, address,
                       word.high, word.low,
                       instruction ? toString(*instruction) : "?");
@@ -266,22 +281,28 @@ int main(int argc, char **argv) {
           clEnumValN(Action::Damage, "damage",
                      "Read damaged copies of a cubin")));
   cl::opt<bool> isRaw("raw", cl::desc("List bare instruction words"));
+  cl::opt<std::string> targetName("target", cl::desc("What bare words are for"),
+                                  cl::init(defaultTarget.name.str()));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("INPUT"));
   cl::ParseCommandLineOptions(argc, argv);
   ExitOnError orExit("error: ");
+  const TargetInfo *target = findTarget(targetName);
+  if (!target)
+    orExit(createStringError("no such target"));
   if (action == Action::Random) {
-    outs() << toStringRef(orExit(checkRandomInstructions(std::stoi(input))));
+    outs() << toStringRef(
+        orExit(checkRandomInstructions(std::stoi(input), *target)));
     return 0;
   }
 
   auto buffer = orExit(errorOrToExpected(MemoryBuffer::getFile(input)));
   ArrayRef<uint8_t> bytes = arrayRefFromStringRef(buffer->getBuffer());
   if (action == Action::Complete) {
-    orExit(completeWords(buffer->getBuffer()));
+    orExit(completeWords(buffer->getBuffer(), *target));
     return 0;
   }
   if (isRaw) {
-    list("raw", bytes);
+    list("raw", bytes, *target);
     return 0;
   }
   cubin::Cubin cubin = orExit(cubin::read(bytes));
@@ -291,7 +312,7 @@ int main(int argc, char **argv) {
     damage(bytes);
   for (const cubin::Function &function : cubin.functions)
     if (action == Action::List)
-      list(function.name, function.text);
+      list(function.name, function.text, *cubin.target);
     else if (action == Action::Describe)
       describe(function);
 }

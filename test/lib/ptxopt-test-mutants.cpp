@@ -95,7 +95,8 @@ static std::vector<Issued> followFirstThread(const Case &test,
     uint32_t offset = std::stoul(rest.str(), nullptr, 16);
     auto function =
         llvm::find_if(cubin.functions, [&](auto &f) { return f.name == name; });
-    Instruction instruction = *decode(readWord(function->text, offset), offset);
+    Instruction instruction =
+        *decode(readWord(function->text, offset), offset, *cubin.target);
     path.push_back({unsigned(function - cubin.functions.begin()), offset,
                     instruction, llvm::hexDigitValue(lanes.back()) % 2 == 1,
                     cycle});
@@ -112,7 +113,8 @@ static void forEachRegister(llvm::ArrayRef<Operand> operands, Visit visit) {
 }
 
 /// Each leaves one result a cycle short.
-static Mutants lowerStalls(llvm::ArrayRef<Issued> path) {
+static Mutants lowerStalls(llvm::ArrayRef<Issued> path,
+                           const TargetInfo &target) {
   Mutants mutants;
   std::map<Register, std::pair<const Issued *, WriteTiming>> writers;
   for (const Issued &reader : path) {
@@ -142,7 +144,10 @@ static Mutants lowerStalls(llvm::ArrayRef<Issued> path) {
                     });
     forEachRegister(
         instruction.getDests(), [&](Register dest, unsigned, unsigned word) {
-          writers[dest] = {&reader, getWriteTiming(instruction, word)};
+          writers[dest] = {&reader,
+                           writesLate(instruction, target)
+                               ? WriteTiming::Late
+                               : getWriteTiming(instruction, target, word)};
         });
   }
   return mutants;
@@ -164,6 +169,8 @@ static bool writesInOrder(const Instruction &first, const Instruction &second) {
     const InstructionInfo &info = instruction.getInfo();
     if (info.space == Space::Shared || info.opcode == Opcode::SHFL)
       return 1;
+    if (info.pipe == Pipe::F64)
+      return 4;
     return info.pipe == Pipe::Special                                  ? 2
            : info.opcode == Opcode::S2R || info.opcode == Opcode::S2UR ? 3
                                                                        : 0;
@@ -194,7 +201,8 @@ static std::vector<LateAccess> getUnfinished(std::vector<LateAccess> accesses,
 }
 
 /// Each drops a wait without which the instruction touches a register in use.
-static Mutants removeWaits(llvm::ArrayRef<Issued> path) {
+static Mutants removeWaits(llvm::ArrayRef<Issued> path,
+                           const TargetInfo &target) {
   Mutants mutants;
   std::vector<LateAccess> accesses;
   for (const Issued &waiter : path) {
@@ -220,9 +228,9 @@ static Mutants removeWaits(llvm::ArrayRef<Issued> path) {
     }
     if (waitMask)
       accesses = getUnfinished(std::move(accesses), waitMask);
-    if (instruction.getInfo().is(InstructionInfo::ReadsLate))
+    if (readsLate(instruction, target))
       accesses.push_back({&waiter, /*isWrite=*/false});
-    if (instruction.getInfo().is(InstructionInfo::WritesLate))
+    if (writesLate(instruction, target))
       accesses.push_back({&waiter, /*isWrite=*/true});
   }
   return mutants;
@@ -237,7 +245,8 @@ static void tryMutants(const Case &test, const cubin::Cubin &cubin,
       continue;
     cubin::Cubin broken = cubin;
     std::vector<uint8_t> word;
-    appendWord(word, test.check(encode(mutant.instruction, mutant.offset)));
+    appendWord(word, test.check(encode(mutant.instruction, mutant.offset,
+                                       *cubin.target)));
     llvm::copy(word, &broken.functions[mutant.function].text[mutant.offset]);
     ++score.total;
     if (llvm::errorToBool(test.run(broken)))
@@ -269,8 +278,10 @@ int main(int argc, char **argv) {
     test.spec = test.check(
         runtime::parseLaunchSpec(read(argv[index + 1])->getBuffer(), "check"));
     std::vector<Issued> path = followFirstThread(test, cubin);
-    tryMutants(test, cubin, lowerStalls(path), limit, "stall", stalls);
-    tryMutants(test, cubin, removeWaits(path), limit, "wait", waits);
+    tryMutants(test, cubin, lowerStalls(path, *cubin.target), limit, "stall",
+               stalls);
+    tryMutants(test, cubin, removeWaits(path, *cubin.target), limit, "wait",
+               waits);
   }
   llvm::outs() << llvm::formatv(
       "caught {0} of {1} lowered stalls and {2} of {3} removed waits\n",

@@ -78,14 +78,14 @@ static std::vector<Settings> listCandidates(const KernelTimes &kernel,
                                             const FunctionResources &plain) {
   // The kernel may count on the blocks that either build keeps resident.
   unsigned most = std::max(kernel.theirs.registers, kernel.ours.registers);
-  BlockResources block = {unsigned(llvm::product_of(kernel.shape.block))};
-  most = plain.waitsForOtherBlocks ? roundUpToOccupancyStep(most)
-         : plain.hasBlockSize
-             ? SM::maxRegisters
-             : std::max(roundUpToOccupancyStep(most),
-                        BlockResources{SM::maxBlockThreads}.getMaxRegisters(1));
+  BlockResources block = {defaultTarget.sm,
+                          unsigned(llvm::product_of(kernel.shape.block))};
+  most = plain.waitsForOtherBlocks ? roundUpToOccupancyStep(block.sm, most)
+         : plain.hasBlockSize ? SM::maxRegisters
+                              : std::max(roundUpToOccupancyStep(block.sm, most),
+                                         registersForLargestBlock);
   std::vector<unsigned> budgets;
-  for (unsigned blocks = 1; blocks <= SM::maxBlocks; ++blocks)
+  for (unsigned blocks = 1; blocks <= block.sm.maxBlocks; ++blocks)
     if (unsigned step = std::min(most, block.getMaxRegisters(blocks));
         2 * step >= plain.registers && !llvm::is_contained(budgets, step))
       budgets.push_back(step);

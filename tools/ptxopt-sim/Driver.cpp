@@ -147,8 +147,10 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
   constexpr uint32_t defaultLimit = 48 << 10;
   for (const cubin::Function &function :
        (*module)->module->getCubin().functions) {
-    uint32_t limit = function.sharedBytes > defaultLimit ? sim::maxSharedBytes
-                                                         : defaultLimit;
+    uint32_t limit =
+        function.sharedBytes > defaultLimit
+            ? (*module)->module->getCubin().target->sm.getMaxBlockSharedBytes()
+            : defaultLimit;
     if (function.isKernel)
       (*module)->kernels.push_back({(*module)->module.get(), &function,
                                     limit - function.sharedBytes,
@@ -229,7 +231,8 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
                             int value) {
   if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
       value < 0 ||
-      uint64_t(value) + function->kernel->sharedBytes > sim::maxSharedBytes)
+      uint64_t(value) + function->kernel->sharedBytes >
+          function->module->getCubin().target->sm.getMaxBlockSharedBytes())
     return CUDA_ERROR_INVALID_VALUE;
   function->maxDynamicSharedBytes = value;
   return CUDA_SUCCESS;
@@ -280,7 +283,8 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
     std::memcpy(launch.parameters.data() + parameter.offset, parameters[index],
                 parameter.size);
   for (const cubin::Relocation &place : kernel.handles) {
-    size_t offset = place.offset - cubin::parameterBase;
+    size_t offset =
+        place.offset - function->module->getCubin().target->bank0.parameters;
     uint32_t handle = function->references->lookup(place.symbol).handle;
     launch.parameters.resize(
         std::max(launch.parameters.size(), offset + sizeof(handle)),

@@ -32,12 +32,34 @@ bool Place::isRegister() const {
 }
 
 Row::Row(const Record *record)
-    : record(record), twinOf(record->getValueAsOptionalDef("twinOf")),
+    : record(record), encoding(record),
+      twinOf(record->getValueAsOptionalDef("twinOf")),
       dests(record->getValueAsListOfDefs("dests")),
       sources(record->getValueAsListOfDefs("sources")),
       fields(record->getValueAsListOfDefs("fields")),
       variants(record->getValueAsListOfDefs("variants")),
       forms(record->getValueAsListOfDefs("forms")) {}
+
+Row Row::reencode(const Record *other) const {
+  Row row = *this;
+  row.encoding = other;
+  row.variants = other->getValueAsListOfDefs("variants");
+  row.forms = other->getValueAsListOfDefs("forms");
+  auto replace = [&](Records &parts, StringRef key) {
+    for (const Record *part : other->getValueAsListOfDefs(key)) {
+      StringRef name = part->getValueAsString("name");
+      auto old = find_if(parts, [&](const Record *each) {
+        return each->getValueAsString("name") == name;
+      });
+      if (old == parts.end())
+        PrintFatalError(other, "the row has no '" + name + "'");
+      *old = part;
+    }
+  };
+  replace(row.sources, "sources");
+  replace(row.fields, "fields");
+  return row;
+}
 
 static void addFlags(Place &place, const Record *slot, bool hasCollector) {
   StringRef flags = slot->getValueAsString("flags");
@@ -126,7 +148,7 @@ void Row::checkOverlaps() const {
     for (const Record *field : fields)
       for (unsigned bit : field->getValueAsListOfInts("positions"))
         claim(bit, 1);
-    for (const Record *fixed : {record, form})
+    for (const Record *fixed : {encoding, form})
       for (unsigned bit : fixed->getValueAsListOfInts("ones"))
         claim(bit, bit >= 12);
   }

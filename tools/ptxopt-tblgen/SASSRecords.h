@@ -37,6 +37,8 @@ struct Place {
 
 struct Row {
   explicit Row(const Record *record);
+  /// The same row with the bits of an `Encoding` record.
+  Row reencode(const Record *other) const;
 
   bool isPseudo() const { return forms.empty(); }
   /// A uniform twin's places name uniform registers instead of its model's.
@@ -47,6 +49,8 @@ struct Row {
   void checkOverlaps() const;
 
   const Record *record;
+  /// The record whose `ones` count.
+  const Record *encoding;
   const Record *twinOf;
   Records dests, sources, fields, variants, forms;
 };

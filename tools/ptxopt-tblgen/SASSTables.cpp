@@ -2,6 +2,7 @@
 
 #include "SASSRecords.h"
 
+#include "llvm/ADT/Sequence.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/TableGen/Error.h"
@@ -43,7 +44,7 @@ public:
   explicit TableEmitter(raw_ostream &os) : os(os) {}
 
   std::string getInfo(const Row &row, ArrayRef<Row> rows);
-  std::string getEncoding(const Row &row);
+  std::string getEncoding(const Row &row, const Records &limits);
 
 private:
   /// An `ArrayRef` of `describe(item)` for each of `items`.
@@ -71,6 +72,7 @@ private:
   std::string getSlotInfos(const Row &row, const Records &slots);
   std::string getSlotEncodings(const Row &row, const Records &slots);
   std::string getForm(const Row &row, const Record *form);
+  std::string getField(const Record *field, const Record *model);
 
   raw_ostream &os;
   std::map<std::pair<std::string, std::string>, unsigned> names;
@@ -183,22 +185,42 @@ std::string TableEmitter::getForm(const Row &row, const Record *form) {
         place.swizzleSize);
   };
   return braced(
-      getWord(form->getValueAsInt("selector") << 9, {row.record, form}),
+      getWord(form->getValueAsInt("selector") << 9, {row.encoding, form}),
       getConditions(row, form, "when"),
       describe(row.record->getValueAsDef("guard")),
       array("Place", row.dests, describe),
       array("Place", row.sources, describe));
 }
 
-std::string TableEmitter::getEncoding(const Row &row) {
+/// The codes come in the order of the choices of `model`.
+std::string TableEmitter::getField(const Record *field, const Record *model) {
+  std::vector<Choice> choices = getChoices(field);
+  return braced(
+      array("uint8_t", field->getValueAsListOfInts("positions"), itostr),
+      array("uint16_t", getChoices(model), [&](Choice wanted) -> std::string {
+        for (Choice choice : choices)
+          if (choice.modifier == wanted.modifier)
+            return utostr(choice.code);
+        return "FieldEncoding::noCode";
+      }));
+}
+
+std::string TableEmitter::getEncoding(const Row &row, const Records &limits) {
   row.checkOverlaps();
+  Records models = row.record->getValueAsListOfDefs("fields");
   std::string fields =
-      array("FieldEncoding", row.fields, [&](const Record *field) {
-        return braced(
-            array("uint8_t", field->getValueAsListOfInts("positions"), itostr),
-            array("uint8_t", getChoices(field),
-                  [](Choice choice) { return utostr(choice.code); }));
-      });
+      array("FieldEncoding", seq(models.size()),
+            [&](size_t i) { return getField(row.fields[i], models[i]); });
+  auto namesRow = [&](const Record *limit) {
+    return is_contained(limit->getValueAsListOfDefs("rows"), row.record);
+  };
+  std::string availability =
+      array("Availability", make_filter_range(limits, namesRow),
+            [&](const Record *limit) {
+              return braced(limit->getValueAsInt("first"),
+                            limit->getValueAsInt("last"),
+                            getConditions(row, limit, "when"));
+            });
   std::string variants =
       array("Variant", row.variants, [&](const Record *variant) {
         return braced(getWord(variant->getValueAsInt("opcode"), variant),
@@ -209,11 +231,11 @@ std::string TableEmitter::getEncoding(const Row &row) {
   });
   return braced(getSlotEncodings(row, row.dests),
                 getSlotEncodings(row, row.sources), fields, variants, forms,
-                row.record->getValueAsBit("negatesOneOfTwo"));
+                availability, row.record->getValueAsBit("negatesOneOfTwo"));
 }
 
 /// Every layout, in the order of its low 12 bits.
-void emitLayouts(ArrayRef<Row> rows, raw_ostream &os) {
+void emitLayouts(ArrayRef<Row> rows, StringRef generation, raw_ostream &os) {
   std::multimap<unsigned, std::string> layouts;
   for (const Row &row : rows)
     for (auto [i, variant] : enumerate(row.variants))
@@ -225,29 +247,49 @@ void emitLayouts(ArrayRef<Row> rows, raw_ostream &os) {
         layouts.emplace(key,
                         braced("Opcode::" + row.record->getName().str(), i, j));
       }
-  os << "constexpr uint16_t layoutKeys[] = {";
+  os << "constexpr uint16_t keysOf" << generation << "[] = {";
   interleaveComma(make_first_range(layouts), os);
-  os << "};\nconstexpr Layout layouts[] = {";
+  os << "};\nconstexpr Layout layoutsOf" << generation << "[] = {";
   interleaveComma(make_second_range(layouts), os);
   os << "};\n";
+}
+
+void emitEncodings(const RecordKeeper &keeper, std::vector<Row> rows,
+                   StringRef generation, TableEmitter &emitter,
+                   raw_ostream &os) {
+  for (const Record *other : keeper.getAllDerivedDefinitions("Encoding"))
+    for (Row &row : rows)
+      if (row.record == other->getValueAsDef("row") &&
+          other->getValueAsString("generation") == generation)
+        row = row.reencode(other);
+  std::string encodings;
+  for (const Row &row : rows)
+    encodings += emitter.getEncoding(
+                     row, keeper.getAllDerivedDefinitions("Availability")) +
+                 ",\n";
+  os << "constexpr RowEncoding rowsOf" << generation << "[] = {\n"
+     << encodings << "};\n";
+  emitLayouts(rows, generation, os);
 }
 
 void emitTable(const RecordKeeper &keeper, raw_ostream &os) {
   emitSourceFileHeader("The tables of the sass instructions", os, keeper);
   std::vector<Row> rows = getRows(keeper);
   TableEmitter emitter(os);
-  std::string infos, encodings;
+  std::string infos;
   for (const Row &row : rows) {
     infos += emitter.getInfo(row, rows) + ",\n";
-    encodings += emitter.getEncoding(row) + ",\n";
     os << formatv(
         "static_assert({0} <= Instruction::maxDests && {1} <= "
         "Instruction::maxSources && {2} <= Instruction::maxFields);\n",
         row.dests.size(), row.sources.size(), row.fields.size());
   }
   os << "constexpr InstructionInfo infos[] = {\n" << infos << "};\n";
-  os << "constexpr RowEncoding encodings[] = {\n" << encodings << "};\n";
-  emitLayouts(rows, os);
+  std::set<StringRef> generations = {"Hopper"};
+  for (const Record *other : keeper.getAllDerivedDefinitions("Encoding"))
+    generations.insert(other->getValueAsString("generation"));
+  for (StringRef generation : generations)
+    emitEncodings(keeper, rows, generation, emitter, os);
   os << "constexpr llvm::StringLiteral keywords[] = {\"\"";
   for (const auto &[modifier, keyword] : getKeywords(keeper))
     os << ", \"" << keyword << '"';

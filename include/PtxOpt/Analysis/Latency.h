@@ -1,4 +1,4 @@
-//===- Latency.h - How long the instructions of sm_90 take ------*- C++ -*-===//
+//===- Latency.h - How long instructions take -------------------*- C++ -*-===//
 //
 // The hardware does not check dependences between instructions of fixed
 // latency. The distances here are therefore rules; the rest are estimates.
@@ -24,6 +24,7 @@ enum class WriteTiming : uint8_t {
   Pair, ///< CS2R and LEPC, which write two registers in turn.
   ShortTensor,
   Tensor,
+  DoubleTensor,
   Uniform,
   UniformMove,
   ToUniform,
@@ -49,8 +50,14 @@ enum class ReadTiming : uint8_t {
 };
 inline constexpr unsigned numReadTimings = unsigned(ReadTiming::Dispatch) + 1;
 
+/// Whether its results, or the reading of its sources, need a scoreboard. On
+/// some GPUs of a generation they may have a fixed latency all the same.
+bool writesLate(const Instruction &instruction, const TargetInfo &target);
+bool readsLate(const Instruction &instruction, const TargetInfo &target);
+
 /// The timing of register `word` of a dest, or of source `slot`.
-WriteTiming getWriteTiming(const Instruction &instruction, unsigned word = 0);
+WriteTiming getWriteTiming(const Instruction &instruction,
+                           const TargetInfo &target, unsigned word = 0);
 ReadTiming getReadTiming(const Instruction &instruction, unsigned slot,
                          unsigned word = 0);
 

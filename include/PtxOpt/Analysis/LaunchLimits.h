@@ -41,7 +41,7 @@ struct LaunchLimits {
   bool waitsForOtherBlocks = false;
   bool changesRegisterCount = false, readsSharedSize = false;
   /// What a block takes, if it has the most threads, but for its registers.
-  BlockResources resources = {Multiprocessor::maxBlockThreads};
+  BlockResources resources;
 };
 
 /// The count that a `usetmaxreg` sets; none for any other instruction.

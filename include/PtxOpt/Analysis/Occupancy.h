@@ -9,6 +9,7 @@ namespace ptxopt {
 
 /// What one block of a kernel takes.
 struct BlockResources {
+  Multiprocessor sm;
   unsigned threads;
   /// Per thread, as declared.
   unsigned registers = 0;
@@ -22,18 +23,22 @@ struct BlockResources {
   /// Whether an SM has the warps for so many blocks. As in ptxas, a request for
   /// a number that cannot be had is ignored.
   bool canReside(unsigned blocks) const {
-    return blocks && blocks <= Multiprocessor::maxBlocks &&
-           blocks * getNumWarps() <= Multiprocessor::maxWarps;
+    return blocks && blocks <= sm.maxBlocks &&
+           blocks * getNumWarps() <= sm.maxWarps;
   }
   /// The most registers, or shared bytes, at which an SM still holds `blocks`.
   unsigned getMaxRegisters(unsigned blocks) const;
-  static unsigned getMaxSharedBytes(unsigned blocks);
+  unsigned getMaxSharedBytes(unsigned blocks) const;
 };
 
 /// The warps that an SM's registers suffice for.
-unsigned getResidentWarps(unsigned registers);
+unsigned getResidentWarps(const Multiprocessor &sm, unsigned registers);
 /// The most registers that give as many warps as `registers` do.
-unsigned roundUpToOccupancyStep(unsigned registers);
+unsigned roundUpToOccupancyStep(const Multiprocessor &sm, unsigned registers);
+/// The most registers at which a block of any size can launch.
+inline constexpr unsigned registersForLargestBlock =
+    Multiprocessor::numRegisters * Multiprocessor::numPartitions *
+    Multiprocessor::warpSize / Multiprocessor::maxBlockThreads;
 
 } // namespace ptxopt
 

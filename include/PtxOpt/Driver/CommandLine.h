@@ -33,6 +33,7 @@ struct CommandLine {
   bool isInputText = false;
   std::string output = "elf.o";
   std::string reportFile = "-";
+  bool takesExperimentalTargets = false;
   std::string otherAssembler, referenceAssembler;
   std::optional<std::string> tuningPath;
   /// With the options files read.

@@ -48,6 +48,7 @@ struct FunctionResources {
   struct Doubt {
     unsigned ceiling, safeRegisters;
     bool isHeldBack;
+    Multiprocessor sm;
   };
   std::optional<Doubt> doubt;
   /// Whether it has slots in local memory only for want of `dynamic_shared`.
@@ -85,7 +86,7 @@ private:
   LogicalResult runPasses();
   std::vector<FunctionResources> getResources(const cubin::Cubin &cubin);
   void reportVariables(const cubin::Cubin &cubin);
-  void report(const FunctionResources &function, bool isArchSpecific);
+  void report(const FunctionResources &function, const TargetInfo &target);
 
   const CompileOptions &options;
   Log &log;

@@ -8,6 +8,7 @@
 #define PTXOPT_REPORT_REPORT_H
 
 #include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Support/TargetInfo.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"
@@ -42,7 +43,7 @@ struct Occupancy {
   };
   enum class Limit : uint8_t { Registers, Shared, Barriers, Warps, Blocks };
 
-  explicit Occupancy(BlockResources block = {1});
+  explicit Occupancy(BlockResources block = {defaultTarget.sm, 1});
   /// The share of an SM's warps that so many blocks fill.
   double getShare(unsigned count) const;
 

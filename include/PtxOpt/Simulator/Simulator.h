@@ -1,4 +1,4 @@
-//===- Simulator.h - An H100 on the CPU -------------------------*- C++ -*-===//
+//===- Simulator.h - A GPU on the CPU ---------------------------*- C++ -*-===//
 //
 // Runs the bytes of a cubin, and stops where the GPU would silently go wrong.
 //
@@ -65,8 +65,6 @@ private:
   std::vector<std::unique_ptr<Step>> steps;
 };
 
-inline constexpr uint32_t maxSharedBytes = 227 << 10;
-
 struct Launch {
   const cubin::Function *kernel;
   cubin::Dimensions grid;
@@ -96,8 +94,8 @@ struct Options {
   llvm::MutableArrayRef<uint64_t> counts;
 };
 
-/// Fails if an H100 would refuse the launch.
-llvm::Error validate(const Launch &launch);
+/// Fails if the GPU would refuse the launch.
+llvm::Error validate(const Launch &launch, const TargetInfo &target);
 
 /// Runs a valid launch to its end, or to its first fault.
 llvm::Error run(Module &module, const Launch &launch, const Options &options);

@@ -1,5 +1,4 @@
-//===- MemorySpaces.h - What the effects of instructions act on --*- C++
-//-*-===//
+//===- MemorySpaces.h - What instructions read and write ---*- C++ -*-===//
 
 #ifndef PTXOPT_SUPPORT_MEMORYSPACES_H
 #define PTXOPT_SUPPORT_MEMORYSPACES_H

@@ -8,7 +8,7 @@
 #ifndef PTXOPT_SUPPORT_SETTING_H
 #define PTXOPT_SUPPORT_SETTING_H
 
-#include "PtxOpt/Support/Multiprocessor.h"
+#include "PtxOpt/Support/TargetInfo.h"
 #include "llvm/ADT/Twine.h"
 
 namespace ptxopt {
@@ -27,7 +27,7 @@ struct Setting {
 namespace setting {
 using SM = Multiprocessor;
 inline constexpr int32_t maxSharedBytes =
-    SM::sharedBytes - SM::reservedSharedBytes;
+    defaultTarget.sm.getMaxBlockSharedBytes();
 
 inline constexpr Setting
     blockSize = {"ptxopt.block_size", 1, SM::maxBlockThreads},

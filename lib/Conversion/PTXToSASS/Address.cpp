@@ -17,11 +17,13 @@ static constexpr unsigned offsetBits = 24;
 static constexpr unsigned rankShift = 24;
 
 Source Selector::getSharedBase() {
+  Source first = imm(getTarget().firstSharedAddress);
+  if (!getTarget().hasClusters)
+    return first;
   if (sharedBase.operand.isNone()) {
     Source rank = getSpecialRegister(Mod::SR_CGACTAID);
     sharedBase = emitOnEntry([&] {
-      return compute(Opcode::LEA, {},
-                     {rank, imm(reservedSharedBytes), imm(0), imm(rankShift)});
+      return compute(Opcode::LEA, {}, {rank, first, imm(0), imm(rankShift)});
     });
   }
   return sharedBase;
@@ -86,7 +88,7 @@ static std::optional<Sum> getVariable(Selector &s, ptx::Inst inst) {
         [&] { return getScratchOffset(s, std::exchange(sum.offset, 0)); }));
     return sum;
   case Place::Origin::StackTop:
-    addOnEntry(Operand::constant(0, bank0::stackTop));
+    addOnEntry(Operand::constant(0, DriverBank::stackTop));
     return sum;
   case Place::Origin::Fixed:
     if (place.space != Space::Local)
@@ -213,7 +215,8 @@ Address sass::getAddress(Selector &s, ptx::Inst inst, ptx::Mod space,
   case ptx::Mod::Const:
     return s.getAddress(Space::Constant, base, offset);
   case ptx::Mod::Param:
-    return s.getAddress(Space::Constant, base, offset + bank0::parameters);
+    return s.getAddress(Space::Constant, base,
+                        offset + s.getTarget().bank0.parameters);
   case ptx::Mod::SharedCluster: {
     // An instruction's offset would carry out of the window if the base alone
     // were negative, which no address from `mapa` is.
@@ -226,6 +229,14 @@ Address sass::getAddress(Selector &s, ptx::Inst inst, ptx::Mod space,
   default:
     return s.getAddress(Space::Generic, base, offset);
   }
+}
+
+Address sass::getSharedAddress(Selector &s, ptx::Inst inst, unsigned slot) {
+  if (inst.getSpace() != ptx::Mod::None || s.getTarget().hasClusters)
+    return getAddress(s, inst, ptx::Mod::Shared, slot);
+  return {Space::Shared,
+          s.toRegister(s.sub(getPointer(s, inst, slot)[0],
+                             Operand::constant(0, DriverBank::sharedWindow)))};
 }
 
 Words sass::getPointer(Selector &s, ptx::Inst inst, unsigned slot) {
@@ -255,31 +266,48 @@ static Words selectVariable(Selector &s, ptx::Inst inst) {
   return address;
 }
 
-/// The generic address of offset 0 of local, constant or parameter memory.
-static Words getWindow(ptx::Mod space) {
-  uint32_t offset = space == ptx::Mod::Local   ? bank0::localWindow
-                    : space == ptx::Mod::Const ? bank0::constantWindow
-                                               : bank0::parameterWindow;
+static bool isShared(ptx::Mod space) {
+  return space == ptx::Mod::Shared || space == ptx::Mod::SharedCluster;
+}
+
+static Words getDriverPair(uint32_t offset) {
   return getConstantWords(Operand::constant(0, offset), 2);
 }
 
-static bool isShared(ptx::Mod space) {
-  return space == ptx::Mod::Shared || space == ptx::Mod::SharedCluster;
+/// The generic address of offset 0 of a state space.
+static Words getWindow(Selector &s, ptx::Mod space) {
+  const DriverBank &bank0 = s.getTarget().bank0;
+  if (space == ptx::Mod::Param && !bank0.parameterWindow)
+    return s.addWords(getDriverPair(bank0.bankWindow), imm64(bank0.parameters));
+  return getDriverPair(isShared(space)            ? bank0.sharedWindow
+                       : space == ptx::Mod::Local ? bank0.localWindow
+                       : space == ptx::Mod::Const ? bank0.constantWindow
+                                                  : bank0.parameterWindow);
+}
+
+static Words getEndOfParameters(Selector &s) {
+  const DriverBank &bank0 = s.getTarget().bank0;
+  if (bank0.parameterWindowEnd)
+    return getDriverPair(bank0.parameterWindowEnd);
+  return s.addWords(getDriverPair(bank0.bankWindow),
+                    {Operand::constant(0, bank0.bankSize), imm(0)});
 }
 
 Words sass::toGeneric(Selector &s, ptx::Mod space, Value value) {
   Words address = s.get(value);
   if (space == ptx::Mod::Global || space == ptx::Mod::None)
     return address;
-  if (isShared(space))
+  if (isShared(space) && s.getTarget().hasClusters)
     return {address[0], s.getSpecialRegister(Mod::SR_SWINHI)};
-  return s.addWords({address[0], imm(0)}, getWindow(space));
+  return s.addWords({address[0], imm(0)}, getWindow(s, space));
 }
 
 static Words fromGeneric(Selector &s, ptx::Mod space, Words address) {
   if (space == ptx::Mod::Global)
     return address;
-  return {isShared(space) ? address[0] : s.sub(address[0], getWindow(space)[0]),
+  return {isShared(space) && s.getTarget().hasClusters
+              ? address[0]
+              : s.sub(address[0], getWindow(s, space)[0]),
           imm(0)};
 }
 
@@ -303,13 +331,11 @@ static Source isInSpace(Selector &s, ptx::Mod space, Words address) {
   case ptx::Mod::Local:
     return isInWindow(Mod::L);
   case ptx::Mod::Param:
-    return isBetween(
-        getWindow(space),
-        getConstantWords(Operand::constant(0, bank0::parameterWindowEnd), 2));
+    return isBetween(getWindow(s, space), getEndOfParameters(s));
   case ptx::Mod::Const: {
     uint32_t size = s.getLayout().getConstantBytes();
-    return size ? isBetween(getWindow(space),
-                            s.addWords(getWindow(space), imm64(size)))
+    return size ? isBetween(getWindow(s, space),
+                            s.addWords(getWindow(s, space), imm64(size)))
                 : truth(false);
   }
   default:

@@ -59,7 +59,8 @@ static Words selectClusterBarrier(Selector &s, ptx::Inst inst) {
   if (function.getExplicitcluster() || function.getReqnctapercluster())
     return inCluster();
   Source hasCluster = s.compare(
-      Mod::EQ, Operand::constant(0, bank0::isClusterLaunch), imm(1), false);
+      Mod::EQ, Operand::constant(0, s.getTarget().bank0.isClusterLaunch),
+      imm(1), false);
   s.emitIf(hasCluster, {}, inCluster);
   if (isWait)
     s.emitIf(~hasCluster, {}, [&] {

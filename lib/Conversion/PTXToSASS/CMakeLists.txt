@@ -1,5 +1,6 @@
 ptxopt_library(PtxOptPTXToSASS
   Address.cpp
+  Ampere.cpp
   Approximate.cpp
   AsyncCopy.cpp
   Atomic.cpp

@@ -22,6 +22,7 @@
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_CONVERTPTXTOSASS
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h.inc"
+#include "PtxOpt/Support/ModuleTarget.h"
 } // namespace ptxopt::sass
 
 using namespace ptxopt;
@@ -88,7 +89,7 @@ static FailureOr<Requests> select(MLIRContext *context, const Layout &layout,
 static LogicalResult convert(ModuleOp module, bool isRelocatable) {
   MLIRContext *context = module.getContext();
   Layout layout(module, isRelocatable);
-  if (failed(layout.placeVariables()))
+  if (failed(verifyTarget(module)) || failed(layout.placeVariables()))
     return failure();
   auto sources = llvm::to_vector(module.getOps<ptx::FuncOp>());
   std::vector<Definition> definitions;

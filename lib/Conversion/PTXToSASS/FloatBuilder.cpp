@@ -164,9 +164,12 @@ Real FloatBuilder::keepIf(const Source &isRight, const Real &quick,
                           function_ref<Real()> general) {
   Words words = getBits(quick);
   Block *head = s.getBlock();
+  InstSpec branch = s.getBranchIfAny(~isRight);
   words = s.emitIf(
-      ~isRight, words, [&] { return general().words; }, /*isUnlikely=*/true);
-  getTerminator(head).getInstruction().set(Field::Mode, Mod::U_ANY);
+      branch.guard, words, [&] { return general().words; },
+      /*isUnlikely=*/true);
+  getTerminator(head).getInstruction().set(Field::Mode,
+                                           branch.instruction.get(Field::Mode));
   return {words};
 }
 
@@ -216,7 +219,7 @@ Real FloatBuilder::fromInteger(ArrayRef<Source> words, Mod type, Mod floatType,
   Source source = words.size() == 1 ? words[0] : s.tuple(words);
   bool isQuick = floatType == Mod::F32 && rounding != Mod::RM &&
                  rounding != Mod::RP && (type == Mod::U32 || type == Mod::S32);
-  if (isQuick)
+  if (isQuick && s.has(Opcode::I2FP))
     return emit({Opcode::I2FP, {type, rounding}, {source}});
   return emit({Opcode::I2F, {floatType, type, rounding}, {source}});
 }

@@ -27,6 +27,7 @@ private:
   Source read(unsigned slot, Real signs = {});
   Words compute(Opcode opcode, ArrayRef<Source> sources, Mod first = {},
                 Mod second = {}, Mod third = {});
+  Words changeSigns(const Real &signs);
   InstSpec getComparison(Opcode opcode, Mod option = {});
   Words selectScalarComparison();
   Words selectSet();
@@ -60,6 +61,13 @@ Source HalfSelector::read(unsigned slot, Real signs) {
 Words HalfSelector::compute(Opcode opcode, ArrayRef<Source> sources, Mod first,
                             Mod second, Mod third) {
   return s.computeWords(opcode, {format, flush, first, second, third}, sources);
+}
+
+Words HalfSelector::changeSigns(const Real &signs) {
+  if (s.has(Opcode::HADD2, format))
+    return compute(Opcode::HADD2, {read(0, signs), -imm(0)});
+  constexpr uint32_t brainOnes = 0x3f803f80;
+  return compute(Opcode::HFMA2, {read(0, signs), imm(brainOnes), -imm(0)});
 }
 
 InstSpec HalfSelector::getComparison(Opcode opcode, Mod option) {
@@ -100,9 +108,9 @@ Words HalfSelector::select() {
                    carry(inst, ptx::Mod::Relu),
                    modIf(inst.has(ptx::Mod::Oob), Mod::OOB));
   case ptx::Opcode::Neg:
-    return compute(Opcode::HADD2, {read(0, negated), -imm(0)});
+    return changeSigns(negated);
   case ptx::Opcode::Abs:
-    return compute(Opcode::HADD2, {read(0, absolute), -imm(0)});
+    return changeSigns(absolute);
   case ptx::Opcode::Min:
   case ptx::Opcode::Max:
     return compute(Opcode::HMNMX2,

@@ -1,9 +1,9 @@
 //===- IntegerDivision.cpp - Integer quotients and remainders -------------===//
 //
-// The f64 unit runs at half the rate of the f32 one, so a quotient is a product
-// with an f64 reciprocal. That depends on the divisor alone: it is shared, and
-// leaves a loop in which the divisor does not change. There is no branch. A
-// division by zero gives some value, as PTX allows.
+// A quotient is a product with a reciprocal: an f64 where that unit is fast,
+// and else one in fixed point. It depends on the divisor alone, so it is
+// shared, and leaves a loop in which the divisor does not change. There is no
+// branch. A division by zero gives some value, as PTX allows.
 //
 //===----------------------------------------------------------------------===//
 
@@ -76,16 +76,55 @@ static Division divideUnsigned64(Selector &s, ArrayRef<Source> n,
   return {s.addWords(first, second, &isShort), remainder};
 }
 
-static Division divideSigned64(Selector &s, ArrayRef<Source> n,
-                               ArrayRef<Source> d) {
+/// For numbers of w bits, y approaches 2^w / d from below. The f32 estimate has
+/// 20 right bits, and a Newton step for each word leaves y short by less than
+/// two. The quotient is then short by two at most.
+static Division divideInFixedPoint(Selector &s, ArrayRef<Source> n,
+                                   ArrayRef<Source> d) {
+  bool isWide = n.size() == 2;
+  Words zero(n.size(), imm(0)), minusD = s.subWords(zero, d);
+  auto multiply = [&](ArrayRef<Source> a, ArrayRef<Source> b,
+                      ArrayRef<Source> addend) {
+    return isWide ? s.mul64(a, b, addend) : Words{s.mul(a[0], b[0], addend[0])};
+  };
+  auto multiplyHigh = [&](ArrayRef<Source> a, ArrayRef<Source> b) {
+    return isWide ? s.mulHigh64(a, b, false)
+                  : Words{s.mulHigh(a[0], b[0], false)};
+  };
+
+  FloatBuilder math(s);
+  Mod type = isWide ? Mod::U64 : Mod::U32;
+  Real seed =
+      math.approximate(Mod::RCP, math.fromInteger(d, type, Mod::F32, Mod::RP));
+  Real scale = f32((isWide ? 0x1p64f : 0x1p32f) * (1 - 0x1p-22f));
+  Words y = s.computeWords(Opcode::F2I, {type, Mod::F32, Mod::TRUNC},
+                           {math.getSource(math.mul(seed, scale, Mod::RZ))});
+  for (size_t step = 0; step != n.size(); ++step)
+    y = s.addWords(y, multiplyHigh(y, multiply(y, minusD, zero)));
+
+  Words quotient = multiplyHigh(n, y), rest = multiply(quotient, minusD, n);
+  for (unsigned step = 0; step != 2; ++step) {
+    Source isShort;
+    Words less = s.subWords(rest, d, &isShort);
+    rest = s.selectWords(isShort, less, rest);
+    quotient = s.addWords(quotient, zero, &isShort);
+  }
+  return {quotient, rest};
+}
+
+using Divider = Division (*)(Selector &, ArrayRef<Source>, ArrayRef<Source>);
+
+static Division divideSigned(Selector &s, ArrayRef<Source> n,
+                             ArrayRef<Source> d, Divider divideUnsigned) {
   auto withSignOf = [&](const Source &high, ArrayRef<Source> words) {
     Source isNegative = s.compare(Mod::LT, high, imm(0), true);
-    return s.selectWords(isNegative, s.subWords(imm64(0), words), words);
+    return s.selectWords(isNegative, s.subWords(Words(n.size(), imm(0)), words),
+                         words);
   };
-  Words sizeOfN = withSignOf(n[1], n);
-  Division sizes = divideUnsigned64(s, sizeOfN, withSignOf(d[1], d));
-  return {withSignOf(s.bitXor(n[1], d[1]), sizes.quotient),
-          withSignOf(n[1], sizes.remainder)};
+  Words sizeOfN = withSignOf(n.back(), n);
+  Division sizes = divideUnsigned(s, sizeOfN, withSignOf(d.back(), d));
+  return {withSignOf(s.bitXor(n.back(), d.back()), sizes.quotient),
+          withSignOf(n.back(), sizes.remainder)};
 }
 
 bool sass::selectIntegerDivision(Selector &s, ptx::Inst inst) {
@@ -96,9 +135,12 @@ bool sass::selectIntegerDivision(Selector &s, ptx::Inst inst) {
   Words n = s.getExtended(inst.getSource(0), type),
         d = s.getExtended(inst.getSource(1), type);
   bool isSigned = ptx::isSigned(type);
-  Division division = n.size() == 1 ? divide32(s, n[0], d[0], isSigned)
-                      : isSigned    ? divideSigned64(s, n, d)
-                                    : divideUnsigned64(s, n, d);
+  bool usesDoubles = s.getTarget().hasFastDoubles;
+  Divider divide = usesDoubles ? divideUnsigned64 : divideInFixedPoint;
+  Division division = usesDoubles && n.size() == 1
+                          ? divide32(s, n[0], d[0], isSigned)
+                      : isSigned ? divideSigned(s, n, d, divide)
+                                 : divide(s, n, d);
   s.set(inst.getResult(), isRemainder ? division.remainder : division.quotient);
   return true;
 }

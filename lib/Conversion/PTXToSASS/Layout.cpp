@@ -9,6 +9,7 @@
 
 #include "Layout.h"
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "llvm/Support/Endian.h"
 
 #include <queue>
@@ -16,8 +17,6 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-static constexpr uint64_t portableSharedBytes = 48 * 1024;
-static constexpr uint64_t maxSharedBytes = 227 * 1024;
 static constexpr uint64_t maxFrameBytes = 512 * 1024;
 
 Layout::KernelShared Layout::layOutShared(unsigned kernel) const {
@@ -110,9 +109,7 @@ LogicalResult Layout::placeVariables() {
 
 LogicalResult Layout::giveShared(ptx::FuncOp source, FuncOp kernel) {
   const KernelShared &own = kernels.at(source);
-  auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
-  uint64_t limit =
-      target && target == "sm_90a" ? maxSharedBytes : portableSharedBytes;
+  uint64_t limit = getTarget(module).getMaxStaticSharedBytes();
   if (own.bytes > limit)
     return source.emitError("'")
            << source.getName() << "' uses too much shared data (" << own.bytes

@@ -14,7 +14,6 @@ namespace ptxopt::sass {
 /// The bank of `.const` variables.
 inline constexpr unsigned variableBank = 3;
 using cubin::bankBytes;
-using cubin::reservedSharedBytes;
 
 /// The bank that each kernel has to itself.
 inline constexpr unsigned kernelBank = 2;

@@ -29,7 +29,8 @@ void sass::emitRelease(Selector &s, ptx::Mod scope, bool isSequential) {
   if (scope == ptx::Mod::Cta)
     return;
   s.emitGuarded(Opcode::ERRBAR);
-  s.emitGuarded(Opcode::CGAERRBAR);
+  if (s.getTarget().hasClusters)
+    s.emitGuarded(Opcode::CGAERRBAR);
 }
 
 /// A block's threads share one L1 cache.
@@ -69,6 +70,8 @@ void sass::setCachePolicy(Selector &s, InstSpec &spec, ptx::Inst inst) {
     policy = Source(values);
   }
   spec.sources[*slot] = policy;
+  if (s.has(info.opcode, Mod::POLICY))
+    spec.instruction.set(Field::POLICY, Mod::POLICY);
 }
 
 static Mod getOrder(ptx::Inst inst) {

@@ -12,10 +12,7 @@ namespace ptxopt::sass {
 Address getAddress(Selector &selector, ptx::Inst inst, ptx::Mod space,
                    unsigned slot = 0);
 /// The same in shared memory, which a generic address must then be in.
-inline Address getSharedAddress(Selector &selector, ptx::Inst inst,
-                                unsigned slot) {
-  return getAddress(selector, inst, ptx::Mod::Shared, slot);
-}
+Address getSharedAddress(Selector &selector, ptx::Inst inst, unsigned slot);
 /// The address in source `slot` with its offset added, as two words.
 Words getPointer(Selector &selector, ptx::Inst inst, unsigned slot);
 /// The generic form of `address`, which is of state space `space`.

@@ -8,6 +8,7 @@
 
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Calls.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "Warpgroup.h"
 
@@ -42,8 +43,7 @@ static void limitCountAtLaunch(Trader &kernel) {
 }
 
 void sass::settleRegisterCounts(ModuleOp module, bool mayTrade) {
-  auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
-  if (target && target != "sm_90a")
+  if (module->hasAttr(targetAttrName) && !getTarget(module).isArchSpecific)
     return;
   SmallVector<Trader> traders;
   for (ptx::FuncOp function : module.getOps<ptx::FuncOp>()) {

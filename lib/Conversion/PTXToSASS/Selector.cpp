@@ -34,6 +34,10 @@ static constexpr bool (*families[])(Selector &,
                                                   selectTexture,
                                                   selectVideo};
 
+/// By `Generation`.
+static constexpr bool (*overrides[numGenerations])(Selector &, ptx::Inst) = {
+    nullptr, selectForAmpere};
+
 Words sass::getConstantWords(Operand first, unsigned count) {
   Words words;
   for (unsigned index = 0; index < count; ++index)
@@ -83,9 +87,32 @@ LogicalResult Selector::selectInst(ptx::Inst inst) {
   guard = condition ? getWord(condition) : Source();
   if (getTruth(guard) == true)
     guard = {};
+  if (auto own = overrides[unsigned(getTarget().kind)]; own && own(*this, inst))
+    return failure(hasFailed);
   if (llvm::none_of(families, [&](auto family) { return family(*this, inst); }))
     fail("it is not supported");
   return failure(hasFailed);
+}
+
+/// Its mnemonic and modifiers.
+static std::string describe(Instruction instruction) {
+  instruction.guard = {};
+  return StringRef(toString(instruction)).split(' ').first.str();
+}
+
+LogicalResult Selector::verifyAvailable() {
+  const TargetInfo &target = getTarget();
+  if (target.version == defaultTarget.version)
+    return success();
+  for (Inst inst : function.getOps<Inst>())
+    // A `warpsync` gets its final form later.
+    if (!inst.is(Opcode::WARPSYNC) &&
+        !isAvailable(inst.getInstruction(), target))
+      return emitError(inst.getLoc())
+             << "cannot compile this for " << target.name
+             << ", which lacks the instruction "
+             << describe(inst.getInstruction());
+  return success();
 }
 
 LogicalResult Selector::run(ptx::FuncOp source) {
@@ -101,7 +128,7 @@ LogicalResult Selector::run(ptx::FuncOp source) {
       if (failed(selectInst(inst)))
         return failure();
   }
-  return success();
+  return verifyAvailable();
 }
 
 unsigned Selector::getAccessBytes() {

@@ -17,6 +17,7 @@
 #include "Layout.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Support/TargetInfo.h"
 #include "Requests.h"
 
 namespace ptxopt::sass {
@@ -108,6 +109,7 @@ public:
 
 private:
   LogicalResult selectInst(ptx::Inst inst);
+  LogicalResult verifyAvailable();
   void createBlocks(ArrayRef<Block *> sources, bool takesResultArea);
   Block *appendBlock(ValueRange arguments);
   /// Gives the offset of `bytes` more.
@@ -176,6 +178,9 @@ bool selectWmma(Selector &selector, ptx::Inst inst);
 bool selectTensorMap(Selector &selector, ptx::Inst inst);
 bool selectTexture(Selector &selector, ptx::Inst inst);
 bool selectVideo(Selector &selector, ptx::Inst inst);
+
+/// The same for what a generation selects in its own way. It is asked first.
+bool selectForAmpere(Selector &selector, ptx::Inst inst);
 
 } // namespace ptxopt::sass
 

@@ -15,11 +15,17 @@ static constexpr Mod threadIds[] = {Mod::SR_TID_X, Mod::SR_TID_Y,
 static constexpr Mod blockIds[] = {Mod::SR_CTAID_X, Mod::SR_CTAID_Y,
                                    Mod::SR_CTAID_Z};
 
-/// The places in bank 0 that describe the driver's share of shared memory.
-static constexpr uint32_t reservedEnd = 0x68, secondReservedOffset = 0x6c;
-
 static Source getDriverWord(uint32_t offset) {
   return Operand::constant(0, offset);
+}
+
+/// The same for an offset that some targets lack.
+static Source getDriverWord(Selector &s, uint32_t DriverBank::*member,
+                            unsigned index = 0) {
+  uint32_t offset = s.getTarget().bank0.*member;
+  if (!offset)
+    s.fail(s.getTarget().name + " has no such register");
+  return getDriverWord(offset + 4 * index);
 }
 
 /// The quotient by a cluster's size, which is at most 16. The high half is
@@ -54,19 +60,21 @@ static Source readNumbered(Selector &s, Register name) {
   if (isAmong(Register::CtaidX))
     return s.getSpecialRegister(blockIds[index]);
   if (isAmong(Register::Envreg0, 32))
-    return getDriverWord(bank0::environment + 4 * index);
-  for (auto [first, offset] : {std::pair(Register::NtidX, bank0::blockSize),
-                               {Register::NctaidX, bank0::gridSize},
-                               {Register::NclusteridX, bank0::numClusters},
-                               {Register::ClusterNctaidX, bank0::clusterSize}})
-    if (isAmong(first))
-      return getDriverWord(offset + 4 * index);
+    return getDriverWord(s, &DriverBank::environment, index);
+  if (isAmong(Register::NtidX))
+    return getDriverWord(DriverBank::blockSize + 4 * index);
+  if (isAmong(Register::NctaidX))
+    return getDriverWord(DriverBank::gridSize + 4 * index);
+  if (isAmong(Register::NclusteridX))
+    return getDriverWord(s, &DriverBank::numClusters, index);
+  if (isAmong(Register::ClusterNctaidX))
+    return getDriverWord(s, &DriverBank::clusterSize, index);
 
   bool namesCluster = isAmong(Register::ClusteridX);
   if (!namesCluster && !isAmong(Register::ClusterCtaidX))
     return {};
   Source block = s.getSpecialRegister(blockIds[index]);
-  Source size = getDriverWord(bank0::clusterSize + 4 * index);
+  Source size = getDriverWord(s, &DriverBank::clusterSize, index);
   Source cluster = divideByClusterSize(s, block, size);
   return namesCluster ? cluster : s.sub(block, s.mul(cluster, size));
 }
@@ -107,35 +115,38 @@ static Words read(Selector &s, Register name) {
   case Register::Smid:
     return {s.compute(Opcode::S2R, Mod::SR_VIRTUALSMID, {})};
   case Register::Nsmid:
-    return {getDriverWord(bank0::numMultiprocessors)};
+    return {getDriverWord(DriverBank::numMultiprocessors)};
   case Register::ClusterCtarank:
     return {s.getSpecialRegister(Mod::SR_CGACTAID)};
   case Register::ClusterNctarank:
-    return {getDriverWord(bank0::blocksPerCluster)};
+    return {getDriverWord(s, &DriverBank::blocksPerCluster)};
   case Register::IsExplicitCluster:
-    return {s.compare(Mod::EQ, getDriverWord(bank0::isClusterLaunch), imm(1),
-                      false)};
+    return {s.compare(Mod::EQ, getDriverWord(s, &DriverBank::isClusterLaunch),
+                      imm(1), false)};
   case Register::DynamicSmemSize:
-    return {getDriverWord(bank0::dynamicSharedSize)};
+    return {getDriverWord(DriverBank::dynamicSharedSize)};
   case Register::TotalSmemSize:
     return {s.sub(s.getSpecialRegister(Mod::SR_SMEMSZ),
-                  getDriverWord(bank0::reservedSharedSize))};
+                  getDriverWord(DriverBank::reservedSharedSize))};
   case Register::AggrSmemSize:
     return {s.min(s.getSpecialRegister(Mod::SR_SMEMSZ),
-                  getDriverWord(bank0::totalSharedLimit), false)};
+                  getDriverWord(s, &DriverBank::totalSharedLimit), false)};
   case Register::ReservedSmemOffsetBegin:
   case Register::ReservedSmemOffset0:
-    return {imm(0)};
+    return s.getTarget().firstSharedAddress ? Words{imm(0)}
+                                            : read(s, Register::TotalSmemSize);
   case Register::ReservedSmemOffset1:
-    return {getDriverWord(secondReservedOffset)};
+    return {getDriverWord(s, &DriverBank::secondReservedOffset)};
   case Register::ReservedSmemOffsetEnd:
-    return {getDriverWord(reservedEnd)};
+    return {getDriverWord(s, &DriverBank::reservedSharedEnd)};
   case Register::ReservedSmemOffsetCap:
-    return {imm(reservedSharedBytes)};
+    if (uint32_t first = s.getTarget().firstSharedAddress)
+      return {imm(first)};
+    return {s.getSpecialRegister(Mod::SR_SMEMSZ)};
   case Register::Gridid:
-    return getConstantWords(Operand::constant(0, bank0::gridId), 2);
+    return getConstantWords(Operand::constant(0, DriverBank::gridId), 2);
   case Register::CurrentGraphExec:
-    return getConstantWords(Operand::constant(0, bank0::graph), 2);
+    return getConstantWords(Operand::constant(0, s.getTarget().bank0.graph), 2);
   case Register::Clock:
     return clock(Mod::B32, Mod::SR_CLOCKLO);
   case Register::ClockHi:

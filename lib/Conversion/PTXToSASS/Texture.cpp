@@ -22,7 +22,8 @@ public:
   TextureSelector(Selector &s, ptx::Inst inst)
       : s(s), inst(inst), geometry(carry(inst, ptx::Field::Geometry)),
         hasSampler(s.getLayout().hasSeparateSamplers() &&
-                   (inst.is(ptx::Opcode::Tex) || inst.is(ptx::Opcode::Tld4))) {}
+                   (inst.is(ptx::Opcode::Tex) || inst.is(ptx::Opcode::Tld4))),
+        isBindless(s.has(Opcode::TEX, Mod::BINDLESS)) {}
 
   /// Whether the lists of operands are as long as the geometry asks.
   bool hasEnoughOperands();
@@ -37,6 +38,10 @@ private:
     return words.empty() ? imm(0) : toTuple(s, words);
   }
   Source getHandle(bool isPair);
+  /// With the handle in front of operand `handleSlot`, if it is bindless.
+  InstSpec getTextureAccess(Opcode opcode, SmallVector<Mod> modifiers,
+                            SmallVector<Words, 2> operands,
+                            unsigned handleSlot);
   unsigned getNumDimensions() const;
   bool isLayered() const {
     return geometry == Mod::ARRAY_1D || geometry == Mod::ARRAY_2D ||
@@ -56,6 +61,8 @@ private:
   Mod geometry;
   /// Whether the high word of the handle names a sampler.
   bool hasSampler;
+  /// Whether the handle goes in a general register.
+  bool isBindless;
 };
 
 /// A table in global memory, in which the driver has a record for each handle.
@@ -74,10 +81,30 @@ static constexpr float baseLevel = -32;
 
 Source TextureSelector::getHandle(bool isPair) {
   Words words = getPointer(s, inst, 0);
+  if (isBindless && hasSampler)
+    s.fail("separate samplers are not supported on " + s.getTarget().name);
+  if (isBindless)
+    return s.toRegister(words[0]);
   if (!hasSampler)
     words[1] = imm(0);
   return s.tuple(ArrayRef(words).take_front(isPair ? 2 : 1),
                  RegisterFile::Uniform);
+}
+
+InstSpec TextureSelector::getTextureAccess(Opcode opcode,
+                                           SmallVector<Mod> modifiers,
+                                           SmallVector<Words, 2> operands,
+                                           unsigned handleSlot) {
+  if (isBindless) {
+    modifiers.push_back(Mod::BINDLESS);
+    operands[handleSlot].insert(operands[handleSlot].begin(), getHandle(false));
+  }
+  SmallVector<Source, 3> sources;
+  for (const Words &words : operands)
+    sources.push_back(inRegisters(words));
+  InstSpec spec(opcode, modifiers, sources);
+  spec.sources.back() = isBindless ? Source() : getHandle(/*isPair=*/true);
+  return spec;
 }
 
 unsigned TextureSelector::getNumDimensions() const {
@@ -199,10 +226,7 @@ InstSpec TextureSelector::getSample() {
     }
   }
   modifiers.push_back(geometry);
-  return {opcode,
-          modifiers,
-          {inRegisters(coordinates), inRegisters(options),
-           getHandle(/*isPair=*/true)}};
+  return getTextureAccess(opcode, modifiers, {coordinates, options}, 1);
 }
 
 InstSpec TextureSelector::getGradientSample() {
@@ -219,10 +243,9 @@ InstSpec TextureSelector::getGradientSample() {
     coordinates.push_back(imm(0));
   if (!offsets.empty())
     coordinates.back() = s.permute(coordinates.back(), offsets[0], 0x5410);
-  return {Opcode::TXD,
-          {geometry, modIf(!offsets.empty(), Mod::AOFFI)},
-          {inRegisters(coordinates), inRegisters(gradients),
-           getHandle(/*isPair=*/true)}};
+  return getTextureAccess(Opcode::TXD,
+                          {geometry, modIf(!offsets.empty(), Mod::AOFFI)},
+                          {coordinates, gradients}, 0);
 }
 
 /// It takes the handle and the depth, and then the coordinates, each gradient
@@ -286,7 +309,8 @@ Words TextureSelector::selectSample() {
   return halves;
 }
 
-static DescriptorTable findTable(ptx::Inst query, bool hasSeparateSamplers) {
+static DescriptorTable findTable(ptx::Inst query, const DriverBank &bank0,
+                                 bool hasSeparateSamplers) {
   using enum ptx::Mod;
   static constexpr ptx::Mod surface[] = {
       Width,        Height,       Depth, ChannelDataType,
@@ -303,16 +327,17 @@ static DescriptorTable findTable(ptx::Inst query, bool hasSeparateSamplers) {
   static constexpr ptx::Mod sampler[] = {AddrMode0, AddrMode1, AddrMode2,
                                          FilterMode, ForceUnnormalizedCoords};
   if (query.is(ptx::Opcode::Suq))
-    return {bank0::surfaceTable, ".nv.surfrefDescSize", surface};
+    return {bank0.surfaceTable, ".nv.surfrefDescSize", surface};
   if (!hasSeparateSamplers)
-    return {bank0::textureTable, ".nv.unified.texrefDescSize", unified};
+    return {bank0.textureTable, ".nv.unified.texrefDescSize", unified};
   if (llvm::is_contained(sampler, *query.getModifiers().begin()))
-    return {bank0::samplerTable, ".nv.independent.samplerrefDescSize", sampler};
-  return {bank0::textureTable, ".nv.independent.texrefDescSize", texture};
+    return {bank0.samplerTable, ".nv.independent.samplerrefDescSize", sampler};
+  return {bank0.textureTable, ".nv.independent.texrefDescSize", texture};
 }
 
 Words TextureSelector::lookUpProperty() {
-  DescriptorTable table = findTable(inst, s.getLayout().hasSeparateSamplers());
+  DescriptorTable table =
+      findTable(inst, s.getTarget().bank0, s.getLayout().hasSeparateSamplers());
   const ptx::Mod *property =
       llvm::find(table.properties, *inst.getModifiers().begin());
   // Only a separate sampler can force unnormalized coordinates.
@@ -320,8 +345,14 @@ Words TextureSelector::lookUpProperty() {
     return {imm(0)};
   Source size = getLinkedAddress(
       s, s.getRequests().getDriverConstant(table.recordSize))[0];
+  Source index = s.get(inst.getSource(0))[0];
+  if (!table.pointer)
+    s.fail("separate samplers are not supported on " + s.getTarget().name);
+  // The bits above name a sampler.
+  if (isBindless)
+    index = s.extend(index, 20, /*isSigned=*/false);
   Words record =
-      s.mulWide(s.get(inst.getSource(0))[0], size, /*isSigned=*/false,
+      s.mulWide(index, size, /*isSigned=*/false,
                 getConstantWords(Operand::constant(0, table.pointer), 2));
   return {loadWord(s, {Space::Global, toTuple(s, record),
                        int32_t(4 * (property - table.properties.begin()))})};
@@ -337,9 +368,9 @@ Words TextureSelector::selectQuery() {
     return lookUpProperty();
   Source level =
       inst.has(ptx::Mod::Level) ? s.getWord(inst.getSource(1)) : imm(0);
-  return {read(
-      {Opcode::TXQ, Mod::DIMENSION, {s.toRegister(level), getHandle(true)}},
-      1 << channel)[channel]};
+  return {
+      read(getTextureAccess(Opcode::TXQ, {Mod::DIMENSION}, {Words{level}}, 0),
+           1 << channel)[channel]};
 }
 
 Words TextureSelector::selectKindTest() {
@@ -363,7 +394,7 @@ Words TextureSelector::selectSurfaceAccess() {
     Mod type = translate(inst.getType());
     if (isFormatted && (inst.has(ptx::Mod::Min) || inst.has(ptx::Mod::Max)))
       type = type == Mod::U64 ? Mod::SD64 : Mod::SD32;
-    s.emit({Opcode::SURED,
+    s.emit({isBindless ? Opcode::SURED_BINDLESS : Opcode::SURED,
             {geometry, outOfRange, Mod::STRONG_SYS,
              carry(inst, ptx::Field::Reduction), type,
              modIf(isFormatted, Mod::TEXELS)},
@@ -380,12 +411,14 @@ Words TextureSelector::selectSurfaceAccess() {
                                  : getSize(bits / 8 * inst.getVectorSize())};
   if (inst.is(ptx::Opcode::Suld))
     return splitElements(
-        s, s.computeWords(Opcode::SULD, modifiers, {place, handle}), bits,
-        inst.getVectorSize());
+        s,
+        s.computeWords(isBindless ? Opcode::SULD_BINDLESS : Opcode::SULD,
+                       modifiers, {place, handle}),
+        bits, inst.getVectorSize());
   Source data = inRegisters(joinElements(s, s.get(inst.getSources(2)), bits));
-  s.emit({isFormatted ? Opcode::SUST_P : Opcode::SUST,
-          modifiers,
-          {place, data, handle}});
+  Opcode plain = isBindless ? Opcode::SUST_BINDLESS : Opcode::SUST;
+  Opcode formatted = isBindless ? Opcode::SUST_P_BINDLESS : Opcode::SUST_P;
+  s.emit({isFormatted ? formatted : plain, modifiers, {place, data, handle}});
   return {};
 }
 

@@ -1,9 +1,16 @@
 //===- Builder.cpp - Making any operands fit an instruction ---------------===//
 
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
+
+const TargetInfo &sass::Builder::getTarget() {
+  if (!target)
+    target = &ptxopt::getTarget(getBlock()->getParentOp());
+  return *target;
+}
 
 Inst sass::Builder::emit(InstSpec spec) {
   legalize(spec);
@@ -147,4 +154,12 @@ Source sass::Builder::tuple(ArrayRef<Source> words, RegisterFile file) {
 
 Source sass::Builder::undef(RegisterFile file) {
   return emit(InstSpec(Opcode::UNDEF).addDest(0, file))->getResult(0);
+}
+
+InstSpec sass::Builder::getBranchIfAny(const Source &condition) {
+  if (has(Opcode::BRA, Mod::U_ANY))
+    return InstSpec(Opcode::BRA, Mod::U_ANY).setGuard(condition);
+  Inst vote =
+      emit(InstSpec(Opcode::VOTE, Mod::ANY, condition).dropDest(0).addDest(1));
+  return InstSpec(Opcode::BRA).setGuard(vote->getResult(0));
 }

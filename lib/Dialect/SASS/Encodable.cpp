@@ -99,6 +99,13 @@ static bool suits(const Instruction &instruction, const Operand &operand,
          llvm::is_contained(slot.getSwizzles(instruction), operand.swizzle);
 }
 
+static bool hasCode(const FieldInfo &info, const FieldEncoding &field,
+                    Mod modifier) {
+  size_t index = llvm::find(info.choices, modifier) - info.choices.begin();
+  return index < field.codes.size() &&
+         field.codes[index] != FieldEncoding::noCode;
+}
+
 static bool allSuit(const Instruction &instruction, const RowEncoding &row) {
   const InstructionInfo &info = instruction.getInfo();
   for (size_t i = 0; i != row.dests.size(); ++i)
@@ -109,15 +116,15 @@ static bool allSuit(const Instruction &instruction, const RowEncoding &row) {
                row.sources[i]))
       return false;
   for (size_t i = 0; i != info.fields.size(); ++i)
-    if (!llvm::is_contained(info.fields[i].choices, instruction.modifiers[i]))
+    if (!hasCode(info.fields[i], row.fields[i], instruction.modifiers[i]))
       return false;
   return !row.negatesOneOfTwo ||
          !(instruction.sources[0].flags & instruction.sources[1].flags &
            (Operand::Negate | Operand::Not));
 }
 
-std::optional<Layout> encoding::findLayout(const Instruction &instruction) {
-  const RowEncoding &row = getEncoding(instruction.opcode);
+static std::optional<Layout> findLayoutIn(const RowEncoding &row,
+                                          const Instruction &instruction) {
   const Form *form = llvm::find_if(row.forms, [&](const Form &candidate) {
     return allFit(instruction.sources.data(), candidate.sources) &&
            allFit(instruction.dests.data(), candidate.dests) &&
@@ -134,6 +141,21 @@ std::optional<Layout> encoding::findLayout(const Instruction &instruction) {
     return std::nullopt;
   return Layout{instruction.opcode, uint8_t(variant - row.variants.begin()),
                 uint8_t(form - row.forms.begin())};
+}
+
+static bool isInRange(const RowEncoding &row, const Instruction &instruction,
+                      const TargetInfo &target) {
+  return llvm::all_of(row.availability, [&](const Availability &range) {
+    return range.includes(target) || !meets(instruction, range.when);
+  });
+}
+
+std::optional<Layout> encoding::findLayout(const Instruction &instruction,
+                                           const TargetInfo &target) {
+  const RowEncoding &row = getEncoding(instruction.opcode, target);
+  if (!isInRange(row, instruction, target))
+    return std::nullopt;
+  return findLayoutIn(row, instruction);
 }
 
 static bool isAcceptedByPseudo(const Operand &operand, const SlotInfo &slot) {
@@ -157,7 +179,8 @@ static bool isAcceptedByPseudo(const Operand &operand, const SlotInfo &slot) {
 static bool lacksTextureOperand(const Instruction &instruction) {
   using enum Opcode;
   if (!llvm::is_contained({TEX, TLD, TLD4, TXD, TXQ, SULD, SUST, SURED},
-                          instruction.opcode))
+                          instruction.opcode) ||
+      instruction.has(Mod::SCR))
     return false;
   bool needsSecond = instruction.opcode == TXD || instruction.opcode == SUST ||
                      instruction.opcode == SURED || instruction.has(Mod::LL) ||
@@ -170,11 +193,30 @@ static bool lacksTextureOperand(const Instruction &instruction) {
 bool isEncodable(const Instruction &instruction) {
   const InstructionInfo &info = instruction.getInfo();
   if (!info.is(InstructionInfo::Pseudo))
-    return findLayout(instruction) && !lacksTextureOperand(instruction);
+    return findLayoutIn(getEncoding(instruction.opcode), instruction) &&
+           !lacksTextureOperand(instruction);
   return llvm::equal(instruction.getDests(), info.dests, isAcceptedByPseudo) &&
          llvm::equal(instruction.getSources(), info.sources,
                      isAcceptedByPseudo) &&
          allSuit(instruction, getEncoding(instruction.opcode));
+}
+
+bool isAvailable(const Instruction &instruction, const TargetInfo &target) {
+  return instruction.getInfo().is(InstructionInfo::Pseudo) ||
+         findLayout(instruction, target);
+}
+
+bool isAvailable(Opcode opcode, const TargetInfo &target, Mod modifier) {
+  const RowEncoding &row = getEncoding(opcode, target);
+  Instruction instruction = Instruction::get(opcode);
+  if (!instruction.setModifiers(modifier))
+    return false;
+  for (auto [info, field, chosen] :
+       llvm::zip(getInfo(opcode).fields, row.fields, instruction.modifiers))
+    if (chosen == modifier && chosen != Mod::None &&
+        !hasCode(info, field, chosen))
+      return false;
+  return isInRange(row, instruction, target);
 }
 
 } // namespace ptxopt::sass

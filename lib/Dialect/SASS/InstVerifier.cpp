@@ -1,6 +1,7 @@
 //===- InstVerifier.cpp - The rules that every instruction obeys ----------===//
 
 #include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -89,7 +90,14 @@ LogicalResult Inst::verify() {
   for (auto [old, result] : llvm::zip(getTiedOperands(), getResults()))
     if (old.get().getType() != result.getType())
       return emitOpError("needs each old value in its result's register");
-  if (!isEncodable(instruction))
+  // A cubin that was imported may have operands that only its target takes.
+  auto isOwnForm = [&] {
+    const TargetInfo &target = getTarget(*this);
+    return target.kind != defaultTarget.kind &&
+           !getInfo().is(InstructionInfo::Pseudo) &&
+           isAvailable(instruction, target);
+  };
+  if (!isEncodable(instruction) && !isOwnForm())
     return emitOpError("has no encoding with these operands and modifiers");
   return success();
 }

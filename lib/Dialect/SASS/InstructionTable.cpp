@@ -10,6 +10,16 @@ using namespace encoding;
 
 namespace {
 #include "PtxOpt/Dialect/SASS/InstructionTable.cpp.inc"
+
+struct GenerationTable {
+  const RowEncoding *rows;
+  llvm::ArrayRef<uint16_t> keys;
+  const Layout *layouts;
+};
+/// By `Generation`.
+constexpr GenerationTable generations[numGenerations] = {
+    {rowsOfHopper, keysOfHopper, layoutsOfHopper},
+    {rowsOfAmpere, keysOfAmpere, layoutsOfAmpere}};
 } // namespace
 
 constinit const llvm::ArrayRef<InstructionInfo> instructionTable = infos;
@@ -23,12 +33,19 @@ InstructionInfo::findSource(llvm::StringRef name) const {
 }
 
 const RowEncoding &encoding::getEncoding(Opcode opcode) {
-  return encodings[unsigned(opcode)];
+  return rowsOfHopper[unsigned(opcode)];
 }
 
-llvm::ArrayRef<Layout> encoding::getCandidateLayouts(Word word) {
-  auto keys = std::ranges::equal_range(layoutKeys, word.low & 0xfff);
-  return {layouts + (keys.begin() - layoutKeys), keys.size()};
+const RowEncoding &encoding::getEncoding(Opcode opcode,
+                                         const TargetInfo &target) {
+  return generations[unsigned(target.kind)].rows[unsigned(opcode)];
+}
+
+llvm::ArrayRef<Layout> encoding::getCandidateLayouts(Word word,
+                                                     const TargetInfo &target) {
+  const GenerationTable &table = generations[unsigned(target.kind)];
+  auto keys = std::ranges::equal_range(table.keys, word.low & 0xfff);
+  return {table.layouts + (keys.begin() - table.keys.begin()), keys.size()};
 }
 
 llvm::StringRef stringifyMod(Mod modifier) {

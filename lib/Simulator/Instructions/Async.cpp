@@ -86,6 +86,27 @@ static void arrive(Execution &e) {
   e.writeWide(states);
 }
 
+/// Without the mbarrier unit, the high word counts up to its top bit, which is
+/// the phase, and then starts anew from the low word. Gives the old high word.
+static uint32_t arriveInMemory(Execution &e, uint8_t *memory) {
+  constexpr uint32_t phaseBit = 1u << 31;
+  uint32_t old = loadAs<uint32_t>(memory + 4), count = old + 1;
+  if (!(count & ~phaseBit))
+    count |= (loadAs<uint32_t>(memory) + phaseBit / 2) & ~phaseBit;
+  storeAs(memory + 4, count);
+  e.grid.noteProgress();
+  return old;
+}
+
+static void arriveInMemory(Execution &e) {
+  Space space = e.instruction.getInfo().space;
+  DoubleWords addresses = e.readAddress(space), states = {};
+  for (unsigned lane : EachLane{e.lanes})
+    states[lane] = arriveInMemory(e, e.access(space, addresses[lane], 8, lane));
+  e.writeWide(states);
+  e.writePredicate(allLanes, 1);
+}
+
 static void checkPhase(Execution &e) {
   DoubleWords addresses = e.readAddress(Space::Shared);
   Words phases = e.read(3);
@@ -184,7 +205,10 @@ static void arriveAfterCopies(Execution &e) {
   DoubleWords addresses = e.readAddress(Space::Shared);
   bool isTransaction = e.has(Mod::TRANSCNT);
   for (unsigned lane : EachLane{e.lanes})
-    updateBarrier(e, addresses[lane], lane, !isTransaction, -isTransaction);
+    if (e.get(Field::Mode) == Mod::None)
+      arriveInMemory(e, e.access(Space::Shared, addresses[lane], 8, lane));
+    else
+      updateBarrier(e, addresses[lane], lane, !isTransaction, -isTransaction);
 }
 
 //===----------------------------------------------------------------------===//
@@ -371,6 +395,9 @@ Semantics sim::findAsyncSemantics(Opcode opcode) {
     return startCopy;
   case Opcode::LDGDEPBAR:
     return commitCopies;
+  case Opcode::ATOMS_ARRIVE:
+  case Opcode::ATOM_ARRIVE:
+    return arriveInMemory;
   case Opcode::ARRIVES:
     return arriveAfterCopies;
   case Opcode::UBLKCP:

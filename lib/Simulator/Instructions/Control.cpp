@@ -45,7 +45,7 @@ static void branch(Execution &e) {
 
 /// The whole path goes to the slow code if any lane of it has reason to.
 static void branchOnConvergence(Execution &e) {
-  LaneMask mask = e.getSource(1).isRegister() ? e.read(1)[0] : allLanes;
+  LaneMask mask = e.getSource(1).isRegister() ? e.readInteger(1)[0] : allLanes;
   bool isApart = (mask & e.warp.paths.getLiveLanes()) != e.pathLanes ||
                  (e.lanes & e.test(2)) != e.pathLanes;
   e.warp.paths.getCurrent().isSynchronized |= !isApart;
@@ -153,6 +153,8 @@ Semantics sim::findControlSemantics(Opcode opcode) {
     return callAbsolute;
   case Opcode::LEPC:
     return [](Execution &e) { e.writeWide(broadcast(e.getLabel(0))); };
+  case Opcode::LEPC_SELF:
+    return [](Execution &e) { e.writeWide(broadcast(e.address)); };
   case Opcode::EXIT:
     return exitThreads;
   case Opcode::BPT:

@@ -16,6 +16,12 @@ static unsigned getLastSlot(Execution &e) {
   return e.instruction.getSources().size() - 1;
 }
 
+/// For a generic address in the shared window.
+static bool isOwnShared(Execution &e, uint64_t address) {
+  return (address - getSharedWindow(e.grid.target)) >> windowBits ==
+         e.warp.block.rank;
+}
+
 static void load(Execution &e) {
   Space space = getSpace(e);
   DoubleWords addresses = e.readAddress(space);
@@ -61,9 +67,7 @@ static void querySpace(Execution &e) {
     uint64_t address =
         addresses[lane] + base[lane] + int32_t(e.getImmediate(1));
     if (isSharedAddress(address))
-      return window == Mod::D ||
-             (window == Mod::S &&
-              uint32_t(address) >> windowBits == e.warp.block.rank);
+      return window == Mod::D || (window == Mod::S && isOwnShared(e, address));
     return window == (isLocalAddress(address) ? Mod::L : Mod::G);
   });
   e.writePredicate(holds);
@@ -165,7 +169,7 @@ static LaneMask findRefusedLanes(Execution &e, const DoubleWords &addresses) {
            uint64_t address = addresses[lane];
            return isLocalAddress(address) ||
                   (!sharedCan && isSharedAddress(address) &&
-                   uint32_t(address) >> windowBits == e.warp.block.rank);
+                   isOwnShared(e, address));
          });
 }
 

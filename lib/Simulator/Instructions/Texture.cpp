@@ -14,8 +14,39 @@ using Edge = Texture::Edge;
 
 using Position = std::array<int64_t, 3>;
 
-static uint32_t getHandle(Execution &e) {
-  return e.read(e.instruction.getSources().size() - 1)[0];
+/// The words of a lane's first two operands, and its handle apart from them.
+namespace {
+struct TextureOperands {
+  TextureOperands(Execution &e, unsigned lane);
+
+  llvm::SmallVector<uint32_t, 8> words;
+  /// How many of the words come before the options.
+  unsigned numCoordinates;
+  uint32_t handle;
+};
+} // namespace
+
+static uint32_t getLastOperand(Execution &e, unsigned lane) {
+  return e.read(e.instruction.getSources().size() - 1)[lane];
+}
+
+TextureOperands::TextureOperands(Execution &e, unsigned lane) {
+  for (unsigned slot = 0; slot + 1 < e.instruction.getSources().size(); ++slot)
+    for (unsigned word = 0; word < e.instruction.getSourceWidth(slot); ++word)
+      words.push_back(e.read(slot, word)[lane]);
+  sass::Instruction plain = e.instruction;
+  for (Mod &modifier : plain.modifiers)
+    if (modifier == Mod::SCR || modifier == Mod::BINDLESS)
+      modifier = Mod::None;
+  numCoordinates = plain.getSourceWidth(0);
+  if (!e.has(Mod::BINDLESS)) {
+    handle = getLastOperand(e, lane);
+    return;
+  }
+  bool comesFirst = plain.opcode == Opcode::TXD || plain.opcode == Opcode::TXQ;
+  uint32_t *place = &words[comesFirst ? 0 : numCoordinates];
+  handle = *place;
+  words.erase(place);
 }
 
 static const Texture *findTexture(Execution &e, uint32_t handle) {
@@ -115,13 +146,16 @@ static std::array<double, 3> projectOntoCube(std::array<double, 3> direction) {
   return x >= 0 ? onFace(-z, -y, 0) : onFace(z, -y, 1);
 }
 
-static TexturePoint readPoint(Execution &e, unsigned lane) {
+static TexturePoint getPoint(Execution &e, const TextureOperands &operands) {
   TexturePoint point = {e.get(Field::Dimensions), {}};
-  for (unsigned word = 0; word < e.instruction.getSourceWidth(0); ++word)
-    point.words.push_back(e.read(0, word)[lane]);
+  llvm::append_range(
+      point.words,
+      llvm::ArrayRef(operands.words).take_front(operands.numCoordinates));
   uint32_t offsets = 0;
   if (e.instruction.opcode != Opcode::TXD) {
-    offsets = e.has(Mod::AOFFI) ? e.read(1, e.has(Mod::LL))[lane] : 0;
+    offsets = e.has(Mod::AOFFI)
+                  ? operands.words[operands.numCoordinates + e.has(Mod::LL)]
+                  : 0;
   } else if (e.has(Mod::AOFFI) || isLayered(point.geometry)) {
     uint32_t last = point.words.pop_back_val();
     offsets = e.has(Mod::AOFFI) ? last >> 16 : 0;
@@ -246,18 +280,25 @@ static void readTexture(Execution &e) {
   if (e.has(Mod::DC) || e.has(Mod::MS))
     return e.fail("the simulator has no depth or multisample textures");
   PerLane<Texel> texels = {};
-  for (unsigned lane : EachLane{e.lanes})
-    texels[lane] = sampleTexture(e, lane, getHandle(e), readPoint(e, lane));
+  for (unsigned lane : EachLane{e.lanes}) {
+    TextureOperands operands(e, lane);
+    texels[lane] =
+        sampleTexture(e, lane, operands.handle, getPoint(e, operands));
+  }
   writeTexels(e, texels);
 }
 
 static void querySize(Execution &e) {
   if (!e.has(Mod::DIMENSION))
     return e.fail("the simulator knows only the size of a texture");
-  if (const Texture *texture = findTexture(e, getHandle(e))) {
-    auto [width, height, depth] = texture->image.size;
-    writeTexels(e, broadcast(Texel{width, height, depth, /*levels=*/1}));
-  }
+  PerLane<Texel> sizes = {};
+  for (unsigned lane : EachLane{e.lanes})
+    if (const Texture *texture =
+            findTexture(e, TextureOperands(e, lane).handle)) {
+      auto [width, height, depth] = texture->image.size;
+      sizes[lane] = {width, height, depth, /*levels=*/1};
+    }
+  writeTexels(e, sizes);
 }
 
 //===----------------------------------------------------------------------===//
@@ -273,7 +314,7 @@ static uint8_t *locateInSurface(Execution &e, unsigned lane, const Image &image,
     bool isLayer = word + 1 == count && isLayered(e.get(Field::Dimensions));
     position[isLayer ? 2 : word] = int32_t(e.read(0, word)[lane]);
   }
-  if (e.has(Mod::TEXELS) || e.instruction.opcode == Opcode::SUST_P)
+  if (e.has(Mod::TEXELS) || e.get(Field::Channels) != Mod::None)
     position[0] *= size;
   Position last = {int64_t(image.size[0]) * image.getTexelBytes() - size,
                    image.size[1] - 1, image.size[2] - 1};
@@ -289,47 +330,54 @@ static uint8_t *locateInSurface(Execution &e, unsigned lane, const Image &image,
                   size, lane);
 }
 
-static void accessSurface(Execution &e) {
-  const Texture *surface = findTexture(e, getHandle(e));
-  if (!surface)
-    return;
-  Opcode opcode = e.instruction.opcode;
-  Mod type = e.get(opcode == Opcode::SURED ? Field::Type : Field::Size);
-  bool isSigned = surface->image.channel == Image::Channel::Signed;
-  if (type == Mod::SD32)
-    type = isSigned ? Mod::S32 : Mod::U32;
-  else if (type == Mod::SD64)
-    type = isSigned ? Mod::S64 : Mod::U64;
-  auto find = [&](unsigned lane) {
-    return locateInSurface(e, lane, surface->image, getNumBytes(type));
-  };
-  if (opcode == Opcode::SULD) {
-    static constexpr std::array<uint8_t, 16> zeros = {};
-    return e.writeLoaded(type, [&](unsigned lane, unsigned) {
-      const uint8_t *memory = find(lane);
-      return memory ? memory : zeros.data();
-    });
-  }
+static const Image *findSurface(Execution &e, unsigned lane) {
+  const Texture *surface = findTexture(e, getLastOperand(e, lane));
+  return surface ? &surface->image : nullptr;
+}
+
+static void loadFromSurface(Execution &e) {
+  static constexpr std::array<uint8_t, 16> zeros = {};
+  e.writeLoaded(e.get(Field::Size), [&](unsigned lane, unsigned size) {
+    const Image *image = findSurface(e, lane);
+    const uint8_t *memory =
+        image ? locateInSurface(e, lane, *image, size) : nullptr;
+    return memory ? memory : zeros.data();
+  });
+}
+
+static void updateSurface(Execution &e) {
+  bool reduces = e.get(Field::Operation) != Mod::None;
   LaneBytes data = e.readBytes(1);
-  for (unsigned lane : EachLane{e.lanes})
-    if (uint8_t *memory = find(lane))
-      reduce(opcode == Opcode::SURED ? e.get(Field::Operation) : Mod::EXCH,
-             type, memory, data[lane].data());
+  for (unsigned lane : EachLane{e.lanes}) {
+    const Image *image = findSurface(e, lane);
+    if (!image)
+      return;
+    Mod type = e.get(reduces ? Field::Type : Field::Size);
+    bool isSigned = image->channel == Image::Channel::Signed;
+    if (type == Mod::SD32)
+      type = isSigned ? Mod::S32 : Mod::U32;
+    else if (type == Mod::SD64)
+      type = isSigned ? Mod::S64 : Mod::U64;
+    if (uint8_t *memory = locateInSurface(e, lane, *image, getNumBytes(type)))
+      reduce(reduces ? e.get(Field::Operation) : Mod::EXCH, type, memory,
+             data[lane].data());
+  }
   e.grid.noteProgress();
 }
 
 static void storeTexel(Execution &e) {
-  const Texture *surface = findTexture(e, getHandle(e));
-  if (!surface)
-    return;
-  unsigned size = surface->image.getTexelBytes();
-  if (surface->image.channelBytes != 4 ||
-      size > 4 * e.instruction.getSourceWidth(1))
-    return e.fail("the simulator stores only whole texels of 32-bit channels");
   LaneBytes data = e.readBytes(1);
-  for (unsigned lane : EachLane{e.lanes})
-    if (uint8_t *memory = locateInSurface(e, lane, surface->image, size))
+  for (unsigned lane : EachLane{e.lanes}) {
+    const Image *image = findSurface(e, lane);
+    if (!image)
+      return;
+    unsigned size = image->getTexelBytes();
+    if (image->channelBytes != 4 || size > 4 * e.instruction.getSourceWidth(1))
+      return e.fail(
+          "the simulator stores only whole texels of 32-bit channels");
+    if (uint8_t *memory = locateInSurface(e, lane, *image, size))
       std::memcpy(memory, data[lane].data(), size);
+  }
   e.grid.noteProgress();
 }
 
@@ -343,10 +391,15 @@ Semantics sim::findTextureSemantics(Opcode opcode) {
   case Opcode::TXQ:
     return querySize;
   case Opcode::SULD:
+  case Opcode::SULD_BINDLESS:
+    return loadFromSurface;
   case Opcode::SUST:
+  case Opcode::SUST_BINDLESS:
   case Opcode::SURED:
-    return accessSurface;
+  case Opcode::SURED_BINDLESS:
+    return updateSurface;
   case Opcode::SUST_P:
+  case Opcode::SUST_P_BINDLESS:
     return storeTexel;
   default:
     return nullptr;

@@ -36,7 +36,7 @@ static uint64_t getSpecialRegister(Execution &e, Mod name, unsigned lane) {
   case Mod::SR_VIRTID:
     return e.warp.index << 8 | lane;
   case Mod::SR_VIRTCFG:
-    return 64 << 8 | warpSize;
+    return e.grid.target.sm.maxWarps << 8 | warpSize;
   case Mod::SR_EQMASK:
     return self;
   case Mod::SR_LTMASK:
@@ -57,7 +57,8 @@ static uint64_t getSpecialRegister(Execution &e, Mod name, unsigned lane) {
   case Mod::SR_SWINSZ:
     return 1 << windowBits;
   case Mod::SR_SMEMSZ:
-    return block.shared.size();
+    return block.shared.size() - e.grid.target.firstSharedAddress +
+           Multiprocessor::reservedSharedBytes;
   case Mod::SR_LMEMHIOFF:
     return stackTop - e.warp.stackBytes;
   case Mod::SR_CGACTAID:

@@ -69,7 +69,7 @@ LogicalResult TableSettler::takeSlots() {
   for (const std::string &name : cubin.descriptorSizes)
     add({0, Relocation::SizeImmediate, name});
 
-  uint64_t end = parameterBase;
+  uint64_t parameterBase = cubin.target->bank0.parameters, end = parameterBase;
   for (const Function &function : cubin.functions)
     end = std::max(end,
                    parameterBase + llvm::alignTo(function.getParameterBytes(),
@@ -187,9 +187,9 @@ LogicalResult TableSettler::redirect(Function &function) {
   for (uint32_t address = 0; address != function.text.size();
        address += wordBytes) {
     Instruction instruction =
-        *decode(readWord(function.text, address), address);
+        *decode(readWord(function.text, address), address, *cubin.target);
     redirect(instruction, function, address);
-    llvm::Expected<Word> word = encode(instruction, address);
+    llvm::Expected<Word> word = encode(instruction, address, *cubin.target);
     if (!word)
       return emitError(location)
              << "cannot relocate an operand in '" << function.name

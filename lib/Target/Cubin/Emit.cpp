@@ -185,6 +185,8 @@ LogicalResult ModuleEmitter::emitReference(GlobalOp op) {
 LogicalResult ModuleEmitter::noteUnified(Operation *op,
                                          std::vector<UnifiedSymbol> &list) {
   auto id = op->getAttrOfType<DenseI64ArrayAttr>(unifiedName);
+  if (!cubin.target->cubin.hasUnifiedTables)
+    return op->emitError() << cubin.target->name << " has no unified symbols";
   if (!id || id.size() != 2 || !options.isRelocatable)
     return op->emitOpError("can be unified only in an object, and with the two "
                            "halves of a UUID");
@@ -270,6 +272,10 @@ LogicalResult ModuleEmitter::emitKernelInterface(FuncOp op, Function &kernel) {
   kernel.isExplicitCluster = op.getExplicitcluster();
   kernel.gridCountsClusters = op.getBlocksareclusters();
   kernel.maxClusterRank = op.getMaxclusterrank();
+  if (!cubin.target->hasClusters &&
+      (kernel.requiredCluster || kernel.isExplicitCluster ||
+       kernel.gridCountsClusters || kernel.maxClusterRank))
+    return op.emitError() << cubin.target->name << " has no clusters";
   return success();
 }
 
@@ -341,8 +347,10 @@ LogicalResult ModuleEmitter::settleRegisters(FuncOp op, Function &kernel) {
     limit = std::min(std::max(*cap, budget.value_or(0)), SM::maxRegisters);
   if (auto shape =
           kernel.requiredThreads ? kernel.requiredThreads : kernel.maxThreads) {
-    BlockResources block = {unsigned(std::clamp<uint64_t>(
-        llvm::product_of(*shape, uint64_t(1)), 1, SM::maxBlockThreads))};
+    BlockResources block = {
+        cubin.target->sm,
+        unsigned(std::clamp<uint64_t>(llvm::product_of(*shape, uint64_t(1)), 1,
+                                      SM::maxBlockThreads))};
     unsigned blocks = op.getMinnctapersm().value_or(1);
     limit = std::min(
         limit, block.getMaxRegisters(block.canReside(blocks) ? blocks : 1));
@@ -362,8 +370,10 @@ LogicalResult ModuleEmitter::settleRegisters(FuncOp op, Function &kernel) {
 FailureOr<Cubin> ModuleEmitter::run() {
   cubin.isRelocatable = options.isRelocatable;
   cubin.format = options.format;
-  auto target = module->getAttrOfType<StringAttr>(targetAttrName);
-  cubin.isArchSpecific = target && target == "sm_90a";
+  if (failed(verifyTarget(module)))
+    return failure();
+  cubin.target = &getTarget(module);
+  cubin.virtualSM = cubin.target->version;
   if (auto number = module->getAttrOfType<IntegerAttr>(virtualSMAttrName))
     cubin.virtualSM = number.getValue().getLimitedValue(cubin.virtualSM);
   cubin.hasSeparateSamplers = module->hasAttr(samplersAttrName);
@@ -385,7 +395,7 @@ FailureOr<Cubin> ModuleEmitter::run() {
       return failure();
   }
 
-  if (options.isRelocatable) {
+  if (options.isRelocatable && cubin.target->cubin.hasUnifiedTables) {
     for (StringRef name : unifiedTableSymbols)
       if (Operation *op = symbols.lookup(name))
         return op->emitError("the name '") << name << "' belongs to nvlink";

@@ -3,7 +3,8 @@
 // One walk gives every block and label its address, and a second encodes.
 //
 // A `brx` without a base takes 16 times the number of a successor, and is
-// followed by a branch to each of them. So it needs no table in memory.
+// followed by a branch to each of them. So it needs no table in memory. On a
+// target without `lepc`, two moves that the loader fills in stand for it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,7 +34,13 @@ bool hasBranchList(Inst inst) {
          inst.getInstruction().sources[1].isNone();
 }
 
-unsigned getNumWords(Inst inst) {
+bool becomesTwoMoves(Inst inst, const TargetInfo &target) {
+  return inst.is(Opcode::LEPC) && !isAvailable(Opcode::LEPC, target);
+}
+
+unsigned getNumWords(Inst inst, const TargetInfo &target) {
+  if (becomesTwoMoves(inst, target))
+    return 2;
   if (inst.getInfo().is(InstructionInfo::Pseudo))
     return 0;
   return 1 + (hasBranchList(inst) ? inst->getNumSuccessors() : 0);
@@ -47,9 +54,12 @@ Instruction getBranch(uint32_t target) {
 }
 
 /// Appends a branch to itself, and padding.
-void finishText(std::vector<uint8_t> &text, unsigned spareBytes) {
-  appendWord(text, llvm::cantFail(encode(getBranch(text.size()), text.size())));
-  Word padding = llvm::cantFail(encode(Instruction::get(Opcode::NOP), 0));
+void finishText(std::vector<uint8_t> &text, unsigned spareBytes,
+                const TargetInfo &target) {
+  appendWord(text, llvm::cantFail(
+                       encode(getBranch(text.size()), text.size(), target)));
+  Word padding =
+      llvm::cantFail(encode(Instruction::get(Opcode::NOP), 0, target));
   size_t end = llvm::alignTo(text.size(), cacheLineBytes) + spareBytes;
   while (text.size() != end)
     appendWord(text, padding);
@@ -58,7 +68,7 @@ void finishText(std::vector<uint8_t> &text, unsigned spareBytes) {
 class CodeEmitter {
 public:
   CodeEmitter(FuncOp op, Function &function, SourceFiles *files)
-      : op(op), function(function), files(files) {}
+      : op(op), target(getTarget(op)), function(function), files(files) {}
   LogicalResult run();
 
 private:
@@ -72,10 +82,12 @@ private:
   void noteLine(Location location);
   LogicalResult emit(Inst inst);
   LogicalResult emitBranchTargets(Inst brx);
+  LogicalResult emitAddressMoves(const Instruction &lepc, Operation *origin);
   LogicalResult append(const Instruction &instruction, Operation *origin);
   LogicalResult emitLiterals();
 
   FuncOp op;
+  const TargetInfo &target;
   Function &function;
   SourceFiles *files;
   DenseMap<Block *, uint32_t> blockAddresses;
@@ -98,7 +110,7 @@ LogicalResult CodeEmitter::assignAddresses() {
           inst->hasAttr(pinnedAttrName))
         return inst.emitOpError("is pinned to offset ")
                << id << ", but lies at " << address;
-      address += getNumWords(inst) * wordBytes;
+      address += getNumWords(inst, target) * wordBytes;
     }
   }
   function.text.reserve(address + 2 * cacheLineBytes);
@@ -227,7 +239,7 @@ void CodeEmitter::noteLine(Location location) {
 
 LogicalResult CodeEmitter::append(const Instruction &instruction,
                                   Operation *origin) {
-  llvm::Expected<Word> word = encode(instruction, getAddress());
+  llvm::Expected<Word> word = encode(instruction, getAddress(), target);
   if (!word)
     return origin->emitError(llvm::toString(word.takeError()));
   appendWord(function.text, *word);
@@ -238,9 +250,30 @@ LogicalResult CodeEmitter::emitBranchTargets(Inst brx) {
   IndirectBranch &branch = function.indirectBranches.emplace_back(
       IndirectBranch{getAddress() - wordBytes});
   for (Block *successor : brx->getSuccessors().drop_back(brx.isGuarded())) {
-    uint32_t target = blockAddresses.at(successor);
-    branch.targets.push_back(hasBranchList(brx) ? getAddress() : target);
-    if (hasBranchList(brx) && failed(append(getBranch(target), brx)))
+    uint32_t place = blockAddresses.at(successor);
+    branch.targets.push_back(hasBranchList(brx) ? getAddress() : place);
+    if (hasBranchList(brx) && failed(append(getBranch(place), brx)))
+      return failure();
+  }
+  return success();
+}
+
+/// The first waits as `lepc` does, and the second stalls so.
+LogicalResult CodeEmitter::emitAddressMoves(const Instruction &lepc,
+                                            Operation *origin) {
+  for (unsigned half : {0, 1}) {
+    Instruction move = Instruction::get(Opcode::MOV);
+    move.guard = lepc.guard;
+    if (const Operand &pair = lepc.dests[0]; pair.isRegister())
+      move.dests[0] = Operand::reg(pair.file, pair.value + half);
+    move.sources[0] = Operand::immediate(0);
+    move.control = half
+                       ? lepc.control
+                       : Control{.stall = 2, .waitMask = lepc.control.waitMask};
+    function.relocations.push_back(
+        {getAddress(), Relocation::Kind(Relocation::LowImmediate + half),
+         function.name, lepc.sources[0].value});
+    if (failed(append(move, origin)))
       return failure();
   }
   return success();
@@ -259,6 +292,8 @@ LogicalResult CodeEmitter::emit(Inst inst) {
   noteNeeds(inst, instruction);
   if (files)
     noteLine(inst.getLoc());
+  if (becomesTwoMoves(inst, target))
+    return emitAddressMoves(instruction, inst);
   if (failed(append(instruction, inst)))
     return failure();
   return isIndirectBranch(inst.getOpcode()) ? emitBranchTargets(inst)
@@ -299,7 +334,7 @@ LogicalResult CodeEmitter::run() {
       if (failed(emit(inst)))
         return failure();
 
-  finishText(function.text, /*spareBytes=*/cacheLineBytes);
+  finishText(function.text, /*spareBytes=*/cacheLineBytes, target);
 
   llvm::sort(function.callees);
   function.callees.erase(llvm::unique(function.callees),
@@ -315,17 +350,17 @@ LogicalResult emitCode(FuncOp op, Function &function, SourceFiles *files) {
   return CodeEmitter(op, function, files).run();
 }
 
-Function emitStub(StringRef target) {
-  Function stub{.name = ("__cuda_uf_stub_" + target).str(),
-                .relocations = {{0, Relocation::CallTarget, target.str()}},
-                .callees = {target.str()},
+Function emitStub(StringRef callee, const TargetInfo &target) {
+  Function stub{.name = ("__cuda_uf_stub_" + callee).str(),
+                .relocations = {{0, Relocation::CallTarget, callee.str()}},
+                .callees = {callee.str()},
                 .isStub = true,
                 .numRegisters = minRegisters};
   // The return address is still the caller's, so this is a jump.
   Instruction call = Instruction::get(Opcode::CALL_ABS);
   call.control.stall = branchStall;
-  appendWord(stub.text, llvm::cantFail(encode(call, 0)));
-  finishText(stub.text, /*spareBytes=*/0);
+  appendWord(stub.text, llvm::cantFail(encode(call, 0, target)));
+  finishText(stub.text, /*spareBytes=*/0, target);
   return stub;
 }
 

@@ -32,10 +32,11 @@ inline void appendString(Bytes &bytes, llvm::StringRef text) {
   bytes.push_back(0);
 }
 
-inline constexpr uint32_t smVersion = 90;
 inline constexpr uint32_t codeAlignment = 128;
 /// In the CUDA 12 form, the flags of a text section hold its barrier count.
 inline constexpr unsigned barrierCountShift = 20;
+/// On some targets, its `sh_info` holds the register count above the symbol.
+inline constexpr unsigned registerCountShift = 24;
 
 /// By `SegmentKind`.
 inline constexpr llvm::StringLiteral segmentNames[] = {
@@ -103,6 +104,7 @@ enum class Attribute : uint8_t {
   Exits = 0x1c,
   Registers = 0x2f,
   IndirectBranches = 0x34,
+  Workaround2861232 = 0x35,
   ToolkitVersion = 0x37,
   RequiredCluster = 0x3d,
   ExplicitCluster = 0x3e,

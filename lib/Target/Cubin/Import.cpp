@@ -184,9 +184,7 @@ OwningOpRef<ModuleOp> importCubin(const Cubin &cubin, Location location) {
   MLIRContext *context = location.getContext();
   context->loadDialect<SASSDialect>();
   OwningOpRef<ModuleOp> module = ModuleOp::create(location);
-  (*module)->setAttr(
-      targetAttrName,
-      StringAttr::get(context, cubin.isArchSpecific ? "sm_90a" : "sm_90"));
+  setTarget(*module, *cubin.target);
   if (failed(ModuleImporter(cubin, *module).run()))
     return nullptr;
   return module;

@@ -76,10 +76,11 @@ private:
 };
 
 LogicalResult CodeImporter::decodeAll() {
+  const TargetInfo &target = getTarget(op);
   for (size_t address = 0; address != function.text.size();
        address += wordBytes) {
     Word word = readWord(function.text, address);
-    std::optional<Instruction> instruction = decode(word, address);
+    std::optional<Instruction> instruction = decode(word, address, target);
     if (!instruction)
       return fail(code.size()) << llvm::formatv(
                  "unknown instruction 0x{0:x-16}{1:x-16}", word.high, word.low);

@@ -78,6 +78,7 @@ private:
 
   bool mayBeObject = false;
 
+  void setTarget(unsigned version, bool isArchSpecific);
   void readHeaders();
   void readFunctions();
   void readSegments();
@@ -169,6 +170,13 @@ Function *Reader::findFunction(uint64_t textSection) {
   return textSection < functions.size() ? functions[textSection] : nullptr;
 }
 
+void Reader::setTarget(unsigned version, bool isArchSpecific) {
+  const TargetInfo *target = findTarget(version, isArchSpecific);
+  if (check(target,
+            "it is for sm_" + Twine(version) + ", which is not supported"))
+    cubin.target = target;
+}
+
 void Reader::readHeaders() {
   if (!check(file.size() >= sizeof(header) &&
                  toStringRef(file).starts_with(ElfMagic),
@@ -177,13 +185,12 @@ void Reader::readHeaders() {
   std::memcpy(&header, file.data(), sizeof(header));
   bool isCuda13 = header.e_ident[EI_ABIVERSION] == ELFABIVERSION_CUDA_V2;
   cubin.format = isCuda13 ? Format::Cuda13 : Format::Cuda12;
-  cubin.isArchSpecific = !isCuda13 && header.e_flags & EF_CUDA_ACCELERATORS_V1;
   unsigned version =
       header.e_flags >> (isCuda13 ? EF_CUDA_SM_OFFSET : 0) & 0xff;
   check(header.e_machine == EM_CUDA && header.getFileClass() == ELFCLASS64 &&
             header.e_shentsize == sizeof(Elf64_Shdr),
         "it is not for a 64-bit GPU");
-  check(version == smVersion, "it is for sm_" + Twine(version) + ", not sm_90");
+  setTarget(version, !isCuda13 && header.e_flags & EF_CUDA_ACCELERATORS_V1);
   check(header.e_type == ET_EXEC || mayBeObject, "it is not linked");
 
   sections = getRecords<Elf64_Shdr>(
@@ -219,7 +226,7 @@ void Reader::readFunctions() {
         .linkage = getLinkage(symbol),
         .isKernel = bool(symbol.st_other & KernelSymbol),
         .text = getData(section),
-        .numRegisters = section.sh_info >> 24,
+        .numRegisters = section.sh_info >> registerCountShift,
         .numBarriers = uint32_t(section.sh_flags >> barrierCountShift & 0x1f)});
   }
 }
@@ -251,9 +258,10 @@ void Reader::readSegments() {
     } else if (owner && name.starts_with(".nv.shared.")) {
       check(section.sh_size < maxSharedBytes,
             "a kernel has too much shared memory");
-      owner->sharedBytes = section.sh_size < reservedSharedBytes
+      uint32_t reserved = cubin.target->firstSharedAddress;
+      owner->sharedBytes = section.sh_size < reserved
                                ? section.sh_size
-                               : section.sh_size - reservedSharedBytes;
+                               : section.sh_size - reserved;
     }
   }
 }
@@ -297,9 +305,13 @@ void Reader::readRelocations(const Elf64_Shdr &section,
   for (const Elf64_Rela &entry : entries) {
     Relocation relocation{entry.r_offset, Relocation::Kind(entry.getType()),
                           getDeclaredName(entry.getSymbol()), entry.r_addend};
-    if (check(fits(relocation), "a relocation of type " +
-                                    Twine(entry.getType()) +
-                                    " is unknown or out of place"))
+    bool isCall = entry.getType() == cubin.target->cubin.callRelocation;
+    if (isCall)
+      relocation.kind = Relocation::CallTarget;
+    if (check(isCall == (relocation.kind == Relocation::CallTarget) &&
+                  fits(relocation),
+              "a relocation of type " + Twine(entry.getType()) +
+                  " is unknown or out of place"))
       list.push_back(std::move(relocation));
   }
 }
@@ -312,7 +324,7 @@ void Reader::readAllRelocations() {
       continue;
     const Elf64_Shdr &target = sections[section.sh_info];
     // Handles have no addends, and nvlink writes none for them.
-    check(section.sh_type == SHT_RELA ||
+    check(section.sh_type == SHT_RELA || cubin.target->cubin.omitsZeroAddends ||
               (!functions[section.sh_info] && !segments[section.sh_info]),
           "relocations without addends are not supported");
     if (Function *function = functions[section.sh_info])
@@ -333,10 +345,11 @@ void Reader::readAllRelocations() {
       });
     else if (Function *kernel = findFunction(target.sh_info);
              kernel && getName(target).starts_with(".nv.constant0."))
-      readRelocations(section, kernel->handles, [](const Relocation &in) {
+      readRelocations(section, kernel->handles, [&](const Relocation &in) {
         return is_contained({TextureHandle, SamplerHandle, SurfaceHandle},
                             in.kind) &&
-               in.offset >= parameterBase && isWithin(in.offset, 4, bankBytes);
+               in.offset >= cubin.target->bank0.parameters &&
+               isWithin(in.offset, 4, bankBytes);
       });
   }
 }
@@ -363,8 +376,8 @@ void Reader::readParameter(Function &kernel, bool isSmall, Words words) {
                       isSmall ? words[2] >> parameterSizeShift : words[2]};
   if (!check(parameter.offset != referenceParameterOffset,
              "a kernel takes a reference as a parameter") ||
-      !check(isWithin(parameterBase + parameter.offset, parameter.size,
-                      bankBytes) &&
+      !check(isWithin(cubin.target->bank0.parameters + parameter.offset,
+                      parameter.size, bankBytes) &&
                  ordinal * sizeof(Parameter) <= budget,
              "a parameter is out of range"))
     return;
@@ -464,7 +477,7 @@ void Reader::readAttributes() {
     if (section.sh_type == CompatibilitySection)
       forEachAttribute(section, [&](AttributeHeader record, Words) {
         if (record.attribute == Attribute::ArchSpecific)
-          cubin.isArchSpecific = record.value;
+          setTarget(cubin.target->version, record.value);
       });
     if (section.sh_type != InfoSection)
       continue;

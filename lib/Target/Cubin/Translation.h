@@ -4,13 +4,13 @@
 #define PTXOPT_LIB_TARGET_CUBIN_TRANSLATION_H
 
 #include "PtxOpt/Dialect/SASS/SASSOps.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace ptxopt::cubin {
 
 // The attributes that only the emitter reads; docs/cubin.md explains them.
-inline constexpr StringLiteral targetAttrName = "ptxopt.target";
 inline constexpr StringLiteral virtualSMAttrName = "ptxopt.virtual_sm";
 inline constexpr StringLiteral samplersAttrName = "ptxopt.separate_samplers";
 inline constexpr StringLiteral referenceAttrName = "reference";
@@ -44,8 +44,8 @@ using SourceFiles = llvm::MapVector<StringAttr, uint32_t>;
 /// `files`.
 LogicalResult emitCode(sass::FuncOp op, Function &function, SourceFiles *files);
 
-/// What nvlink puts into its table for the unified function `target`.
-Function emitStub(StringRef target);
+/// What nvlink puts into its table for the unified function `callee`.
+Function emitStub(StringRef callee, const TargetInfo &target);
 
 /// Gives an object the stubs and relocations that unified symbols need. The
 /// address table must not be settled yet.

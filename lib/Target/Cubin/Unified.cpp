@@ -56,7 +56,7 @@ static void retargetAddresses(Cubin &cubin) {
 
 void settleUnifiedSymbols(Cubin &cubin) {
   for (const UnifiedSymbol &function : cubin.unifiedFunctions)
-    cubin.functions.push_back(emitStub(function.name));
+    cubin.functions.push_back(emitStub(function.name, *cubin.target));
   retargetAddresses(cubin);
   for (Function &function : cubin.functions)
     for (uint32_t call : function.indirectCalls)

@@ -65,7 +65,7 @@ uint8_t getBinding(Linkage linkage) {
 
 class Writer {
 public:
-  explicit Writer(const Cubin &cubin) : cubin(cubin) {
+  explicit Writer(const Cubin &cubin) : cubin(cubin), target(*cubin.target) {
     for (const Reference &reference : cubin.references)
       if (!reference.kernel.empty())
         referencesByKernel[reference.kernel].push_back(&reference);
@@ -91,7 +91,7 @@ private:
   };
 
   unsigned addSection(const Twine &name, Elf64_Shdr header, Bytes data = {});
-  void addRelocations(unsigned target, const Twine &targetName,
+  void addRelocations(unsigned section, const Twine &name,
                       ArrayRef<Relocation> relocations);
   unsigned addSegment(const Twine &name, Elf64_Shdr header,
                       const Segment &segment);
@@ -118,6 +118,7 @@ private:
   Bytes layOut();
 
   const Cubin &cubin;
+  const TargetInfo &target;
   StringMap<SmallVector<const Reference *>> referencesByKernel;
   std::vector<Section> sections;
   std::vector<FunctionSections> functionSections;
@@ -140,18 +141,26 @@ unsigned Writer::addSection(const Twine &name, Elf64_Shdr header, Bytes data) {
   return sections.size() - 1;
 }
 
-void Writer::addRelocations(unsigned target, const Twine &targetName,
+void Writer::addRelocations(unsigned section, const Twine &name,
                             ArrayRef<Relocation> relocations) {
-  if (relocations.empty())
-    return;
-  relocationSections.emplace_back(
-      addSection(".rela" + targetName, {.sh_type = SHT_RELA,
-                                        .sh_flags = SHF_INFO_LINK,
-                                        .sh_link = SymbolTable,
-                                        .sh_info = target,
-                                        .sh_addralign = 8,
-                                        .sh_entsize = sizeof(Elf64_Rela)}),
-      relocations);
+  for (bool hasAddend : {true, false}) {
+    std::vector<Relocation> list;
+    copy_if(relocations, std::back_inserter(list), [&](const Relocation &each) {
+      return hasAddend == (each.addend || !target.cubin.omitsZeroAddends);
+    });
+    if (list.empty())
+      continue;
+    relocationSections.emplace_back(
+        addSection(
+            (hasAddend ? ".rela" : ".rel") + name,
+            {.sh_type = hasAddend ? SHT_RELA : SHT_REL,
+             .sh_flags = SHF_INFO_LINK,
+             .sh_link = SymbolTable,
+             .sh_info = section,
+             .sh_addralign = 8,
+             .sh_entsize = hasAddend ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel)}),
+        std::move(list));
+  }
 }
 
 unsigned Writer::addSegment(const Twine &name, Elf64_Shdr header,
@@ -183,25 +192,29 @@ void Writer::addNotes() {
       {.sh_type = SHT_NOTE, .sh_flags = 0x2000000, .sh_addralign = 4},
       getNote(2000, tool));
 
-  Bytes compatibility;
-  addAttribute(compatibility, Attribute::ArchSpecific, AttributeHeader::Byte,
-               cubin.isArchSpecific);
-  addAttribute(compatibility, Attribute::InstructionClass,
-               AttributeHeader::Byte, 1);
-  unsigned compatibilitySection = addSection(
-      ".nv.compat", {.sh_type = CompatibilitySection, .sh_addralign = 4},
-      compatibility);
+  unsigned compatibilitySection = 0;
+  if (target.cubin.hasCompatibilitySection) {
+    Bytes compatibility;
+    addAttribute(compatibility, Attribute::ArchSpecific, AttributeHeader::Byte,
+                 target.isArchSpecific);
+    addAttribute(compatibility, Attribute::InstructionClass,
+                 AttributeHeader::Byte, 1);
+    compatibilitySection = addSection(
+        ".nv.compat", {.sh_type = CompatibilitySection, .sh_addralign = 4},
+        compatibility);
+  }
 
   // Its version, the PTX target and the toolkit's version.
-  Bytes target;
-  append(target, uint16_t(2), uint16_t(cubin.virtualSM), uint32_t(130));
-  targetNote = addSection(".note.nv.cuinfo",
-                          {.sh_type = SHT_NOTE,
-                           .sh_flags = 0x1000000 | SHF_INFO_LINK,
-                           .sh_link = toolNote,
-                           .sh_info = compatibilitySection,
-                           .sh_addralign = 4},
-                          getNote(1000, target));
+  Bytes versions;
+  append(versions, uint16_t(2), uint16_t(cubin.virtualSM), uint32_t(130));
+  targetNote = addSection(
+      ".note.nv.cuinfo",
+      {.sh_type = SHT_NOTE,
+       .sh_flags = 0x1000000 | (compatibilitySection ? SHF_INFO_LINK : 0u),
+       .sh_link = toolNote,
+       .sh_info = compatibilitySection,
+       .sh_addralign = 4},
+      getNote(1000, versions));
 }
 
 void Writer::addModuleSegments() {
@@ -261,7 +274,7 @@ Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
   if (!function.isKernel)
     return own;
 
-  Segment bank{.size = parameterBase + function.getParameterBytes(),
+  Segment bank{.size = target.bank0.parameters + function.getParameterBytes(),
                .relocations = function.handles};
   for (const Relocation &handle : function.handles)
     bank.size = std::max(bank.size, handle.offset + sizeof(uint32_t));
@@ -271,7 +284,7 @@ Writer::FunctionSections Writer::addFunctionSections(const Function &function) {
     addSection(".nv.shared." + name,
                {.sh_type = SHT_NOBITS,
                 .sh_flags = SHF_ALLOC | SHF_WRITE | SHF_INFO_LINK,
-                .sh_size = function.sharedBytes + reservedSharedBytes,
+                .sh_size = function.sharedBytes + target.firstSharedAddress,
                 .sh_info = own.text,
                 .sh_addralign = 16});
   return own;
@@ -291,7 +304,7 @@ void Writer::addSymbols() {
   bool isObject = cubin.isRelocatable;
   uint8_t variableType = isObject ? unplacedObjectType : uint8_t(STT_OBJECT);
   addSymbol("", STB_LOCAL, STT_NOTYPE, {});
-  if (isObject)
+  if (isObject && target.cubin.hasUnifiedTables)
     for (StringRef name : unifiedTableSymbols)
       addSymbol(name, STB_WEAK, STT_OBJECT, {.st_size = sizeof(uint64_t)});
   for (auto [function, own] : zip(cubin.functions, functionSections)) {
@@ -397,6 +410,8 @@ void Writer::addParameters(Bytes &bytes, const Function &kernel) const {
 }
 
 void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
+  if (target.cubin.flagsWorkaround)
+    addAttribute(bytes, Attribute::Workaround2861232, AttributeHeader::Flag);
   addParameters(bytes, kernel);
   uint32_t parameterBytes = kernel.getParameterBytes();
   if (parameterBytes) {
@@ -404,7 +419,7 @@ void Writer::addKernelAttributes(Bytes &bytes, const Function &kernel) const {
                  parameterBytes);
     addAttribute(bytes, Attribute::ParameterBank,
                  {getSymbol(".nv.constant0." + kernel.name),
-                  parameterBase | parameterBytes << 16});
+                  target.bank0.parameters | parameterBytes << 16});
   }
   addAttribute(bytes, Attribute::RegisterLimit, AttributeHeader::Half,
                kernel.registerLimit);
@@ -445,6 +460,9 @@ void Writer::addSamplerAttributes(Bytes &bytes) const {
 void Writer::fillAttributes(const Function &function, FunctionSections own) {
   uint32_t symbol = getSymbol(function.name);
   sections[own.text].header.sh_info = symbol;
+  if (target.cubin.countsRegistersInSections)
+    sections[own.text].header.sh_info |= function.numRegisters
+                                         << registerCountShift;
 
   Bytes &common = sections[moduleInfo].data;
   addAttribute(common, Attribute::Registers, {symbol, function.numRegisters});
@@ -589,8 +607,14 @@ void Writer::fillRelocations() {
     for (const Relocation &relocation : relocations) {
       Elf64_Rela entry{.r_offset = relocation.offset,
                        .r_addend = relocation.addend};
-      entry.setSymbolAndType(getSymbol(relocation.symbol), relocation.kind);
-      append(sections[section].data, entry);
+      entry.setSymbolAndType(getSymbol(relocation.symbol),
+                             relocation.kind == Relocation::CallTarget
+                                 ? target.cubin.callRelocation
+                                 : relocation.kind);
+      if (sections[section].header.sh_type == SHT_RELA)
+        append(sections[section].data, entry);
+      else
+        append(sections[section].data, Elf64_Rel{entry.r_offset, entry.r_info});
     }
 }
 
@@ -613,18 +637,18 @@ Elf64_Ehdr Writer::getHeader() const {
     header.e_ident[EI_OSABI] = 0x41;
     header.e_ident[EI_ABIVERSION] = ELFABIVERSION_CUDA_V2;
     header.e_version = EV_CURRENT;
-    header.e_flags = 4 | smVersion << EF_CUDA_SM_OFFSET | targetNote << 24;
+    header.e_flags = 4 | target.version << EF_CUDA_SM_OFFSET | targetNote << 24;
     return header;
   }
   header.e_ident[EI_OSABI] = ELFOSABI_CUDA;
   header.e_ident[EI_ABIVERSION] = ELFABIVERSION_CUDA_V1;
   // The toolkit's version: 12.0.
   header.e_version = 120;
-  header.e_flags = smVersion |
+  header.e_flags = target.version |
                    (cubin.hasSeparateSamplers ? EF_CUDA_TEXMODE_INDEPENDANT
                                               : EF_CUDA_TEXMODE_UNIFIED) |
                    EF_CUDA_64BIT_ADDRESS |
-                   (cubin.isArchSpecific ? EF_CUDA_ACCELERATORS_V1 : 0u) |
+                   (target.isArchSpecific ? EF_CUDA_ACCELERATORS_V1 : 0u) |
                    cubin.virtualSM << 16;
   return header;
 }

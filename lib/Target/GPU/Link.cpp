@@ -2,6 +2,7 @@
 
 #include "Compile.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -22,7 +23,7 @@ static Attribute getInterface(Operation *symbol) {
 }
 
 static LogicalResult checkTarget(ModuleOp written, ModuleOp module) {
-  if (module->getAttrOfType<StringAttr>("ptxopt.target") == "sm_90a")
+  if (getTarget(module).isArchSpecific)
     return success();
   WalkResult result = written.walk([](Inst inst) -> WalkResult {
     if (inst.is(InstructionInfo::NeedsSm90a))

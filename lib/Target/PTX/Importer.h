@@ -20,6 +20,7 @@ namespace ptxopt::ptx {
 struct FileFacts {
   ImportOptions options;
   bool hasSeparateSamplers = false;
+  const TargetInfo *target = &defaultTarget;
   bool hasArchSpecificTarget = false;
   DenseMap<unsigned, StringAttr> sourceFiles;
   /// The bytes that follow each label of `.debug_str`.

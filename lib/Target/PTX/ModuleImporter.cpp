@@ -10,6 +10,7 @@
 #include "Declarations.h"
 #include "Expression.h"
 #include "PtxOpt/Support/ABI.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "llvm/ADT/StringExtras.h"
 
 using namespace ptxopt;
@@ -75,18 +76,19 @@ ParseResult ModuleImporter::parseTarget() {
   if (!(rest.consume_front("sm_") || rest.consume_front("compute_")) ||
       rest.consumeInteger(10, number))
     return lexer.error(word, "Unsupported .target '" + word.text + "'");
-  bool isArchSpecific = number == 90 && rest == "a";
-  if (number > 90 || (!rest.empty() && !isArchSpecific) ||
-      (isArchSpecific && file.options.isArchSpecific == false))
-    return lexer.error(word,
-                       "PTX with .target '" + word.text +
-                           "' cannot be compiled for architecture 'sm_90'");
-  module->setAttr("ptxopt.target",
-                  symbolBuilder.getStringAttr(
-                      file.options.isArchSpecific.value_or(isArchSpecific)
-                          ? "sm_90a"
-                          : "sm_90"));
-  if (number < 90)
+  bool isArchSpecific = rest == "a";
+  const TargetInfo &target =
+      file.options.target ? *file.options.target
+                          : *findTarget(defaultTarget.version, isArchSpecific);
+  bool fits = isArchSpecific ? target.isArchSpecific && number == target.version
+                             : rest.empty() && number <= target.version;
+  if (!fits)
+    return lexer.error(word, "PTX with .target '" + word.text +
+                                 "' cannot be compiled for architecture 'sm_" +
+                                 Twine(target.version) + "'");
+  file.target = &target;
+  setTarget(module, target);
+  if (number < target.version)
     module->setAttr("ptxopt.virtual_sm",
                     symbolBuilder.getI32IntegerAttr(number));
   file.hasArchSpecificTarget = isArchSpecific;
@@ -117,7 +119,8 @@ ParseResult ModuleImporter::parseHeader() {
       return failure();
   } while (lexer.at(".target"));
   if (lexer.consume(".address_size") && !lexer.consume("64"))
-    return lexer.error(lexer.peek(), "sm_90 needs .address_size 64");
+    return lexer.error(lexer.peek(),
+                       file.target->name + " needs .address_size 64");
   return success();
 }
 

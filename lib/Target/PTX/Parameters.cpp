@@ -13,11 +13,9 @@
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
-using cubin::parameterBase;
-
 ParseResult FunctionImporter::declareKernelParameters() {
   SmallVector<int32_t> layout;
-  uint64_t end = parameterBase;
+  uint64_t parameterBase = file.target->bank0.parameters, end = parameterBase;
   for (auto [ordinal, parameter] : llvm::enumerate(signature.parameters)) {
     // It is a variable like any other reference, and takes no bytes.
     if (isReference(parameter.space)) {

@@ -133,11 +133,13 @@ const char *putControl(Bits &bits, Control control) {
 }
 
 const char *putInstruction(Bits &bits, const Instruction &instruction,
-                           uint32_t address) {
-  std::optional<Layout> layout = findLayout(instruction);
+                           uint32_t address, const TargetInfo &target) {
+  std::optional<Layout> layout = findLayout(instruction, target);
   if (!layout)
-    return "no instruction word has these modifiers and operands";
-  const RowEncoding &row = getEncoding(instruction.opcode);
+    return isEncodable(instruction)
+               ? "the target has no such instruction"
+               : "no instruction word has these modifiers and operands";
+  const RowEncoding &row = getEncoding(instruction.opcode, target);
   const Form &form = row.forms[layout->form];
   bits.add(row.variants[layout->variant].ones);
   bits.add(form.ones);
@@ -171,8 +173,8 @@ const char *putInstruction(Bits &bits, const Instruction &instruction,
 //===----------------------------------------------------------------------===//
 
 /// Where choices share a code, the layout's conditions tell them apart.
-Mod getModifier(const Bits &bits, Layout layout, unsigned index) {
-  const RowEncoding &row = getEncoding(layout.opcode);
+Mod getModifier(const Bits &bits, const RowEncoding &row, Layout layout,
+                unsigned index) {
   const FieldEncoding &field = row.fields[index];
   unsigned code = 0;
   for (auto [bit, position] : llvm::enumerate(field.positions))
@@ -229,12 +231,12 @@ Operand getOperand(const Bits &bits, const Instruction &instruction,
   return operand;
 }
 
-Instruction getInstruction(const Bits &bits, Layout layout, uint32_t address) {
-  const RowEncoding &row = getEncoding(layout.opcode);
+Instruction getInstruction(const Bits &bits, const RowEncoding &row,
+                           Layout layout, uint32_t address) {
   const Form &form = row.forms[layout.form];
   Instruction instruction{.opcode = layout.opcode};
   for (unsigned index = 0; index != row.fields.size(); ++index)
-    instruction.modifiers[index] = getModifier(bits, layout, index);
+    instruction.modifiers[index] = getModifier(bits, row, layout, index);
   for (auto [operand, place, slot] :
        llvm::zip(instruction.dests, form.dests, row.dests))
     operand = getOperand(bits, instruction, place, slot, address);
@@ -255,19 +257,23 @@ Instruction getInstruction(const Bits &bits, Layout layout, uint32_t address) {
 
 } // namespace
 
-llvm::Expected<Word> encode(const Instruction &instruction, uint32_t address) {
+llvm::Expected<Word> encode(const Instruction &instruction, uint32_t address,
+                            const TargetInfo &target) {
   Bits bits(Word{});
-  if (const char *fault = putInstruction(bits, instruction, address))
+  if (const char *fault = putInstruction(bits, instruction, address, target))
     return llvm::createStringError("cannot encode '" + toString(instruction) +
                                    "': " + fault);
   return bits.getWord();
 }
 
-std::optional<Instruction> decode(Word word, uint32_t address) {
-  for (Layout layout : getCandidateLayouts(word)) {
-    Instruction instruction = getInstruction(Bits(word), layout, address);
+std::optional<Instruction> decode(Word word, uint32_t address,
+                                  const TargetInfo &target) {
+  for (Layout layout : getCandidateLayouts(word, target)) {
+    Instruction instruction = getInstruction(
+        Bits(word), getEncoding(layout.opcode, target), layout, address);
     Bits again(Word{});
-    if (!putInstruction(again, instruction, address) && again.getWord() == word)
+    if (!putInstruction(again, instruction, address, target) &&
+        again.getWord() == word)
       return instruction;
   }
   return std::nullopt;

@@ -15,6 +15,7 @@
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_APPLYLIMITS
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/Options/Passes.h.inc"
 } // namespace ptxopt::ptx
 
@@ -93,7 +94,8 @@ static void dropImpossibleHints(FuncOp kernel) {
   if (!threads)
     warn() << ".minnctapersm is ignored when neither .maxntid nor .reqntid is "
               "specified.";
-  else if (!BlockResources{unsigned(std::min<int64_t>(*threads, INT32_MAX))}
+  else if (!BlockResources{getTarget(kernel).sm,
+                           unsigned(std::min<int64_t>(*threads, INT32_MAX))}
                 .canReside(*blocks))
     warn() << "Value of minnctapersm for entry " << kernel.getSymName()
            << " is out of range. minnctapersm will be ignored";

@@ -23,6 +23,7 @@
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_LOCALSTOSHARED
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/PTX/Passes.h.inc"
 } // namespace ptxopt::ptx
 
@@ -124,7 +125,8 @@ StringRef Frame::findObstacle() {
   if (total > Multiprocessor::defaultSharedLimit)
     return "the block would need too much shared memory";
   auto countBlocks = [&](unsigned bytes) {
-    return BlockResources{.threads = numColumns, .sharedBytes = bytes}
+    return BlockResources{
+        .sm = getTarget(kernel).sm, .threads = numColumns, .sharedBytes = bytes}
         .getResidentBlocks();
   };
   constexpr unsigned threadsWanted = 1024;

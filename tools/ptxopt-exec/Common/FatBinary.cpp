@@ -181,7 +181,7 @@ Expected<Source> exec::readFatBinary(StringRef bytes) {
         cubin::read(llvm::arrayRefFromStringRef(source.reference)));
     text = !theirs ? nullptr : findBest(Entry::PTX, [&](const Entry &entry) {
       return entry.getRank() ==
-             std::pair(theirs->virtualSM, theirs->isArchSpecific);
+             std::pair(theirs->virtualSM, theirs->target->isArchSpecific);
     });
     if (!text)
       return llvm::createStringError(

@@ -34,6 +34,12 @@ public:
   void setLocation(Location newLocation) { location = newLocation; }
   Location getLocation() const { return location; }
 
+  /// That of the function in which it inserts.
+  const TargetInfo &getTarget();
+  bool has(Opcode opcode, Mod modifier = Mod::None) {
+    return isAvailable(opcode, getTarget(), modifier);
+  }
+
   /// Creates `spec`. A source that its slot cannot hold is swapped or moved to
   /// a register of a file that the slot takes; its flags stay, so they must be
   /// ones that the slot has. A move to a uniform register reads a single lane.
@@ -82,6 +88,9 @@ public:
   Source predicateLogic(uint8_t table, const Source &a, const Source &b,
                         const Source &c = truth(true));
 
+  /// The branch that all active lanes take if `condition` holds in any of them.
+  InstSpec getBranchIfAny(const Source &condition);
+
   // Integers of any number of words, the same in each operand.
   /// `carry`, if given, is the carry in (empty for none) and then the carry
   /// out. A subtraction carries when it does not borrow.
@@ -114,6 +123,7 @@ private:
                       Source *carry);
 
   Location location;
+  const TargetInfo *target = nullptr;
 };
 
 } // namespace ptxopt::sass

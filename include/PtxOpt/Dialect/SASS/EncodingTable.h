@@ -9,6 +9,7 @@
 #define PTXOPT_DIALECT_SASS_ENCODINGTABLE_H
 
 #include "PtxOpt/Dialect/SASS/Instruction.h"
+#include "PtxOpt/Support/TargetInfo.h"
 
 namespace ptxopt::sass {
 
@@ -68,9 +69,22 @@ struct SlotEncoding {
 };
 
 struct FieldEncoding {
+  /// For a choice that the generation lacks.
+  static constexpr uint16_t noCode = 0x100;
+
   llvm::ArrayRef<uint8_t> positions;
   /// One for each of `FieldInfo::choices`.
-  llvm::ArrayRef<uint8_t> codes;
+  llvm::ArrayRef<uint16_t> codes;
+};
+
+struct Availability {
+  /// The versions of the targets that have what meets the conditions.
+  uint8_t first, last;
+  Conditions when;
+
+  bool includes(const TargetInfo &target) const {
+    return first <= target.version && target.version <= last;
+  }
 };
 
 struct Variant {
@@ -90,10 +104,13 @@ struct RowEncoding {
   llvm::ArrayRef<FieldEncoding> fields;
   llvm::ArrayRef<Variant> variants;
   llvm::ArrayRef<Form> forms;
+  llvm::ArrayRef<Availability> availability;
   bool negatesOneOfTwo;
 };
 
+/// The rows as they are written, which is what passes go by.
 const RowEncoding &getEncoding(Opcode opcode);
+const RowEncoding &getEncoding(Opcode opcode, const TargetInfo &target);
 
 /// One way to encode a row.
 struct Layout {
@@ -101,10 +118,11 @@ struct Layout {
   uint8_t variant, form;
 };
 
-/// The layout that takes `instruction`, which is no pseudo-instruction.
-std::optional<Layout> findLayout(const Instruction &instruction);
+/// The layout in which `target` takes `instruction`, if it has one.
+std::optional<Layout> findLayout(const Instruction &instruction,
+                                 const TargetInfo &target);
 /// The layouts whose low 12 bits are those of `word`.
-llvm::ArrayRef<Layout> getCandidateLayouts(Word word);
+llvm::ArrayRef<Layout> getCandidateLayouts(Word word, const TargetInfo &target);
 
 } // namespace encoding
 } // namespace ptxopt::sass

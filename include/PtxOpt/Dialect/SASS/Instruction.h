@@ -13,6 +13,10 @@
 #include <array>
 #include <string>
 
+namespace ptxopt {
+struct TargetInfo;
+} // namespace ptxopt
+
 namespace ptxopt::sass {
 
 /// The part of a 32-bit register that an operand reads.
@@ -160,6 +164,11 @@ struct Instruction {
 /// Whether some instruction word has these modifiers, operand kinds, flags and
 /// immediates together. Register numbers and labels are not looked at.
 bool isEncodable(const Instruction &instruction);
+/// Whether `target` has such a word. Each has every pseudo-instruction.
+bool isAvailable(const Instruction &instruction, const TargetInfo &target);
+/// Whether `target` has the row at all; or it with this modifier.
+bool isAvailable(Opcode opcode, const TargetInfo &target,
+                 Mod modifier = Mod::None);
 
 /// One line in the manner of nvdisasm, with every modifier and operand.
 std::string toString(const Instruction &instruction);

@@ -4,7 +4,7 @@
 #define PTXOPT_DIALECT_SASS_SCRATCH_H
 
 #include "PtxOpt/Dialect/SASS/Builder.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Support/DriverBank.h"
 
 namespace ptxopt::sass {
 
@@ -16,7 +16,8 @@ inline constexpr unsigned scratchAlignment = 16;
 /// free.
 inline Source getScratchOffset(Builder &builder, uint32_t offset) {
   return builder.bitAnd(
-      builder.add(Operand::constant(0, bank0::dynamicSharedSize), imm(offset)),
+      builder.add(Operand::constant(0, DriverBank::dynamicSharedSize),
+                  imm(offset)),
       imm(-scratchAlignment));
 }
 

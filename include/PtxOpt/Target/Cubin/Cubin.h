@@ -9,7 +9,7 @@
 #define PTXOPT_TARGET_CUBIN_CUBIN_H
 
 #include "PtxOpt/Analysis/Occupancy.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
+#include "PtxOpt/Support/TargetInfo.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
 #include "llvm/ADT/StringRef.h"
@@ -25,11 +25,6 @@ namespace ptxopt::cubin {
 
 /// The size of a constant bank.
 inline constexpr uint64_t bankBytes = 1 << 16;
-/// Where a kernel's parameters start in constant bank 0.
-inline constexpr uint32_t parameterBase = sass::bank0::parameters;
-/// The shared memory that the hardware keeps below a kernel's own.
-inline constexpr uint32_t reservedSharedBytes =
-    Multiprocessor::reservedSharedBytes;
 /// How the names of the driver's functions for `tex.grad` start.
 inline constexpr llvm::StringLiteral gradientSamplerPrefix =
     "__cuda_syscall_tex_grad_";
@@ -57,7 +52,8 @@ struct Relocation {
     LowKernelHandle = 62,
     HighKernelHandle = 63,
     LowUnifiedAddress = 112,
-    /// The target of the `CALL.ABS` at `offset`.
+    /// The target of the `CALL.ABS` at `offset`. Its number in the file
+    /// depends on the GPU.
     CallTarget = 75,
     /// Only in objects: the place of a shared or constant variable, as an
     /// immediate, and a whole `c[bank][offset]` operand. Only a load's offset
@@ -193,7 +189,7 @@ inline bool isDescriptorSize(llvm::StringRef name) {
 }
 
 struct Parameter {
-  /// From `parameterBase`.
+  /// From the first parameter.
   uint32_t offset;
   uint32_t size;
 
@@ -261,7 +257,7 @@ struct Function {
 
   // The rest is for kernels only.
   std::vector<Parameter> parameters;
-  /// Static shared memory, without `reservedSharedBytes`.
+  /// Static shared memory, without the system's share.
   uint32_t sharedBytes = 0;
   std::optional<Dimensions> maxThreads, requiredThreads, requiredCluster;
   bool isExplicitCluster = false;
@@ -283,10 +279,9 @@ enum class Format : uint8_t { Cuda12, Cuda13 };
 
 struct Cubin {
   Format format = Format::Cuda13;
-  /// For sm_90a rather than sm_90.
-  bool isArchSpecific = false;
+  const TargetInfo *target = &defaultTarget;
   /// The `.target` of the PTX. Libraries pick their algorithms by it.
-  uint32_t virtualSM = 90;
+  uint32_t virtualSM = defaultTarget.version;
   /// An object for nvlink rather than for the driver.
   bool isRelocatable = false;
 
@@ -322,8 +317,8 @@ struct Cubin {
 
 std::vector<uint8_t> write(const Cubin &cubin);
 
-/// Reads a cubin for sm_90, whoever made it. In the result every offset, size
-/// and symbol name is within what it refers to.
+/// Reads a cubin for one of our targets, whoever made it. In the result every
+/// offset, size and symbol name is within what it refers to.
 llvm::Expected<Cubin> read(llvm::ArrayRef<uint8_t> file);
 /// Reads only each function's registers, and so takes an object too.
 llvm::Expected<llvm::StringMap<unsigned>>

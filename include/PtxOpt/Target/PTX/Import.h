@@ -4,6 +4,7 @@
 #define PTXOPT_TARGET_PTX_IMPORT_H
 
 #include "PtxOpt/Support/MLIR.h"
+#include "PtxOpt/Support/TargetInfo.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/OwningOpRef.h"
 
@@ -13,8 +14,9 @@ namespace ptxopt::ptx {
 inline constexpr unsigned newestVersion = 95;
 
 struct ImportOptions {
-  /// Whether sm_90a is the target. If unset, the file's `.target` decides.
-  std::optional<bool> isArchSpecific;
+  /// If null it is the default target, with the features that the file's
+  /// `.target` asks for.
+  const TargetInfo *target = nullptr;
   /// Whether `.loc` directives become part of the locations.
   bool sourceLocations = true;
   /// Whether the code may be linked with that of ptxas.

@@ -1,6 +1,7 @@
 //===- Module.cpp - Variables and declarations as PTX text ----------------===//
 
 #include "Exporter.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 #include "PtxOpt/Target/PTX/Export.h"
 
@@ -30,10 +31,10 @@ std::string ptx::declareResults(TypeRange types, StringRef name) {
 static void printKernelParameters(FuncOp kernel, raw_ostream &os) {
   ArrayRef<int32_t> pairs =
       kernel.getParameters().value_or(ArrayRef<int32_t>());
-  uint64_t end = cubin::parameterBase;
+  uint64_t base = getTarget(kernel).bank0.parameters, end = base;
   os << '(';
   for (size_t index = 0; 2 * index < pairs.size(); ++index) {
-    uint64_t start = cubin::parameterBase + pairs[2 * index];
+    uint64_t start = base + pairs[2 * index];
     uint64_t alignment = llvm::MinAlign(start, 16);
     while (llvm::alignTo(end, alignment) < start)
       alignment *= 2;
@@ -128,12 +129,11 @@ static LogicalResult printVariable(GlobalOp variable, raw_ostream &os) {
   return success();
 }
 
-static std::string getTarget(ModuleOp module) {
+static std::string getTargetName(ModuleOp module) {
   // Libraries such as CUB choose their launches by the virtual target.
   if (auto number = module->getAttrOfType<IntegerAttr>("ptxopt.virtual_sm"))
     return "sm_" + std::to_string(number.getInt());
-  auto target = module->getAttrOfType<StringAttr>("ptxopt.target");
-  return target ? target.str() : "sm_90";
+  return getTarget(module).name.str();
 }
 
 LogicalResult ptx::exportPTX(ModuleOp module, raw_ostream &output) {
@@ -144,7 +144,7 @@ LogicalResult ptx::exportPTX(ModuleOp module, raw_ostream &output) {
       return op.emitOpError("is not of the ptx dialect");
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << ".version 9.0\n.target " << getTarget(module)
+  os << ".version 9.0\n.target " << getTargetName(module)
      << "\n.address_size 64\n\n";
   for (FuncOp function : module.getOps<FuncOp>()) {
     if (function.getVariadic() || function.getAliases() ||

@@ -127,7 +127,7 @@ bool sass::combineExtremes(Combiner &combiner) {
   Inst root = combiner.getRoot();
   Mod type = root.get(Field::Type);
   Source isMinimum = root.getSource(2);
-  if (root.has(Mod::RELU))
+  if (root.has(Mod::RELU) || !combiner.has(Opcode::VIMNMX3))
     return false;
   for (unsigned slot : {0, 1}) {
     Source source = root.getSource(slot), other = root.getSource(!slot);
@@ -177,7 +177,8 @@ bool sass::combineReduction(Combiner &combiner) {
     if (terms.size() != 2 || !llvm::is_contained(terms, x))
       continue;
     const Source &term = terms[terms[0] == x];
-    if (saysWrapped(slot ? ~condition : condition, sum, x, term))
+    if (saysWrapped(slot ? ~condition : condition, sum, x, term) &&
+        combiner.has(Opcode::VIADDMNMX))
       return combiner.replaceWith(
           InstSpec(Opcode::VIADDMNMX, Mod::U32, {x, term, x, truth(true)}));
   }

@@ -10,8 +10,8 @@
 #include "PtxOpt/Analysis/Calls.h"
 #include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Analysis/Uniformity.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 
 namespace ptxopt::sass {
@@ -23,10 +23,10 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 /// Cooperative groups finds a grid's barrier through `%envreg`.
-static bool readsEnvironment(const Operand &source) {
+static bool readsEnvironment(const Operand &source, const DriverBank &bank0) {
   constexpr unsigned numBytes = 32 * 4;
   return source.isConstant() && source.bank == 0 &&
-         source.value - bank0::environment < numBytes;
+         source.value - bank0.environment < numBytes;
 }
 
 /// Whether a loop repeats `poll` unchanged until its result is another. One
@@ -68,9 +68,11 @@ static bool isSpin(Inst poll, const ControlFlow &flow) {
 
 static bool waits(FuncOp function) {
   std::optional<ControlFlow> flow;
+  const DriverBank &bank0 = getTarget(function).bank0;
   return llvm::any_of(function.getOps<Inst>(), [&](Inst inst) {
-    if (llvm::any_of(inst.getInstruction().getSources(), readsEnvironment))
-      return true;
+    for (const Operand &source : inst.getInstruction().getSources())
+      if (readsEnvironment(source, bank0))
+        return true;
     Space space = inst.getInfo().space;
     return (space == Space::Global || space == Space::Generic) &&
            !inst.is(Opcode::INVOKE) && isPoll(inst) &&

@@ -6,6 +6,9 @@
 // those registers and back, and what else the code changes it restores: the
 // allocator need not know about this rare path.
 //
+// On a target without `endcollective`, lanes meet only at one address. There
+// the code is a routine that each site calls, and that a second pass defines.
+//
 // Time: linear.
 //
 //===----------------------------------------------------------------------===//
@@ -15,7 +18,9 @@
 #include "WarpSyncs.h"
 
 namespace ptxopt::sass {
+#define GEN_PASS_DEF_DEFINECOLLECTIVEROUTINESPASS
 #define GEN_PASS_DEF_LOWERCOLLECTIVESPASS
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -23,24 +28,24 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 namespace {
-using Tuple = std::array<Value, NumCollectiveWords>;
+using Tuple = SmallVector<Value, 6>;
 
 class Expansion {
 public:
-  explicit Expansion(Inst collective)
-      : collective(collective), builder(collective) {}
+  Expansion(OpBuilder builder, Location location)
+      : builder(builder), location(location) {}
 
-  void run(const Instruction &instruction, Operand end);
+  void replace(Inst collective, const Instruction &instruction,
+               LabelSupply &labels);
+  void defineRoutine(const Instruction &instruction);
 
 private:
-  /// The first aligned tuple that does not hold the stack pointer.
-  static constexpr unsigned firstFixedRegister = 4;
   /// The last one, which the allocator leaves alone.
   static constexpr unsigned unallocatedUniformRegister = 62;
 
   Inst create(InstSpec spec, ArrayRef<Type> types = {}) {
     spec.resultTypes.assign(types);
-    return Inst::create(builder, collective.getLoc(), spec);
+    return Inst::create(builder, location, spec);
   }
   /// Runs `spec` into the register of `target`.
   void assign(Value &target, const InstSpec &spec) {
@@ -61,10 +66,14 @@ private:
   }
   void swap(Tuple &a, Tuple &b);
   InstSpec readFixedRegisters(const Instruction &instruction, Value predicate);
+  void borrowFixedRegisters(unsigned count);
   void runOperation(const Instruction &instruction);
+  void runInPlace(const Instruction &instruction, Operand end);
+  void callRoutine(const Instruction &instruction, Attribute encoded,
+                   Operand end);
 
-  Inst collective;
   OpBuilder builder;
+  Location location;
   Tuple fixed;
 };
 } // namespace
@@ -134,25 +143,95 @@ void Expansion::runOperation(const Instruction &instruction) {
   loadPredicate(predicate, fixed[MaskWord]);
 }
 
-void Expansion::run(const Instruction &instruction, Operand end) {
-  Tuple own;
-  llvm::copy(collective->getOperands(), own.begin());
-  bool isInPlace = getRegisterType(own[0]).getNumber() == firstFixedRegister;
-  for (auto [index, word] : llvm::enumerate(fixed))
-    word = isInPlace
-               ? own[index]
-               : borrow(RegisterFile::General, firstFixedRegister + index);
-  if (!isInPlace)
-    swap(own, fixed);
+/// They start at the first aligned place that does not hold the stack pointer.
+void Expansion::borrowFixedRegisters(unsigned count) {
+  for (unsigned index = 0; index != count; ++index)
+    fixed.push_back(
+        borrow(RegisterFile::General, getTupleAlignment(count) + index));
+}
+
+void Expansion::runInPlace(const Instruction &instruction, Operand end) {
   create(InstSpec(Opcode::WARPSYNC, {Mod::COLLECTIVE}, {fixed[MaskWord], end}));
   if (instruction.opcode != Opcode::NOP)
     runOperation(instruction);
   create(InstSpec(Opcode::ENDCOLLECTIVE));
   create(InstSpec(Opcode::LABEL, {}, {end}));
+}
+
+void Expansion::callRoutine(const Instruction &instruction, Attribute encoded,
+                            Operand end) {
+  // Sites that can be partners get one name, in every object.
+  InstSpec shared =
+      readFixedRegisters(instruction, borrow(RegisterFile::Predicate, 0));
+  std::string name = "__ptxopt_collective_" + toString(shared.getInstruction());
+  llvm::replace_copy_if(name, name.begin(), std::not_fn(llvm::isAlnum), '_');
+
+  // This has the caller's frame save the register that the routine changes.
+  if (instruction.opcode == Opcode::REDUX)
+    create(InstSpec(Opcode::UMOV, {}, {Operand::immediate(0)}),
+           RegisterType::get(builder.getContext(), RegisterFile::Uniform,
+                             unallocatedUniformRegister));
+  auto link = MutableArrayRef(fixed).take_back(numReturnAddressWords);
+  llvm::copy(create(InstSpec(Opcode::LEPC, {}, {end}),
+                    {link[0].getType(), link[1].getType()})
+                 ->getResults(),
+             link.begin());
+  Inst call = create(InstSpec(Opcode::CALL_ABS));
+  call->setAttr("callee", FlatSymbolRefAttr::get(builder.getContext(), name));
+  call->setAttr(collectiveInstAttrName, encoded);
+  create(InstSpec(Opcode::LABEL, {}, {end}));
+  for (Value &result : MutableArrayRef(fixed).take_front(PredicateOutWord + 1))
+    assign(result, InstSpec(Opcode::MOV, {}, {result}));
+}
+
+void Expansion::replace(Inst collective, const Instruction &instruction,
+                        LabelSupply &labels) {
+  Tuple own(collective->getOperands());
+  bool isInPlace =
+      getRegisterType(own[0]).getNumber() == getTupleAlignment(own.size());
+  if (isInPlace) {
+    fixed = own;
+  } else {
+    borrowFixedRegisters(own.size());
+    swap(own, fixed);
+  }
+  if (collective.has(Mod::CALL))
+    callRoutine(instruction, collective->getAttr(collectiveInstAttrName),
+                labels.take());
+  else
+    runInPlace(instruction, labels.take());
   if (!isInPlace)
     swap(own, fixed);
-  collective->replaceAllUsesWith(ArrayRef(isInPlace ? fixed : own));
+  collective->replaceAllUsesWith(isInPlace ? fixed : own);
   collective.erase();
+}
+
+void Expansion::defineRoutine(const Instruction &given) {
+  // As in ptxas's routines, a barrier blocks at once, and lanes with different
+  // masks take turns at a reduction.
+  Instruction instruction = given;
+  if (instruction.has(Mod::SYNC) || instruction.opcode == Opcode::BAR_RED)
+    instruction.set(Field::Mode, Mod::BLOCKING);
+  Mod mode = instruction.opcode == Opcode::REDUX ? Mod::EXCLUSIVE : Mod::None;
+  borrowFixedRegisters(NumCollectiveWords + numReturnAddressWords);
+  create(InstSpec(Opcode::WARPSYNC, mode, {fixed[MaskWord]}));
+  if (instruction.opcode != Opcode::NOP)
+    runOperation(instruction);
+  create(InstSpec(Opcode::RET_ABS, {},
+                  {Source(ArrayRef(fixed).take_back(numReturnAddressWords))}));
+}
+
+/// The instruction that a collective, or the call of its routine, stands for.
+static FailureOr<Instruction> getStoodFor(Inst inst) {
+  InstProperties properties;
+  Attribute encoded = inst->getAttr(collectiveInstAttrName);
+  auto emitError = [&] { return inst.emitOpError(); };
+  if (!encoded || !inst.isAllocated())
+    return emitError() << "needs allocated registers and the attribute '"
+                       << collectiveInstAttrName << "'";
+  if (failed(Inst::setPropertiesFromAttr(properties, encoded, emitError)))
+    return failure();
+  return properties.instruction;
 }
 
 namespace {
@@ -166,19 +245,43 @@ struct LowerCollectives
       for (Inst inst : llvm::make_early_inc_range(getInsts(block))) {
         if (!inst.is(Opcode::COLLECTIVE))
           continue;
-        InstProperties properties;
-        Attribute encoded = inst->getAttr(collectiveInstAttrName);
-        auto emitError = [&] { return inst.emitOpError(); };
-        if (!encoded || !inst.isAllocated()) {
-          emitError() << "needs allocated registers and the attribute '"
-                      << collectiveInstAttrName << "'";
-          return signalPassFailure();
-        }
-        if (failed(Inst::setPropertiesFromAttr(properties, encoded, emitError)))
+        FailureOr<Instruction> instruction = getStoodFor(inst);
+        if (failed(instruction))
           return signalPassFailure();
         if (!labels)
           labels.emplace(getOperation());
-        Expansion(inst).run(properties.instruction, labels->take());
+        Expansion(OpBuilder(inst), inst.getLoc())
+            .replace(inst, *instruction, *labels);
+      }
+  }
+};
+
+struct DefineCollectiveRoutines
+    : sass::impl::DefineCollectiveRoutinesPassBase<DefineCollectiveRoutines> {
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    if (isAvailable(Opcode::ENDCOLLECTIVE, getTarget(module)))
+      return markAllAnalysesPreserved();
+    SymbolTable symbols(module);
+    for (FuncOp caller : llvm::to_vector(module.getOps<FuncOp>()))
+      for (Inst call : caller.getOps<Inst>()) {
+        if (!call.is(Opcode::CALL_ABS) ||
+            !call->hasAttr(collectiveInstAttrName))
+          continue;
+        FailureOr<Instruction> instruction = getStoodFor(call);
+        if (failed(instruction))
+          return signalPassFailure();
+        call->removeAttr(collectiveInstAttrName);
+        auto name = call->getAttrOfType<FlatSymbolRefAttr>("callee");
+        if (!name || symbols.lookup(name.getAttr()))
+          continue;
+        OpBuilder builder(&getContext());
+        auto routine = FuncOp::create(builder, call.getLoc(), name.getValue());
+        routine.setLinkage("weak");
+        routine.setStageAttr(caller.getStageAttr());
+        symbols.insert(routine);
+        builder.createBlock(&routine.getBody());
+        Expansion(builder, call.getLoc()).defineRoutine(*instruction);
       }
   }
 };

@@ -214,11 +214,14 @@ static Inst createCollective(sass::Builder &builder, Inst operation,
           words[next++] = source;
     }
   }
+  bool calls = !builder.has(Opcode::ENDCOLLECTIVE);
+  if (calls)
+    words.append(numReturnAddressWords, imm(0));
   SmallVector<Value> tuple;
   for (const Source &word : words)
     tuple.push_back(builder.toRegister(word, RegisterFile::General));
-  Inst collective =
-      builder.emit(InstSpec(Opcode::COLLECTIVE, {}, {Source(tuple)}));
+  Inst collective = builder.emit(InstSpec(
+      Opcode::COLLECTIVE, calls ? Mod::CALL : Mod::None, {Source(tuple)}));
   collective->setAttr(
       collectiveInstAttrName,
       Inst::getPropertiesAsAttr(builder.getContext(), properties));
@@ -254,7 +257,7 @@ static InstSpec createAbsenceTest(sass::Builder &builder, const Source &mask,
   InstSpec test(Opcode::LOP3, {},
                 {mask, active, imm(0), Operand::immediate(table)});
   Inst absent = builder.emit(test.dropDest(0).addDest(1));
-  return InstSpec(Opcode::BRA, {Mod::U_ANY}).setGuard(absent->getResult(0));
+  return builder.getBranchIfAny(absent->getResult(0));
 }
 
 /// The first sites of `rest` that one test can cover.

@@ -19,6 +19,8 @@ enum CollectiveWord : unsigned {
   MaskWord = 3,
   NumCollectiveWords = 4,
 };
+/// With `.call`, these follow.
+inline constexpr unsigned numReturnAddressWords = 2;
 
 /// The `warpsync`s that selection has put before warp-wide instructions.
 class WarpSyncs {

@@ -16,6 +16,7 @@
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_BALANCEPIPES
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -31,7 +32,7 @@ struct BalancePipes : sass::impl::BalancePipesBase<BalancePipes> {
 };
 } // namespace
 
-static std::optional<InstSpec> getAddOnFMA(Inst add) {
+static std::optional<InstSpec> getAddOnFMA(Inst add, const TargetInfo &target) {
   Source a = add.getSource(0), b = add.getSource(1), c = add.getSource(2);
   if (b.operand == Operand::zero())
     std::swap(b, c);
@@ -45,7 +46,9 @@ static std::optional<InstSpec> getAddOnFMA(Inst add) {
   if (a.operand == Operand::zero())
     return InstSpec(Opcode::IMAD, {extended}, {a, a, b, add.getSource(3)});
   if (!isGeneral && !b.operand.isZero() && !add.has(Mod::X))
-    return InstSpec(Opcode::VIADD, {}, {a, b});
+    return isAvailable(Opcode::VIADD, target)
+               ? std::optional(InstSpec(Opcode::VIADD, {}, {a, b}))
+               : std::nullopt;
   return InstSpec(Opcode::IMAD, {extended}, {a, imm(1), b, add.getSource(3)});
 }
 
@@ -68,13 +71,13 @@ static std::optional<InstSpec> getShiftOnFMA(Inst shift, unsigned amountSlot,
 }
 
 /// The same computation on the other pipe; it may have no encoding.
-static std::optional<InstSpec> getTwin(Inst inst) {
+static std::optional<InstSpec> getTwin(Inst inst, const TargetInfo &target) {
   switch (inst.getOpcode()) {
   case Opcode::MOV:
     return InstSpec(Opcode::IMAD, {Mod::U32},
                     {imm(0), imm(0), inst.getSource(0)});
   case Opcode::IADD3:
-    return getAddOnFMA(inst);
+    return getAddOnFMA(inst, target);
   case Opcode::LEA:
     return getShiftOnFMA(inst, 3, inst.getSource(1));
   case Opcode::SHF:
@@ -175,13 +178,15 @@ static void pairZeros(Block &block) {
 }
 
 static void balance(Block &block) {
+  const TargetInfo &target = getTarget(block.getParentOp());
   SmallVector<std::pair<unsigned, Inst>> candidates;
   SmallVector<int> leans;
   int total = 0;
   for (Inst inst : getInsts(block)) {
     // A second result would be a carry.
     bool writesOneWord = inst->getNumResults() == 1 && !inst.getDest(0).empty();
-    std::optional<InstSpec> twin = writesOneWord ? getTwin(inst) : std::nullopt;
+    std::optional<InstSpec> twin =
+        writesOneWord ? getTwin(inst, target) : std::nullopt;
     bool isFlexible = twin && twin->isEncodable();
     if (isFlexible)
       candidates.emplace_back(leans.size(), inst);
@@ -200,7 +205,7 @@ static void balance(Block &block) {
     }
     Pipe pipe = inst.getInfo().pipe;
     if (lean * getLean(pipe) > 0) {
-      InstSpec twin = *getTwin(inst);
+      InstSpec twin = *getTwin(inst, target);
       pipe = twin.instruction.getInfo().pipe;
       twin.setGuard(inst.getGuard(), inst.getSpec().tied);
       inst->replaceAllUsesWith(

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Hazards.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -69,13 +70,14 @@ static void addOrdering(const Instruction &instruction,
 }
 
 static void collectAccesses(const Instruction &instruction,
+                            const TargetInfo &target,
                             SmallVectorImpl<Read> &reads,
                             SmallVectorImpl<Write> &writes) {
   const InstructionInfo &info = instruction.getInfo();
   // Warpgroup instructions have waits of their own instead of scoreboards.
   bool usesScoreboards = info.pipe != Pipe::Warpgroup;
-  bool readsLate = usesScoreboards && info.is(InstructionInfo::ReadsLate);
-  bool writesLate = usesScoreboards && info.is(InstructionInfo::WritesLate);
+  bool readsLate = usesScoreboards && sass::readsLate(instruction, target);
+  bool writesLate = usesScoreboards && sass::writesLate(instruction, target);
 
   if (const Operand &guard = instruction.guard; guard.isRegister())
     reads.push_back(
@@ -97,7 +99,7 @@ static void collectAccesses(const Instruction &instruction,
       writes.push_back({getIndex(dest, word), dest.file,
                         info.is(InstructionInfo::Pseudo)
                             ? WriteTiming::Late
-                            : getWriteTiming(instruction, word),
+                            : getWriteTiming(instruction, target, word),
                         writesLate});
   // It is slower than a comparison, so it counts as one of the F64 pipe. ptxas
   // also lets the predicates outside its mask settle first.
@@ -114,10 +116,11 @@ static void collectAccesses(const Instruction &instruction,
     addOrdering(instruction, reads, writes);
 }
 
-static void findPorts(const Instruction &instruction, Step &step) {
+static void findPorts(const Instruction &instruction, const TargetInfo &target,
+                      Step &step) {
   const InstructionInfo &info = instruction.getInfo();
   if (info.pipe == Pipe::None || info.pipe > Pipe::Tensor ||
-      info.is(InstructionInfo::ReadsLate))
+      readsLate(instruction, target))
     return;
   for (auto [slot, source] : llvm::enumerate(instruction.getSources())) {
     int port = info.sources[slot].reusePort;
@@ -147,13 +150,14 @@ static void addHandedOver(Inst arrive, SmallVectorImpl<Read> &reads,
        op && !Inst(op).is(Opcode::WARPGROUP_ARRIVE); op = op->getNextNode())
     if (Inst inst(op);
         inst.getInfo().pipe == Pipe::Warpgroup && inst->getNumResults())
-      collectAccesses(inst.resolve(), productReads, writes);
+      collectAccesses(inst.resolve(), getTarget(arrive), productReads, writes);
   llvm::copy_if(productReads, std::back_inserter(reads), [](const Read &read) {
     return read.file == RegisterFile::General;
   });
 }
 
 StepList::StepList(const ControlFlow &flow, bool keepPseudo) {
+  const TargetInfo &target = getTarget(flow.getBlock(0)->getParentOp());
   SmallVector<Read, 16> reads;
   SmallVector<Write, 16> writes;
   for (Block *block : flow.getBlocks()) {
@@ -166,13 +170,14 @@ StepList::StepList(const ControlFlow &flow, bool keepPseudo) {
       if (info.is(InstructionInfo::Pseudo) && !keepPseudo)
         continue;
       Instruction resolved = inst.resolve();
-      collectAccesses(resolved, reads, writes);
+      collectAccesses(resolved, target, reads, writes);
       if (info.opcode == Opcode::WARPGROUP_ARRIVE && !keepPseudo)
         addHandedOver(inst, reads, writes);
       steps.push_back({inst, &instruction, ArrayRef(reads).copy(allocator),
                        ArrayRef(writes).copy(allocator), drains(instruction),
-                       readsInOrder(instruction)});
-      findPorts(resolved, steps.back());
+                       readsInOrder(instruction),
+                       target.pipeline.overwriteMargin});
+      findPorts(resolved, target, steps.back());
     }
   }
   starts.push_back(steps.size());
@@ -189,7 +194,7 @@ int HazardTracker::getOperandCycle(const Step &step) const {
   for (const Write &write : step.writes) {
     const History &history = histories[write.index];
     cycle = std::max<int>(
-        cycle, history.writeCycle +
+        cycle, history.writeCycle + step.overwriteMargin +
                    getDistance(write.file, history.writeTiming, write.timing));
     if (history.lastReadCycle + int(maxOverwriteDistance) <= lastCycle)
       continue;
@@ -235,7 +240,8 @@ void HazardTracker::issue(const Step &step, int cycle) {
     if (write.isLate)
       history.lateWriteCycle = cycle + getExpectedLatency(*step.instruction);
     quietCycle = std::max<int>(
-        quietCycle, cycle + getLongestDistance(write.file, write.timing));
+        quietCycle, cycle + step.overwriteMargin +
+                        getLongestDistance(write.file, write.timing));
   }
 }
 

@@ -47,6 +47,8 @@ struct Step {
   bool drains;
   /// See `readsInOrder`.
   bool isQueued;
+  /// What the target adds to the distance from an earlier write to its own.
+  uint8_t overwriteMargin;
   /// What each operand collector reads, as far as it can keep it for reuse.
   struct Port {
     uint8_t slot = 0, number = 0, width = 0;

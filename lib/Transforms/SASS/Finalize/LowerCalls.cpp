@@ -12,8 +12,8 @@
 #include "Hazards.h"
 #include "Moves.h"
 #include "PtxOpt/Analysis/Uniformity.h"
-#include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Support/DriverBank.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -288,7 +288,8 @@ void FrameLowering::lowerEntry() {
   Block &entry = function.getBody().front();
   MoveBuilder builder(&entry.front());
   if (function.getKernel() && (frameBytes || !invokes.empty())) {
-    InstSpec start(Opcode::MOV, {}, {Operand::constant(0, bank0::stackTop)});
+    InstSpec start(Opcode::MOV, {},
+                   {Operand::constant(0, DriverBank::stackTop)});
     start.instruction.dests[0] = Operand::stackPointer();
     builder.emit(start);
   }

@@ -15,6 +15,7 @@
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_SETCONTROLBITS
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -191,6 +192,14 @@ static void encodeStall(Inst inst, Control &control) {
   encodeStall(nop, nop.getControl());
 }
 
+static void idleBefore(Inst inst, unsigned numLoads) {
+  OpBuilder builder(inst);
+  InstSpec idle(Opcode::LDS);
+  idle.dropDest(0).setGuard(Operand::truth(false));
+  while (numLoads--)
+    Inst::create(builder, inst.getLoc(), idle);
+}
+
 /// An asynchronous copy could overtake earlier accesses to the shared memory
 /// that it overwrites. ptxas puts three idle loads between them.
 static void separateAsyncCopies(Block &block) {
@@ -202,18 +211,14 @@ static void separateAsyncCopies(Block &block) {
           !inst.is(Opcode::LDGDEPBAR) &&
           (info.space == Space::Shared || info.space == Space::Generic);
     } else if (std::exchange(mayFollowAccess, false)) {
-      OpBuilder builder(inst);
-      InstSpec idle(Opcode::LDS);
-      idle.dropDest(0).setGuard(Operand::truth(false));
-      for (unsigned i = 0; i != 3; ++i)
-        Inst::create(builder, inst.getLoc(), idle);
+      idleBefore(inst, 3);
     }
   }
 }
 
-/// In a function that uses mbarriers, ptxas starts each fence of a wider scope
-/// with one for the block.
-static void fenceMbarriers(Region &body) {
+/// What ptxas puts before a fence of a wider scope than the block: on some
+/// targets idle loads, and with the mbarrier unit a fence for the block.
+static void prepareFences(Region &body, const TargetInfo &target) {
   SmallVector<Inst> fences;
   bool usesMbarriers = false;
   for (Block &block : body) {
@@ -226,6 +231,8 @@ static void fenceMbarriers(Region &body) {
         fences.push_back(inst);
     }
   }
+  for (Inst fence : fences)
+    idleBefore(fence, target.pipeline.idleLoadsBeforeFence);
   if (!usesMbarriers)
     return;
   for (Inst fence : fences) {
@@ -244,7 +251,7 @@ void SetControlBits::runOnOperation() {
   if (failed(verifyAllocated(function.getBody())))
     return signalPassFailure();
   llvm::for_each(function.getBody(), separateAsyncCopies);
-  fenceMbarriers(function.getBody());
+  prepareFences(function.getBody(), getTarget(function));
   ControlFlow flow(function.getBody());
   StepList steps(flow, /*keepPseudo=*/false);
   for (unsigned position = 0; position != steps.size(); ++position)

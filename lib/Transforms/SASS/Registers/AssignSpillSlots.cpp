@@ -19,6 +19,7 @@
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_ASSIGNSPILLSLOTS
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h.inc"
 } // namespace ptxopt::sass
 
@@ -81,15 +82,17 @@ static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
     return builder.compute(Opcode::S2R, special, {});
   };
   auto getBlockSize = [](unsigned axis) {
-    return Source(Operand::constant(0, bank0::blockSize + 4 * axis));
+    return Source(Operand::constant(0, DriverBank::blockSize + 4 * axis));
   };
   Source row =
       builder.mul(read(Mod::SR_TID_Z), getBlockSize(1), read(Mod::SR_TID_Y));
   Source thread = builder.mul(row, getBlockSize(0), read(Mod::SR_TID_X));
-  Source start = getScratchOffset(builder, SM::reservedSharedBytes +
-                                               function.getSharedBytes() +
-                                               scratchAlignment - 1);
-  Source window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), start);
+  const TargetInfo &target = getTarget(function);
+  Source window = getScratchOffset(builder, target.firstSharedAddress +
+                                                function.getSharedBytes() +
+                                                scratchAlignment - 1);
+  if (target.hasClusters)
+    window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), window);
   function.setSharedBytes(function.getSharedBytes() + scratchAlignment + bytes);
   return builder.toRegister(builder.mul(thread, imm(bytesPerThread), window));
 }

@@ -37,7 +37,7 @@ static constexpr unsigned generousBudget = 128;
 static unsigned roundUpToStep(unsigned registers, const LaunchLimits &launch) {
   BlockResources block = launch.resources;
   block.registers = std::min(registers, launch.maxRegisters);
-  unsigned step = roundUpToOccupancyStep(block.registers);
+  unsigned step = roundUpToOccupancyStep(block.sm, block.registers);
   if (unsigned blocks = block.getResidentBlocks(); blocks && launch.maxThreads)
     step = std::max(step, block.getMaxRegisters(blocks));
   return std::min(step, launch.maxRegisters);

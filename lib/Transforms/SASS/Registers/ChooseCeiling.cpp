@@ -126,7 +126,7 @@ struct ChooseCeilingPass : sass::impl::ChooseCeilingBase<ChooseCeilingPass> {
         std::max({unsigned(least * trustedShare), launch.getSafeRegisters(),
                   getRegistersForProducts(countPinnedRegisters(liveness))});
     setSetting(function, setting::registerCeiling,
-               roundUpToOccupancyStep(ceiling));
+               roundUpToOccupancyStep(launch.resources.sm, ceiling));
     function.setGuessedCeiling(true);
   }
 };

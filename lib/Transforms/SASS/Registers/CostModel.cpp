@@ -68,7 +68,7 @@ static void addOverlap(BudgetEstimate &estimate, float usualLatency,
   unsigned blocks = std::max(1u, block.getResidentBlocks());
   if (launch.gridBlocks)
     blocks = std::min<unsigned>(
-        blocks, llvm::divideCeil(*launch.gridBlocks, SM::count));
+        blocks, llvm::divideCeil(*launch.gridBlocks, block.sm.count));
   estimate.warps = blocks * block.getNumWarps();
   float busyWarps = estimate.warps * blocks / (blocks + costs::idleBlocks);
   float believed = usualLatency * std::pow(estimate.latency / usualLatency,

@@ -63,8 +63,7 @@ static unsigned getWanted(FuncOp function, bool calls) {
   unsigned end = values + 3;
   if (function->hasAttr(followsABIAttrName) && !calls) {
     // It can do without saving any, if that costs no step of the largest block.
-    unsigned free = BlockResources{SM::maxBlockThreads}.getMaxRegisters(1) -
-                    SM::hiddenRegisters;
+    unsigned free = registersForLargestBlock - SM::hiddenRegisters;
     unsigned number = 0;
     for (; number < free && values > 0; ++number)
       values -= !isPreservedByABI(number);

@@ -22,7 +22,7 @@ unsigned sass::getSharedSlotCapacity(FuncOp function) {
   unsigned resident = block.getResidentBlocks();
   if (!resident)
     return 0;
-  unsigned total = BlockResources::getMaxSharedBytes(resident);
+  unsigned total = block.getMaxSharedBytes(resident);
   if (block.sharedBytes <= SM::defaultSharedLimit)
     total = std::min(total, SM::defaultSharedLimit);
   unsigned taken = block.sharedBytes + scratchAlignment;

@@ -1,4 +1,4 @@
-//===- All.td - Every instruction of sm_90a ----------------*- tablegen -*-===//
+//===- All.td - Every instruction of every target ----------*- tablegen -*-===//
 
 include "PtxOpt/Dialect/SASS/Instructions/Schema.td"
 
@@ -12,3 +12,5 @@ include "PtxOpt/Dialect/SASS/Instructions/Control.td"
 include "PtxOpt/Dialect/SASS/Instructions/Tensor.td"
 include "PtxOpt/Dialect/SASS/Instructions/Async.td"
 include "PtxOpt/Dialect/SASS/Instructions/Texture.td"
+
+include "PtxOpt/Dialect/SASS/Instructions/Ampere.td"

@@ -15,7 +15,7 @@ let pipe = "Memory", space = "Generic" in {
                     "predicate is false", 0x1ae,
                     !tail(GlobalForms<0, 70, 76, 7>.all), [],
                     copyTarget # GlobalAddress<64, offset12>.all # [Predicate<>],
-                    copyFields # [AddressWidth], copies>;
+                    copyFields # [AddressWidth, Policy], copies>;
   def LDGSTS_BASED : Inst<"`ldgsts` with a uniform base for its shared address; "
                           "with `.desc` a descriptor follows that", 0x1ae,
                           [Only<6, [70, 91]>], [],
@@ -24,7 +24,7 @@ let pipe = "Memory", space = "Generic" in {
                                        [Width<3, [Has<"DESC">]>]>,
                            AddressPart<"address", [NonZeroR<24>], pair>, offset12,
                            Predicate<>],
-                          copyFields # [Switch<"DESC", 76>], copies>;
+                          copyFields # [Switch<"DESC", 76>, Policy], copies>;
   def LDGDEPBAR : Inst<"Close a group of `ldgsts`, counted on a scoreboard", 0x1af,
                        [Only<4>], [], [], [], commits>;
 }

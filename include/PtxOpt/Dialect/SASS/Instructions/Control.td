@@ -107,6 +107,8 @@ def ACQBULK : Inst<"Wait for the grids that this one depends on", 0x02e,
 
 def LEPC : Inst<"The absolute address of `target`", 0x14e, [Only<4>],
                 [Dest<pair>], [Slot<"target", [Label<24, 58, 0>]>]>;
+def LEPC_SELF : Inst<"Its own absolute address", 0x14e, [Only<1>], [Dest<pair>], [],
+                     [], ["Ordered"]>;
 
 let pipe = "Memory" in {
   def BMOV_SAVE : Inst<"Read a convergence barrier's lanes", 0x155, [Only<1>],

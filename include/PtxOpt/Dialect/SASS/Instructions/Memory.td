@@ -63,6 +63,8 @@ class Prefetch<int start> : Field<"Prefetch", [start, !add(start, 1)],
                                   ["None", "LTC64B", "LTC128B", "LTC256B"]>;
 /// Multiplies the address register.
 def Stride : Field<"Stride", [78, 79], ["None", "X4", "X8", "X16"]>;
+/// Says that the descriptor is a cache policy, and not the default one.
+def Policy : Switch<"POLICY", 101>;
 /// Binds the compiler only: the word is that of a plain access.
 def Volatile : Field<"Order", [], ["None", "VOLATILE=0"]>;
 
@@ -76,13 +78,13 @@ let pipe = "Memory" in {
 let space = "Global" in {
   def LDG : Inst<"Load from global memory", 0x181, GlobalForms<1, 90, 76>.all,
                  [Dest<sized>], GlobalAddress<32>.all,
-                 [Eviction, Prefetch<68>, Size, LoadOrder, AddressWidth], loads> {
+                 [Eviction, Prefetch<68>, Size, LoadOrder, AddressWidth, Policy], loads> {
     let ones = extendedAddress # noPredicateResult;
   }
   let ones = extendedAddress in
   def STG : Inst<"Store to global memory", 0x186, GlobalForms<1, 90, 76>.all, [],
                  GlobalAddress<64>.all # [Data<>],
-                 [Eviction, Size, Order, AddressWidth], stores>;
+                 [Eviction, Size, Order, AddressWidth, Policy], stores>;
 }
 
 defvar genericOffset = AddressPart<"offset",
@@ -91,14 +93,14 @@ let space = "Generic", ones = extendedAddress in {
   def LD : Inst<"Load through a generic address", 0x180,
                 GlobalForms<4, 90, 76>.all, [Dest<sized>],
                 GlobalAddress<32, genericOffset>.all,
-                [Eviction, Prefetch<68>, Size, LoadOrder, AddressWidth],
+                [Eviction, Prefetch<68>, Size, LoadOrder, AddressWidth, Policy],
                 loads # ["Divergent"]>;
   def ST : Inst<"Store through a generic address", 0x185,
                 GlobalForms<1, 90, 76>.all, [],
                 GlobalAddress<64, genericOffset>.all #
                 [Slot<"data", [R<64, ["plain"]>, R<32>],
                       sized>],
-                [Eviction, Size, Order, AddressWidth], stores>;
+                [Eviction, Size, Order, AddressWidth, Policy], stores>;
 }
 
 let space = "Shared" in {
@@ -148,7 +150,7 @@ def ReductionType : Field<"Type", [73, 74], ["U32", "S32", "U64", "S64"], "U32">
 defvar atomicWidths = [Width<2, [Is<"Type", ["U64", "S64"]>]>,
                        Width<4, [Is<"Type", ["B128"]>]>];
 defvar integerAtomicFields = [AtomicOperation, Eviction, AtomicType, Order,
-                              AddressWidth];
+                              AddressWidth, Policy];
 
 /// These round to nearest. The f32 ones flush subnormals if they start at 9, and
 /// keep them if at 12.
@@ -159,7 +161,7 @@ class FloatTypes<int firstSingle, list<string> more = []>
 defvar floatAtomicFields = [Field<"Operation", [88, 89], ["ADD", "MIN", "MAX"]>,
                             Eviction,
                             FloatTypes<9, ["F32_NOFTZ", "F32x2_NOFTZ", "F32x4_NOFTZ"]>,
-                            Order, AddressWidth];
+                            Order, AddressWidth, Policy];
 class FloatWidths<list<string> pairs = [], list<string> quads = []> {
   list<Width> all = [
     Width<2, [Is<"Type", ["F16x4", "BF16x4", "F32x2", "F64"] # pairs>]>,
@@ -201,7 +203,7 @@ let space = "Global", ones = extendedAddress in {
                        [Eviction, ExchangeType, Order], atomic>;
   def REDG : GlobalReduction<"Update an integer in global memory", 0x18e,
                              [Reduction, Eviction, ReductionType, Order,
-                              AddressWidth], atomicWidths>;
+                              AddressWidth, Policy], atomicWidths>;
   def REDG_FLOAT : GlobalReduction<"Update floats in global memory", 0x1a6,
                                    floatAtomicFields, floatAtomicWidths>;
 }
@@ -248,7 +250,16 @@ let space = "Shared" in {
   def ATOMS_POPC : Inst<"Add one to a word in shared memory", 0x18c,
                         [Form<"based", 7, [87, 88, 90, 91]>], [Dest<>],
                         WindowAddress<64>.all, [Stride], atomic>;
+  def ATOMS_ARRIVE : Inst<"Arrive at an mbarrier; the low word of the result is "
+                          "its old high word", 0x18c,
+                          [Form<"based", 7, [74, 87, 90, 91]>], [Dest<pair>],
+                          WindowAddress<64>.all, [Stride], atomic>;
 }
+let space = "Generic", ones = extendedAddress in
+def ATOM_ARRIVE : Inst<"`atoms.arrive` through a generic address", 0x18a,
+                       [Form<"based", 7, [70, 74, 87, 90, 91]>],
+                       [Dest<pair>, PredicateDest<>], GlobalAddress<64>.all[0...2],
+                       [Eviction, Order, AddressWidth], atomic>;
 
 //===----------------------------------------------------------------------===//
 // Fences and caches

@@ -15,6 +15,11 @@ class Pseudo<string summary, list<Slot> dests, list<Slot> sources,
   let pipe = "None";
 }
 
+let widths = [Width<6, [Has<"CALL">]>, Width<4>] in {
+  def CollectiveResults : Takes<"results", ["General"]>;
+  def CollectiveTuple : Takes<"tuple", ["General"]>;
+}
+
 def UNDEF : Pseudo<"A value whose bits do not matter",
                    [Takes<"result", anyFile>], []>;
 def COPY : Pseudo<"Copy one value, within or between register files",
@@ -36,9 +41,10 @@ let tiedSource = 0 in {
   def UNPIN : Pseudo<"Take a tuple back from the tensor core",
                      [Takes<"results", ["General"], 0>],
                      [Takes<"tuple", ["General"], 0>], ["Ordered"]>;
-  def COLLECTIVE : Pseudo<"Run a warp-wide instruction whose lanes may be apart",
-                          [Takes<"results", ["General"], 4>],
-                          [Takes<"tuple", ["General"], 4>],
+  let fields = [Field<"CALL", [], ["None", "CALL=0"]>] in
+  def COLLECTIVE : Pseudo<"Run a warp-wide instruction whose lanes may be apart; "
+                          "with `.call`, in a routine that its partners share",
+                          [CollectiveResults], [CollectiveTuple],
                           ["Ordered", "Convergent", "Divergent"]>;
 }
 

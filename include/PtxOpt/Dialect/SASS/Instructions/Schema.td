@@ -271,6 +271,37 @@ class UniformTwin<Inst row, int opcode, list<Form> forms = [RRR, RIR]>
   let twinOf = row;
 }
 
+//===----------------------------------------------------------------------===//
+// Targets
+//===----------------------------------------------------------------------===//
+
+/// Of `rows`, the instructions for which all of `when` hold exist only on the
+/// targets whose versions lie in a range.
+class Availability<int first_, int last_, list<Inst> rows_, list<Is> when_> {
+  int first = first_;
+  int last = last_;
+  list<Inst> rows = rows_;
+  list<Is> when = when_;
+}
+class Since<int first, list<Inst> rows, list<Is> when = []>
+    : Availability<first, 255, rows, when>;
+class Until<int last, list<Inst> rows, list<Is> when = []>
+    : Availability<0, last, rows, when>;
+
+/// The bits of `row` on another generation than Hopper, for which the rows are
+/// written. Sources and fields replace those of their names. A modifier that
+/// such a field leaves out does not exist there.
+class Encoding<string generation_, Inst row_, list<Slot> sources_ = [],
+               list<Field> fields_ = []> {
+  string generation = generation_;
+  Inst row = row_;
+  list<Variant> variants = row_.variants;
+  list<Form> forms = row_.forms;
+  list<int> ones = row_.ones;
+  list<Slot> sources = sources_;
+  list<Field> fields = fields_;
+}
+
 defvar late = ["WritesLate", "ReadsLate"];
 /// The bits of PT in the first predicate result and the predicate source.
 defvar noPredicateResult = [81, 82, 83];

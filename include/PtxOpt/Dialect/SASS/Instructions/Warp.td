@@ -75,14 +75,15 @@ defvar barrierOperands = [
 defvar synchronizes = ["Loads", "Stores", "Ordered", "Convergent"];
 
 let pipe = "Branch", space = "Generic" in {
-  def BAR : Inst<"Arrive at a CTA barrier and, with `.sync`, wait", 0x11d,
+  def BAR : Inst<"Arrive at a CTA barrier and, unless with `.arv`, wait", 0x11d,
                  barrierForms, [], barrierOperands,
-                 [Field<"Mode", [77, 80], ["ARV=1", "SYNC"]>],
+                 [Field<"Mode", [77, 80], ["ARV=1", "SYNC", "BLOCKING=0"]>],
                  synchronizes # ["ReadsLate"]>;
-  let ones = [78, 80] in
+  let ones = [78] in
   def BAR_RED : Inst<"Wait at a CTA barrier, and reduce a predicate for `b2r`",
                      0x11d, barrierForms, [], barrierOperands # [Predicate<>],
-                     [Field<"Operation", [74, 75], ["POPC", "AND", "OR"]>],
+                     [Field<"Operation", [74, 75], ["POPC", "AND", "OR"]>,
+                      Field<"Mode", [80], ["BLOCKING", "None"]>],
                      synchronizes # ["ReadsLate"]>;
   let guard = UniformGuard in {
     def UCGABAR_ARV : Inst<"Arrive at the cluster's barrier", 0x1c7,

@@ -56,4 +56,9 @@ def PrintUniformityPass : SASSFunctionPass<"sass-print-uniformity"> {
   let summary = "Mark uniform results and converged blocks with attributes";
 }
 
+def DefineCollectiveRoutinesPass
+    : Pass<"sass-define-collective-routines", "::mlir::ModuleOp"> {
+  let summary = "Add the routines that lowered collectives call on some targets";
+}
+
 #endif // PTXOPT_TRANSFORMS_SASS_CONTROLFLOW_PASSES_TD
