@@ -11,7 +11,7 @@ from setuptools.command.bdist_wheel import bdist_wheel
 from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).resolve().parent
-PROGRAMS = ["ptxopt-as", "ptxopt-exec", "ptxopt-run", "ptxopt-tune"]
+PROGRAMS = ["ptxopt-as", "ptxopt-exec", "ptxopt-run", "ptxopt-time-cubins", "ptxopt-tune"]
 LIBRARIES = ["ptxopt", "ptxopt-audit", "ptxopt-hook", "ptxopt-sim"]
 
 
@@ -30,7 +30,9 @@ class BuildWithBinaries(build_py):
             (package / binary).parent.mkdir(exist_ok=True)
             subprocess.run(["strip", build / binary, "-o", package / binary], check=True)
         shutil.copy(ROOT / "tools/ptxopt-shadow/ptxopt-shadow", package / "bin")
-        shutil.copytree(build / "notices", package / "notices", dirs_exist_ok=True)
+        shutil.copy(build / "bin/ptxopt-selftest", package / "bin")
+        for folder in ("notices", "lib/ptxopt-selftest"):
+            shutil.copytree(build / folder, package / folder, dirs_exist_ok=True)
 
 
 class WheelForAnyPython(bdist_wheel):

@@ -17,11 +17,13 @@ target_compile_features(PtxOptHeaders INTERFACE cxx_std_20)
 install(TARGETS ptxopt PtxOptBackend PtxOptHeaders ptxopt-as EXPORT PtxOpt
         INCLUDES DESTINATION include)
 install(TARGETS ptxopt-opt ptxopt-lsp-server ptxopt-translate ptxopt-run ptxopt-tune
-                ptxopt-sim ptxopt-mgpu ptxopt-exec ptxopt-audit ptxopt-hook)
+                ptxopt-sim ptxopt-mgpu ptxopt-exec ptxopt-audit ptxopt-hook ptxopt-time-cubins)
 if(TARGET PtxOptPlugin)
   install(TARGETS PtxOptPlugin LIBRARY DESTINATION lib)
 endif()
 install(PROGRAMS tools/ptxopt-shadow/ptxopt-shadow TYPE BIN)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/ptxopt-selftest TYPE BIN)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/lib/ptxopt-selftest DESTINATION lib)
 
 # The headers of the C++ interface, and those that they include.
 install(DIRECTORY include/PtxOpt-c TYPE INCLUDE)

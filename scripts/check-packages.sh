@@ -15,6 +15,7 @@ mkdir archive
 tar -xf PtxOpt-*.tar.gz -C archive --strip-components=1
 archive/bin/ptxopt-as saxpy.ptx -o - | cmp - expected.cubin
 archive/bin/ptxopt-run --device=sim expected.cubin "$root/examples/saxpy.json"
+archive/bin/ptxopt-selftest --device=sim --only kernels
 cmake -S "$root/examples/library" -B client -G Ninja --log-level=WARNING \
   -DCMAKE_C_COMPILER=clang -DCMAKE_PREFIX_PATH="$scratch/archive" >/dev/null
 ninja --quiet -C client
@@ -37,7 +38,9 @@ python3 -m venv python
 python/bin/pip install -q ./ptxopt-*.whl
 python/bin/ptxopt-as saxpy.ptx -o - | cmp - expected.cubin
 python/bin/ptxopt-run --device=sim expected.cubin "$root/examples/saxpy.json"
+python/bin/ptxopt-selftest --device=sim --programs 4
 python/bin/ptxopt-exec -- true 2>&1 | grep "loaded no GPU code"
-python/bin/python -c 'import ptxopt
+python/bin/python -c 'import importlib.metadata, ptxopt
+assert ptxopt.__version__ == importlib.metadata.version("ptxopt")
 assert ptxopt.compile(open("saxpy.ptx").read()) == open("expected.cubin", "rb").read()'
 echo "The archive and the wheel give the expected cubin"

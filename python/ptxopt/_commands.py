@@ -6,6 +6,11 @@ from pathlib import Path
 from typing import NoReturn
 
 
-def run() -> NoReturn:
+def run(*interpreter: str) -> NoReturn:
     program = Path(__file__).parent / "bin" / Path(sys.argv[0]).name
-    os.execv(program, [str(program), *sys.argv[1:]])
+    command = [*interpreter, str(program), *sys.argv[1:]]
+    os.execv(command[0], command)
+
+
+def run_python() -> NoReturn:
+    run(sys.executable)

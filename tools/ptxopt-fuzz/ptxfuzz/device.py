@@ -17,7 +17,9 @@ from .program import AMPLE_STACK_BYTES, INPUT_BYTES, MEMORY_BYTES, Launch
 STRIDE = INPUT_BYTES + (MEMORY_BYTES + 255) // 256 * 256
 BLANK = bytes(range(256)) * ((STRIDE - INPUT_BYTES) // 256)
 RUN_SECONDS = 20
+NO_ANSWER = "no answer"
 CU_LIMIT_STACK_SIZE = 0
+CU_JIT_OPTIMIZATION_LEVEL = 7
 
 
 class DeviceError(Exception):
@@ -41,6 +43,16 @@ class Driver:
         if status := getattr(self.driver, function)(*arguments):
             raise DeviceError(f"{function} gave error {status}")
 
+    def load(self, image: bytes) -> c_void_p:
+        """The driver compiles PTX itself. Only its unoptimized code can serve as a reference."""
+        module = c_void_p()
+        if image.startswith(b"\x7fELF"):
+            self.call("cuModuleLoadData", byref(module), image)
+        else:
+            option, level = c_int(CU_JIT_OPTIMIZATION_LEVEL), c_void_p(0)
+            self.call("cuModuleLoadDataEx", byref(module), image, 1, byref(option), byref(level))
+        return module
+
     def launch(self, module: c_void_p, launch: Launch, address: int) -> None:
         kernel = c_void_p()
         self.call("cuModuleGetFunction", byref(kernel), module, launch.kernel.encode())
@@ -58,8 +70,7 @@ class Driver:
         contents = bytearray().join(launch.data + BLANK for launch in launches)
         host = (ctypes.c_char * len(contents)).from_buffer(contents)
         size = c_size_t(len(contents))
-        module, address = c_void_p(), c_uint64()
-        self.call("cuModuleLoadData", byref(module), cubin)
+        module, address = self.load(cubin), c_uint64()
         try:
             self.call("cuMemAlloc_v2", byref(address), size)
             self.call("cuMemcpyHtoD_v2", address, host, size)
@@ -104,8 +115,8 @@ def run_here(library: str, cubin: bytes, launches: list[Launch]) -> list[bytes]:
 class Device:
     """A driver. A fault ruins a GPU's context, so that one gets a process of its own."""
 
-    def __init__(self, library: str, isolated: bool) -> None:
-        self.library, self.isolated = library, isolated
+    def __init__(self, library: str, isolated: bool, seconds: float = RUN_SECONDS) -> None:
+        self.library, self.isolated, self.seconds = library, isolated, seconds
         self.pool: Pool | None = None
 
     def run(self, cubin: bytes, launches: list[Launch]) -> list[bytes]:
@@ -113,8 +124,14 @@ class Device:
             return run_here(self.library, cubin, launches)
         self.pool = self.pool or multiprocessing.Pool(1)
         try:
-            return self.pool.apply_async(run_here, (self.library, cubin, launches)).get(RUN_SECONDS)
+            return self.pool.apply_async(run_here, (self.library, cubin, launches)).get(
+                self.seconds
+            )
         except (DeviceError, multiprocessing.TimeoutError) as error:
+            self.close()
+            raise DeviceError(str(error) or NO_ANSWER) from None
+
+    def close(self) -> None:
+        if self.pool:
             self.pool.terminate()
-            self.pool = None
-            raise DeviceError(str(error) or "no answer") from None
+        self.pool = None

@@ -1,0 +1,1 @@
+"""Checks PtxOpt on a GPU, with no checkout and no CUDA toolkit."""
