@@ -163,11 +163,11 @@ def find_difference(our_line: str, their_line: str, address: int) -> str | None:
     return None if ours.numbers == theirs.numbers else "numbers"
 
 
-def list_words(driver: str, path: Path) -> list[list[str]]:
+def list_words(driver: str, path: Path, target: str) -> list[list[str]]:
     """The function, address, bits and assembly of each word."""
     if path.suffix == ".txt":
         return [["", "", *line.split(" ", 1)] for line in path.read_text().splitlines()]
-    raw = ["--raw"] if path.suffix == ".bin" else []
+    raw = ["--raw", f"--target={target}"] if path.suffix == ".bin" else []
     listing = subprocess.check_output([driver, *raw, "--list", path], text=True)
     return [line.split(" ", 3) for line in listing.splitlines()]
 
@@ -175,15 +175,16 @@ def list_words(driver: str, path: Path) -> list[list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", default="ptxopt-test-encoding")
+    parser.add_argument("--target", default="sm_90a")
     parser.add_argument("files", nargs="+", type=Path)
     args = parser.parse_args()
 
-    words = sorted({word[2] for path in args.files for word in list_words(args.driver, path)})
+    words = sorted({word[2] for path in args.files for word in list_words(args.driver, path, args.target)})
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "words.bin"
         path.write_bytes(b"".join(bytes.fromhex(word)[::-1] for word in words))
-        ours = [word[3] for word in list_words(args.driver, path)]
-        listing = subprocess.check_output(["nvdisasm", "-b", "SM90a", path], text=True)
+        ours = [word[3] for word in list_words(args.driver, path, args.target)]
+        listing = subprocess.check_output(["nvdisasm", "-b", "SM" + args.target[3:], path], text=True)
     lines = re.findall(r"/\*([0-9a-f]{4,})\*/ +(.*?) *;", listing)
     theirs = {int(address, 16): line for address, line in lines}
 

@@ -172,24 +172,25 @@ class Sample:
         return HEAD + "\n".join([*before, statement, *after, "}\n"])
 
 
-def assemble(program: str, text: str) -> str:
+def assemble(program: str, text: str, target: str) -> str:
     """The first error, or nothing."""
-    command = ["prlimit", "--cpu=10", program, "-arch=sm_90a", "-", "-o", "/dev/null"]
+    command = ["prlimit", "--cpu=10", *program.split(), f"-arch={target}", "-", "-o", "/dev/null"]
+    text = text.replace("sm_90a", target, 1)
     done = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
     return (done.stderr.strip() or "killed").splitlines()[0] if done.returncode else ""
 
 
-def judge(sample: Sample, compiler: str) -> bool | None:
+def judge(sample: Sample, compiler: str, target: str) -> bool | None:
     """Whether the sample compiles; None if ptxas refuses it."""
     counts: dict[str, int] = {}
     # The verifier knows the sizes of matrix fragments.
     while size := re.search(
-        r"needs (\d+) values as '(\w+)'", error := assemble(compiler, sample.text(counts))
+        r"needs (\d+) values as '(\w+)'", error := assemble(compiler, sample.text(counts), target)
     ):
         if size[2] in counts:
             break
         counts[size[2]] = int(size[1])
-    if assemble("ptxas", sample.text(counts)):
+    if assemble("ptxas", sample.text(counts), target):
         return None
     if error:
         print(f"{sample.name}: {error}", file=sys.stderr)
@@ -199,6 +200,7 @@ def judge(sample: Sample, compiler: str) -> bool | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--compiler", default="ptxopt-as")
+    parser.add_argument("--target", default="sm_90a")
     parser.add_argument("--samples", type=int, default=40, help="the most spellings of one form")
     parser.add_argument("--only", default="", help="a pattern for the mnemonics")
     parser.add_argument("--records", type=Path, help="the output of llvm-tblgen --dump-json")
@@ -211,7 +213,7 @@ def main() -> None:
     print("# PTX coverage\n")
     print(f"Made by `scripts/ptx_coverage.py`, which draws up to {options.samples} spellings from")
     print("each form in [the reference](ptx-instructions.md). Of those that ptxas accepts for")
-    print("sm_90a, it counts the ones that `ptxopt-as` compiles. It does not run them, and it")
+    print(f"{options.target}, it counts the ones that `ptxopt-as` compiles. It does not run them, and it")
     print("leaves out `mov`, branches and calls. The only gap is f64 shapes of `wmma.mma` that")
     print("ptxas takes but the manual does not have.\n")
     print("| instruction | tried | compiled |\n|---|---|---|")
@@ -225,7 +227,7 @@ def main() -> None:
             samples = [
                 Sample(table, inst, words) for words in table.spellings(inst, options.samples)
             ]
-            verdicts = list(pool.map(judge, samples, itertools.repeat(options.compiler)))
+            verdicts = list(pool.map(lambda s: judge(s, options.compiler, options.target), samples))
             tried, compiled = len(verdicts) - verdicts.count(None), verdicts.count(True)
             shown = compiled if compiled == tried else f"**{compiled}**"
             print(f"| `{mnemonic}` | {tried} | {shown} |", flush=True)

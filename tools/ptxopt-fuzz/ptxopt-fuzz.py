@@ -18,6 +18,7 @@ from ptxfuzz.link import SKIPPED, find_whole_failures
 from ptxfuzz.planted import PLANTED_BUGS
 from ptxfuzz.program import HEADER
 from ptxfuzz.shrink import shrink
+from ptxfuzz.targets import NEWEST, TARGETS, retarget
 from ptxfuzz.whole_program import generate_whole
 
 MODULE_PROGRAMS = 16
@@ -32,15 +33,19 @@ def get_device(options: argparse.Namespace) -> Device:
     return open_device("libcuda.so.1" if options.gpu else simulator, options.gpu)
 
 
+def get_assembler(options: argparse.Namespace) -> str:
+    return f"{options.build}/bin/ptxopt-as --split-compile=1 --experimental-targets"
+
+
 def get_compilers(options: argparse.Namespace, seed: int) -> list[Compiler]:
     commands = options.compiler or [
-        f"{options.build}/bin/ptxopt-as --split-compile=1 {level}" for level in LEVELS
+        f"{get_assembler(options)} {level}" for level in LEVELS
     ]
     # ptxas is slow, so it may take only a share of the modules.
     module = (seed - options.seed) // MODULE_PROGRAMS
     if options.ptxas_every and module % options.ptxas_every == 0 and shutil.which("ptxas"):
         commands = ["ptxas -O0", *commands]
-    return [Compiler(command) for command in commands]
+    return [Compiler(command, target=options.target) for command in commands]
 
 
 def split(seeds: range) -> list[range]:
@@ -61,25 +66,26 @@ def test_module(options: argparse.Namespace, seeds: range) -> list[str]:
             options.keep.mkdir(exist_ok=True)
             comment = "".join(f"// {line}\n" for line in report.splitlines())
             (options.keep / f"{program.launch.kernel}.ptx").write_text(
-                comment + HEADER + program.render()
+                comment + retarget(HEADER + program.render(), options.target)
             )
         reports.append(report)
     return reports
 
 
 def test_whole_programs(options: argparse.Namespace, seeds: range) -> list[str]:
-    ours = f"{options.build}/bin/ptxopt-as --split-compile=1 --check-allocation"
+    ours = f"{get_assembler(options)} --check-allocation"
     ours += " --match-launches=ptxas" * bool(shutil.which("ptxas"))
     ours = options.compiler[0] if options.compiler else ours
     can_link = shutil.which("ptxas") and shutil.which("nvlink")
     num_objects = (1, 2, 1, 3)[seeds[0] // MODULE_PROGRAMS % 4] if can_link else 1
     programs = [generate_whole(seed, num_objects) for seed in seeds]
     reports = []
-    for program, failure in find_whole_failures(get_device(options), ours, programs):
+    for program, failure in find_whole_failures(get_device(options), ours, options.target, programs):
         reports.append(f"seed {program.seed}: {failure.compiler}: {failure.kind}\n{failure.detail}")
         for home, text in enumerate(program.objects if options.keep else []):
             options.keep.mkdir(exist_ok=True)
-            (options.keep / f"{program.launch.kernel}.{home}.ptx").write_text(OBJECT_HEADER + text)
+            path = options.keep / f"{program.launch.kernel}.{home}.ptx"
+            path.write_text(retarget(OBJECT_HEADER + text, options.target))
     return reports
 
 
@@ -118,7 +124,8 @@ def find_planted(options: argparse.Namespace, seeds: range) -> bool:
 
 
 def print_programs(options: argparse.Namespace, seeds: range) -> bool:
-    print(HEADER + "".join(generate(seed).render() for seed in seeds), end="")
+    text = HEADER + "".join(generate(seed).render() for seed in seeds)
+    print(retarget(text, options.target), end="")
     return True
 
 
@@ -143,6 +150,7 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="that of the first program")
     parser.add_argument("--count", type=int, default=160, help="how many programs")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes")
+    parser.add_argument("--target", choices=TARGETS, default=NEWEST, help="for run, whole and print")
     parser.add_argument("--gpu", action="store_true", help="run on the GPU, not on the simulator")
     parser.add_argument(
         "--compiler",

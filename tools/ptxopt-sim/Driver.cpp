@@ -297,7 +297,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
 
   sim::Options options;
   if (llvm::Error error =
-          llvm::joinErrors(readOptions(options), validate(launch)))
+          llvm::joinErrors(readOptions(options), validate(launch, *function->module->getCubin().target)))
     return report(std::move(error), CUDA_ERROR_INVALID_VALUE);
   const char *countsPath = std::getenv("PTXOPT_SIM_COUNTS");
   std::vector<uint64_t> counts(sass::instructionTable.size());

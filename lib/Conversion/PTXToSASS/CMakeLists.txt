@@ -1,6 +1,5 @@
 ptxopt_library(PtxOptPTXToSASS
   Address.cpp
-  Ampere.cpp
   Approximate.cpp
   AsyncCopy.cpp
   Atomic.cpp
@@ -19,12 +18,14 @@ ptxopt_library(PtxOptPTXToSASS
   Layout.cpp
   Matrix.cpp
   Mbarrier.cpp
+  MbarrierInMemory.cpp
   Memory.cpp
   Modifiers.cpp
   PinAccumulators.cpp
   QuadPairProduct.cpp
   RegisterCounts.cpp
   Requests.cpp
+  SelectionTable.cpp
   Selector.cpp
   SpecialRegisters.cpp
   SquareRoot.cpp

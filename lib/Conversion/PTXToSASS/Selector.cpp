@@ -6,38 +6,6 @@
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-/// The first that takes an instruction has it, so the common ones come early.
-static constexpr bool (*families[])(Selector &,
-                                    ptx::Inst) = {selectFloatConversion,
-                                                  selectValue,
-                                                  selectInteger,
-                                                  selectBits,
-                                                  selectMemory,
-                                                  selectAddress,
-                                                  selectControl,
-                                                  selectSpecialRegister,
-                                                  selectFloat,
-                                                  selectHalf,
-                                                  selectApproximate,
-                                                  selectDivision,
-                                                  selectSquareRoot,
-                                                  selectIntegerDivision,
-                                                  selectWarp,
-                                                  selectBarrier,
-                                                  selectAtomic,
-                                                  selectMatrix,
-                                                  selectAsyncCopy,
-                                                  selectMbarrier,
-                                                  selectWarpgroup,
-                                                  selectWmma,
-                                                  selectTensorMap,
-                                                  selectTexture,
-                                                  selectVideo};
-
-/// By `Generation`.
-static constexpr bool (*overrides[numGenerations])(Selector &, ptx::Inst) = {
-    nullptr, selectForAmpere};
-
 Words sass::getConstantWords(Operand first, unsigned count) {
   Words words;
   for (unsigned index = 0; index < count; ++index)
@@ -80,6 +48,11 @@ void Selector::createBlocks(ArrayRef<Block *> sources, bool takesResultArea) {
   }
 }
 
+static bool needsClusters(ptx::Inst inst) {
+  return inst.is(ptx::Opcode::Mapa) || inst.is(ptx::Opcode::Getctarank) ||
+         inst.has(ptx::Mod::SharedCluster);
+}
+
 LogicalResult Selector::selectInst(ptx::Inst inst) {
   current = inst;
   setLocation(inst.getLoc());
@@ -87,9 +60,10 @@ LogicalResult Selector::selectInst(ptx::Inst inst) {
   guard = condition ? getWord(condition) : Source();
   if (getTruth(guard) == true)
     guard = {};
-  if (auto own = overrides[unsigned(getTarget().kind)]; own && own(*this, inst))
-    return failure(hasFailed);
-  if (llvm::none_of(families, [&](auto family) { return family(*this, inst); }))
+  const TargetInfo &target = getTarget();
+  if (!target.hasClusters && needsClusters(inst))
+    fail(target.name + " has no clusters");
+  else if (!getSelectFunction(inst.getOpcode(), target.kind)(*this, inst))
     fail("it is not supported");
   return failure(hasFailed);
 }

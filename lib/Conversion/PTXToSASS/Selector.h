@@ -151,36 +151,17 @@ Words finishComparison(Selector &selector, ptx::Inst inst, const Source &holds);
 Words emitCall(Selector &selector, FlatSymbolRefAttr callee,
                ArrayRef<Source> target, Words arguments, unsigned numResults);
 
-// Each family selects `inst` and returns true, or returns false with nothing
-// done if `inst` is not one of its own.
-bool selectValue(Selector &selector, ptx::Inst inst);
-bool selectSpecialRegister(Selector &selector, ptx::Inst inst);
-bool selectAddress(Selector &selector, ptx::Inst inst);
-bool selectControl(Selector &selector, ptx::Inst inst);
-bool selectInteger(Selector &selector, ptx::Inst inst);
-bool selectBits(Selector &selector, ptx::Inst inst);
-bool selectMemory(Selector &selector, ptx::Inst inst);
-bool selectFloatConversion(Selector &selector, ptx::Inst inst);
-bool selectFloat(Selector &selector, ptx::Inst inst);
-bool selectHalf(Selector &selector, ptx::Inst inst);
-bool selectApproximate(Selector &selector, ptx::Inst inst);
-bool selectDivision(Selector &selector, ptx::Inst inst);
-bool selectSquareRoot(Selector &selector, ptx::Inst inst);
-bool selectIntegerDivision(Selector &selector, ptx::Inst inst);
-bool selectWarp(Selector &selector, ptx::Inst inst);
-bool selectBarrier(Selector &selector, ptx::Inst inst);
-bool selectAtomic(Selector &selector, ptx::Inst inst);
-bool selectMatrix(Selector &selector, ptx::Inst inst);
-bool selectAsyncCopy(Selector &selector, ptx::Inst inst);
-bool selectMbarrier(Selector &selector, ptx::Inst inst);
-bool selectWarpgroup(Selector &selector, ptx::Inst inst);
-bool selectWmma(Selector &selector, ptx::Inst inst);
-bool selectTensorMap(Selector &selector, ptx::Inst inst);
-bool selectTexture(Selector &selector, ptx::Inst inst);
-bool selectVideo(Selector &selector, ptx::Inst inst);
+/// Selects `inst` and returns true, or returns false with nothing done if it is
+/// of a form that the function does not know.
+using SelectFunction = bool(Selector &selector, ptx::Inst inst);
+SelectFunction *getSelectFunction(ptx::Opcode opcode, Generation generation);
 
-/// The same for what a generation selects in its own way. It is asked first.
-bool selectForAmpere(Selector &selector, ptx::Inst inst);
+SelectFunction selectAddress, selectApproximate, selectAsyncCopy, selectAtomic,
+    selectBarrier, selectBits, selectControl, selectDivision, selectFloat,
+    selectFloatConversion, selectHalf, selectInteger, selectIntegerDivision,
+    selectMatrix, selectMbarrier, selectMbarrierInMemory, selectMemory,
+    selectSpecialRegister, selectSquareRoot, selectTensorMap, selectTexture,
+    selectValue, selectVideo, selectWarp, selectWarpgroup, selectWmma;
 
 } // namespace ptxopt::sass
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from .device import Device, DeviceError
 from .planted import Bug
 from .program import HEADER, SLICE_BYTES, Program
+from .targets import NEWEST, retarget
 
 COMPILE_SECONDS = 20
 
@@ -49,6 +50,7 @@ class Compiler:
     # It takes ptxas's arguments.
     command: str
     bug: Bug | None = None
+    target: str = NEWEST
 
     def __str__(self) -> str:
         return f"{self.command} with '{self.bug.name}'" if self.bug else self.command
@@ -57,7 +59,7 @@ class Compiler:
         words = shlex.split(self.command)
         with tempfile.TemporaryDirectory() as folder:
             source, cubin = Path(folder, "in.ptx"), Path(folder, "out.cubin")
-            source.write_text(HEADER + text)
+            source.write_text(retarget(HEADER + text, self.target))
             if self.bug:
                 tools = Path(words[0]).parent
                 translate = str(tools / "ptxopt-translate")
@@ -66,7 +68,7 @@ class Compiler:
                 code = re.sub(self.bug.pattern, self.bug.replacement, code)
                 run_tool([translate, "--emit-cubin", "-o", str(cubin)], code)
             else:
-                run_tool([*words, "-arch=sm_90a", str(source), "-o", str(cubin)])
+                run_tool([*words, f"-arch={self.target}", str(source), "-o", str(cubin)])
             return cubin.read_bytes()
 
 

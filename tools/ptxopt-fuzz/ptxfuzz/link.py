@@ -11,6 +11,7 @@ from pathlib import Path
 from .compare import BuildError, Failure, run_tool, summarize
 from .device import Device, DeviceError
 from .program import AMPLE_STACK_BYTES, Launch
+from .targets import retarget
 from .whole_program import DEFAULT_SHARED_BYTES, MAX_BLOCK, WholeProgram
 
 HEADER = ".version 8.4\n.target sm_90\n.address_size 64\n"
@@ -40,16 +41,17 @@ class Build:
 
 
 class Builder:
-    def __init__(self, programs: list[WholeProgram], folder: Path) -> None:
+    def __init__(self, programs: list[WholeProgram], folder: Path, target: str) -> None:
+        self.arch = f"-arch={target.removesuffix('a')}"
         self.folder, self.num_objects = folder, len(programs[0].objects)
         self.objects: dict[tuple[int, str], Path] = {}
         for home in range(self.num_objects):
             text = "".join(program.objects[home] for program in programs)
-            (folder / f"{home}.ptx").write_text(HEADER + text)
+            (folder / f"{home}.ptx").write_text(retarget(HEADER + text, target))
 
     def assemble(self, home: int, command: str, output: Path, *options: str) -> str:
         source = str(self.folder / f"{home}.ptx")
-        words = [*shlex.split(command), "-arch=sm_90", source, "-o", str(output), *options]
+        words = [*shlex.split(command), self.arch, source, "-o", str(output), *options]
         return run_tool(words).stderr
 
     def build(self, commands: list[str]) -> Build:
@@ -64,7 +66,7 @@ class Builder:
                 self.objects[key] = self.folder / f"{len(self.objects)}.o.cubin"
                 self.assemble(*key, self.objects[key], "-c")
         objects = [str(self.objects[key]) for key in keys]
-        log = run_tool(["nvlink", "-v", "-arch=sm_90", *objects, "-o", str(cubin)]).stderr
+        log = run_tool(["nvlink", "-v", self.arch, *objects, "-o", str(cubin)]).stderr
         return Build(cubin.read_bytes(), log)
 
 
@@ -84,7 +86,7 @@ def list_variants(
         yield [unoptimized], False
 
 
-def compare_whole(device: Device, ours: str, programs: list[WholeProgram]) -> Failure | None:
+def compare_whole(device: Device, ours: str, target: str, programs: list[WholeProgram]) -> Failure | None:
     """The reference is ptxas if it is installed, and else our own unoptimized build."""
     has_ptxas = shutil.which("ptxas") is not None
     commands = [reference := "ptxas" if has_ptxas else f"{ours} -O0"]
@@ -95,7 +97,7 @@ def compare_whole(device: Device, ours: str, programs: list[WholeProgram]) -> Fa
         return device.run(build.cubin, launches)
 
     with tempfile.TemporaryDirectory() as folder:
-        builder = Builder(programs, Path(folder))
+        builder = Builder(programs, Path(folder), target)
         try:
             build = builder.build(commands)
             launches = [build.fit(program) for program in programs]
@@ -115,11 +117,11 @@ def compare_whole(device: Device, ours: str, programs: list[WholeProgram]) -> Fa
 
 
 def find_whole_failures(
-    device: Device, ours: str, programs: list[WholeProgram]
+    device: Device, ours: str, target: str, programs: list[WholeProgram]
 ) -> Iterator[tuple[WholeProgram, Failure]]:
     """Tries the programs together, and only on a failure one by one."""
-    together = compare_whole(device, ours, programs)
+    together = compare_whole(device, ours, target, programs)
     if not together:
         return
-    alone = [(p, failure) for p in programs if (failure := compare_whole(device, ours, [p]))]
+    alone = [(p, failure) for p in programs if (failure := compare_whole(device, ours, target, [p]))]
     yield from alone or [(programs[0], replace(together, kind=together.kind + " with the next"))]

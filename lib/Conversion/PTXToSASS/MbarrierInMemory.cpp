@@ -1,4 +1,4 @@
-//===- Ampere.cpp - What sm_80, sm_86 and sm_89 select differently --------===//
+//===- MbarrierInMemory.cpp - mbarriers on a GPU with no unit for them ----===//
 //
 // An mbarrier is two words of shared memory, as read from ptxas's output. The
 // low one is 2^30 less the arrivals of a phase. The high one counts up to 2^31,
@@ -87,12 +87,7 @@ Words MbarrierSelector::selectArrivalOfCopies() {
   return {};
 }
 
-static bool needsClusters(ptx::Inst inst) {
-  return inst.is(ptx::Opcode::Mapa) || inst.is(ptx::Opcode::Getctarank) ||
-         inst.has(ptx::Mod::SharedCluster);
-}
-
-/// Whether it is a form of an mbarrier operation that needs Hopper's unit.
+/// Whether it is a form of an mbarrier operation that needs the unit.
 static bool needsMbarrierUnit(ptx::Inst inst) {
   bool arrives = inst.is(ptx::Opcode::MbarrierArrive) ||
                  inst.is(ptx::Opcode::MbarrierArriveDrop);
@@ -100,11 +95,7 @@ static bool needsMbarrierUnit(ptx::Inst inst) {
          (arrives && inst.getSource(1) && !inst.has(ptx::Mod::NoComplete));
 }
 
-bool sass::selectForAmpere(Selector &s, ptx::Inst inst) {
-  if (needsClusters(inst)) {
-    s.fail(s.getTarget().name + " has no clusters");
-    return true;
-  }
+bool sass::selectMbarrierInMemory(Selector &s, ptx::Inst inst) {
   auto select = [&](Words (MbarrierSelector::*member)()) {
     if (needsMbarrierUnit(inst))
       return false;
