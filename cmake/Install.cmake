@@ -27,7 +27,7 @@ install(PROGRAMS tools/ptxopt-shadow/ptxopt-shadow TYPE BIN)
 install(DIRECTORY include/PtxOpt-c TYPE INCLUDE)
 foreach(root ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
   foreach(folder Analysis Dialect Pipeline Support Target Transforms/Options
-                 Transforms/SASS/Registers)
+                 Transforms/PTX Transforms/SASS/Registers Transforms/Utils)
     install(DIRECTORY ${root}/include/PtxOpt/${folder}/ OPTIONAL
             DESTINATION include/PtxOpt/${folder}
             FILES_MATCHING REGEX "\\.(h|h\\.inc|def)$"

@@ -9,3 +9,4 @@ ptxopt_library(PtxOptLaunchLimits LaunchLimits.cpp
 ptxopt_library(PtxOptLiveness BlockFrequency.cpp Liveness.cpp
   LINK PtxOptControlFlow PtxOptSASSDialect)
 add_subdirectory(PTX)
+add_subdirectory(SASS)

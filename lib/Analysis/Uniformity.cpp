@@ -1,11 +1,12 @@
 //===- Uniformity.cpp - What the lanes of a warp have in common -----------===//
 //
 // Starts from "converged and uniform" and gives that up where it must. A branch
-// on a value that is not uniform leaves the warp apart, unless the lanes on one
-// side just exit. It is together again after a `warpsync` of the whole warp, or
-// a convergence barrier that all lanes entered and none could slip out of.
+// on a value that is not uniform leaves the warp diverged, unless the lanes on
+// one side just exit. It is together again after a `warpsync` of the whole
+// warp, or a convergence barrier that all lanes entered and none could slip out
+// of.
 //
-// Lanes that are apart can be in different iterations and come by different
+// Diverged lanes can be in different iterations and come by different
 // edges. So there, only pure functions of uniform values are uniform, and block
 // arguments are not. This covers the values that depend on a divergent branch
 // and those that leave a divergent loop, in any graph.
@@ -103,8 +104,8 @@ static bool isCounted(const ControlFlow &flow, const Loop &loop) {
 Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
                        const Joins *joins)
     : flow(flow), joins(joins), isKernel(function.getKernel()) {
-  for (BitVector *bits : {&enteredApart, &apartOnEntry, &apartOnExit,
-                          &partlyApart, &splitting, &diverging})
+  for (BitVector *bits : {&enteredDiverged, &divergedOnEntry, &divergedOnExit,
+                          &partlyDiverged, &splitting, &diverging})
     bits->resize(flow.size());
   if (joins) {
     spoiled.resize(joins->getRegions().size());
@@ -122,8 +123,8 @@ Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
                      size[0] * size[1] % warpSize == 0 || size[2] == 1};
   }
   if (!isKernel) {
-    apartOnEntry.set(0);
-    raise(flow.getBlock(0)->getArguments(), Spread::Divergent);
+    divergedOnEntry.set(0);
+    raise(flow.getBlock(0)->getArguments(), Divergence::Divergent);
   }
 
   for (; numVisited < flow.size(); ++numVisited)
@@ -142,11 +143,11 @@ Uniformity::Uniformity(FuncOp function, const ControlFlow &flow,
 // Values
 //===----------------------------------------------------------------------===//
 
-Uniformity::Spread Uniformity::getSpread(const Source &source) const {
-  Spread spread = Spread::Uniform;
+Uniformity::Divergence Uniformity::getDivergence(const Source &source) const {
+  Divergence divergence = Divergence::Uniform;
   for (Value value : source.values)
-    spread = std::max(spread, spreads.lookup(value));
-  return spread;
+    divergence = std::max(divergence, divergences.lookup(value));
+  return divergence;
 }
 
 /// The bits of `source` that can differ within a warp, seen through a few
@@ -199,28 +200,31 @@ static bool isBroadcast(Inst inst) {
 }
 
 /// How far the results differ because the operands do.
-Uniformity::Spread Uniformity::getOperandSpread(Inst inst) const {
+Uniformity::Divergence Uniformity::getOperandDivergence(Inst inst) const {
   if (isBroadcast(inst))
-    return getSpread(inst.getSource(1));
+    return getDivergence(inst.getSource(1));
   if (inst.getInfo().is(InstructionInfo::Convergent) && !inst.isGuarded())
-    return Spread::Uniform;
-  Spread spread = Spread::Uniform;
+    return Divergence::Uniform;
+  Divergence divergence = Divergence::Uniform;
   for (Value operand : inst->getOperands())
-    spread = std::max(spread, spreads.lookup(operand));
-  return spread != Spread::Uniform && isLaneInvariant(inst) ? Spread::Uniform
-                                                            : spread;
+    divergence = std::max(divergence, divergences.lookup(operand));
+  return divergence != Divergence::Uniform && isLaneInvariant(inst)
+             ? Divergence::Uniform
+             : divergence;
 }
 
 /// How far the results differ even if the operands do not.
-Uniformity::Spread Uniformity::getOwnSpread(Inst inst, bool converged) const {
-  Spread ofOneIssue = converged ? Spread::Uniform : Spread::PerGroup;
+Uniformity::Divergence Uniformity::getOwnDivergence(Inst inst,
+                                                    bool converged) const {
+  Divergence ofOneIssue =
+      converged ? Divergence::Uniform : Divergence::PerGroup;
   switch (inst.get(Field::SpecialRegister)) {
   case Mod::None:
     break;
   case Mod::SR_TID_Y:
-    return isWarpAligned[1] ? Spread::Uniform : Spread::Divergent;
+    return isWarpAligned[1] ? Divergence::Uniform : Divergence::Divergent;
   case Mod::SR_TID_Z:
-    return isWarpAligned[2] ? Spread::Uniform : Spread::Divergent;
+    return isWarpAligned[2] ? Divergence::Uniform : Divergence::Divergent;
   case Mod::SR_CTAID_X:
   case Mod::SR_CTAID_Y:
   case Mod::SR_CTAID_Z:
@@ -228,14 +232,14 @@ Uniformity::Spread Uniformity::getOwnSpread(Inst inst, bool converged) const {
   case Mod::SR_SWINHI:
   case Mod::SR_SMEMSZ:
   case Mod::SRZ:
-    return Spread::Uniform;
+    return Divergence::Uniform;
   case Mod::SR_CLOCKLO:
   case Mod::SR_CLOCKHI:
   case Mod::SR_GLOBALTIMERLO:
   case Mod::SR_GLOBALTIMERHI:
     return ofOneIssue;
   default:
-    return inst.is(Opcode::S2UR) ? ofOneIssue : Spread::Divergent;
+    return inst.is(Opcode::S2UR) ? ofOneIssue : Divergence::Divergent;
   }
 
   // The test of an mbarrier is one read, like a load.
@@ -246,18 +250,19 @@ Uniformity::Spread Uniformity::getOwnSpread(Inst inst, bool converged) const {
   };
   if (inst.getInfo().is(InstructionInfo::Divergent) ||
       llvm::any_of(inst.getInstruction().sources, isStackPointer))
-    return Spread::Divergent;
-  return inst.isPure() || inst.isInvariantLoad() ? Spread::Uniform : ofOneIssue;
+    return Divergence::Divergent;
+  return inst.isPure() || inst.isInvariantLoad() ? Divergence::Uniform
+                                                 : ofOneIssue;
 }
 
-void Uniformity::raise(ValueRange values, Spread spread) {
-  if (spread == Spread::Uniform)
+void Uniformity::raise(ValueRange values, Divergence divergence) {
+  if (divergence == Divergence::Uniform)
     return;
   for (Value value : values) {
-    Spread &known = spreads[value];
-    if (known >= spread)
+    Divergence &known = divergences[value];
+    if (known >= divergence)
       continue;
-    known = spread;
+    known = divergence;
     // The first sweep reaches the users of all other values by itself.
     if (numVisited == flow.size() ||
         (isa<BlockArgument>(value) &&
@@ -274,7 +279,7 @@ void Uniformity::visitUser(OpOperand &use) {
     if (inst.has(Mod::EXCLUSIVE) || inst.is(Opcode::NANOSLEEP))
       changedBlocks.insert(flow.getIndex(inst->getBlock()));
   } else if (!inst->hasSuccessors()) {
-    raise(inst->getResults(), getOperandSpread(inst));
+    raise(inst->getResults(), getOperandDivergence(inst));
   } else if (use.getOperandNumber() < inst.getReadOperands().size()) {
     visitEdges(flow.getIndex(inst->getBlock()));
   } else {
@@ -283,7 +288,7 @@ void Uniformity::visitUser(OpOperand &use) {
       unsigned position = use.getOperandNumber() - first;
       if (position < count)
         raise(inst->getSuccessor(index)->getArgument(position),
-              spreads.lookup(use.get()));
+              divergences.lookup(use.get()));
     }
   }
 }
@@ -292,37 +297,39 @@ void Uniformity::visitUser(OpOperand &use) {
 // Blocks
 //===----------------------------------------------------------------------===//
 
-Uniformity::Spread Uniformity::getReadSpread(Inst inst) const {
-  Spread spread = Spread::Uniform;
+Uniformity::Divergence Uniformity::getReadDivergence(Inst inst) const {
+  Divergence divergence = Divergence::Uniform;
   for (OpOperand &operand : inst.getReadOperands())
-    spread = std::max(spread, spreads.lookup(operand.get()));
-  return spread != Spread::Uniform && inst->hasAttr(uniformAttrName)
-             ? Spread::Uniform
-             : spread;
+    divergence = std::max(divergence, divergences.lookup(operand.get()));
+  return divergence != Divergence::Uniform && inst->hasAttr(uniformAttrName)
+             ? Divergence::Uniform
+             : divergence;
 }
 
-void Uniformity::recordUniformOperands() const {
-  auto mayPartLanes = [](Inst inst) {
+SmallVector<Inst> Uniformity::findUniformControl() const {
+  auto mayDiverge = [](Inst inst) {
     return inst->hasSuccessors()
                ? canSplitLanes(inst)
                : inst.is(Opcode::NANOSLEEP) || inst.is(Opcode::WARPSYNC);
   };
+  SmallVector<Inst> found;
   for (Block *block : flow.getBlocks())
     for (Inst inst : getInsts(*block))
-      if (mayPartLanes(inst) && !inst.getReadOperands().empty() &&
-          getReadSpread(inst) == Spread::Uniform)
-        inst->setAttr(uniformAttrName, UnitAttr::get(inst.getContext()));
+      if (mayDiverge(inst) && !inst.getReadOperands().empty() &&
+          getReadDivergence(inst) == Divergence::Uniform)
+        found.push_back(inst);
+  return found;
 }
 
 bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {
   switch (inst.getOpcode()) {
   case Opcode::WARPSYNC:
     if (inst.has(Mod::EXCLUSIVE))
-      return convergedBefore && getReadSpread(inst) == Spread::Uniform;
+      return convergedBefore && getReadDivergence(inst) == Divergence::Uniform;
     return convergedBefore || isWholeWarpSync(inst);
   case Opcode::NANOSLEEP:
     // Lanes wake at their own times; ptxas has a `warpsync` after it, too.
-    return convergedBefore && getReadSpread(inst) == Spread::Uniform;
+    return convergedBefore && getReadDivergence(inst) == Divergence::Uniform;
   case Opcode::BSYNC:
     return convergedBefore || inst->hasAttr(convergesAttrName);
   case Opcode::INVOKE:
@@ -335,7 +342,7 @@ bool Uniformity::isConvergedAfter(Inst inst, bool convergedBefore) const {
 }
 
 bool Uniformity::isConvergedOnEdge(unsigned from, unsigned to) const {
-  if (apartOnExit[from])
+  if (divergedOnExit[from])
     return false;
   if (!splitting[from])
     return true;
@@ -347,14 +354,14 @@ bool Uniformity::isConvergedOnEdge(unsigned from, unsigned to) const {
 }
 
 void Uniformity::visitBlock(unsigned block) {
-  bool converged = !apartOnEntry[block];
+  bool converged = !divergedOnEntry[block];
   const JoinRegion *region = joins ? joins->getRegionAround(block) : nullptr;
   for (Inst inst : getInsts(*flow.getBlock(block))) {
     if (inst->getNumResults())
-      raise(inst->getResults(),
-            std::max(getOwnSpread(inst, converged), getOperandSpread(inst)));
+      raise(inst->getResults(), std::max(getOwnDivergence(inst, converged),
+                                         getOperandDivergence(inst)));
     if (!converged) {
-      partlyApart.set(block);
+      partlyDiverged.set(block);
       if (joins && isPoll(inst))
         visitPoll(inst, block);
     }
@@ -364,7 +371,7 @@ void Uniformity::visitBlock(unsigned block) {
       spoilOutward(region);
     converged = convergedAfter;
   }
-  apartOnExit[block] = !converged;
+  divergedOnExit[block] = !converged;
   visitEdges(block);
 }
 
@@ -375,7 +382,7 @@ void Uniformity::visitPoll(Inst poll, unsigned block) {
   if (!loop)
     return;
   // If the warp meets in each iteration, no lane is kept from running.
-  if (!apartOnEntry[loop->header]) {
+  if (!divergedOnEntry[loop->header]) {
     pollsOfLoop[loop->header].push_back(poll);
     return;
   }
@@ -386,13 +393,13 @@ void Uniformity::visitPoll(Inst poll, unsigned block) {
 void Uniformity::visitEdges(unsigned block) {
   Inst terminator = getTerminator(flow.getBlock(block));
   if (canSplitLanes(terminator)) {
-    Spread spread = getReadSpread(terminator);
-    splitting[block] = spread != Spread::Uniform;
-    if (spread == Spread::Divergent ||
-        (splitting[block] && !apartOnExit[block]))
+    Divergence divergence = getReadDivergence(terminator);
+    splitting[block] = divergence != Divergence::Uniform;
+    if (divergence == Divergence::Divergent ||
+        (splitting[block] && !divergedOnExit[block]))
       markDiverging(block);
   }
-  if (joins && apartOnExit[block])
+  if (joins && divergedOnExit[block])
     for (const JoinRegion *region = joins->getRegionAfter(block);
          region && region->begin == block; region = region->parent)
       spoil(region);
@@ -401,27 +408,28 @@ void Uniformity::visitEdges(unsigned block) {
     for (auto [passed, argument] :
          llvm::zip(terminator.getSuccessorOperands(index),
                    flow.getBlock(successor)->getArguments()))
-      raise(argument, spreads.lookup(passed.get()));
+      raise(argument, divergences.lookup(passed.get()));
     if (isConvergedOnEdge(block, successor))
       continue;
     if (joins)
       for (const JoinRegion *region : joins->getRegionsLeft(block, successor))
         spoil(region);
-    if (enteredApart[successor])
+    if (enteredDiverged[successor])
       continue;
-    enteredApart.set(successor);
+    enteredDiverged.set(successor);
     raise(flow.getBlock(successor)->getArguments(),
-          flow.isLoopHeader(successor) ? Spread::PerGroup : Spread::Divergent);
+          flow.isLoopHeader(successor) ? Divergence::PerGroup
+                                       : Divergence::Divergent);
     visitEntry(successor);
   }
 }
 
 void Uniformity::visitEntry(unsigned block) {
   const JoinRegion *region = joins ? joins->getRegionEndingAt(block) : nullptr;
-  if (apartOnEntry[block] || !enteredApart[block] ||
+  if (divergedOnEntry[block] || !enteredDiverged[block] ||
       (region && !spoiled[region->index]))
     return;
-  apartOnEntry.set(block);
+  divergedOnEntry.set(block);
   if (block <= numVisited)
     changedBlocks.insert(block);
   for (Inst poll : pollsOfLoop.lookup(block))
@@ -453,6 +461,6 @@ void Uniformity::spoilOutward(const JoinRegion *region) {
 }
 
 bool Uniformity::needsBarrier(const JoinRegion &region) const {
-  return enteredApart[region.end] &&
+  return enteredDiverged[region.end] &&
          (wanted[region.index] || !spoiled[region.index]);
 }

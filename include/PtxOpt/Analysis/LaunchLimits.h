@@ -56,7 +56,7 @@ inline unsigned getPaddedWidth(unsigned width) {
 }
 
 /// The fewest that a function declares if its wgmmas hold `held` at once.
-inline unsigned getRegistersForProducts(unsigned held) {
+inline unsigned getRegistersForMMAs(unsigned held) {
   return held ? firstTensorRegister + held + Multiprocessor::hiddenRegisters
               : 0;
 }

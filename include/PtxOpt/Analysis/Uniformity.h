@@ -20,8 +20,8 @@ namespace ptxopt::sass {
 /// On a `bsync` that the whole warp is known to leave together, and on an
 /// `invoke` that it must be made to.
 inline constexpr StringLiteral convergesAttrName = "converges";
-/// On an instruction that would part the lanes if its operands differed between
-/// them, and whose operands are known not to.
+/// On an instruction that would diverge if its operands differed between the
+/// lanes, and whose operands are known not to.
 inline constexpr StringLiteral uniformAttrName = "uniform";
 
 /// On a function: it names a constant variable that is too large to stay
@@ -47,7 +47,7 @@ public:
              const Joins *joins = nullptr);
 
   bool isUniform(Value value) const {
-    return spreads.lookup(value) == Spread::Uniform;
+    return divergences.lookup(value) == Divergence::Uniform;
   }
   bool isUniform(const Source &source) const {
     return llvm::all_of(source.values,
@@ -55,16 +55,18 @@ public:
   }
   /// Whether the warp is converged throughout `block`.
   bool isConverged(Block *block) const {
-    return !partlyApart[flow.getIndex(block)];
+    return !partlyDiverged[flow.getIndex(block)];
   }
 
-  bool isConvergedOnEntry(unsigned block) const { return !apartOnEntry[block]; }
+  bool isConvergedOnEntry(unsigned block) const {
+    return !divergedOnEntry[block];
+  }
   bool isConvergedAfter(Inst inst, bool convergedBefore) const;
   bool isConvergedOnEdge(unsigned from, unsigned to) const;
 
-  /// Notes in the IR what keeps the warp converged, so that a later analysis
-  /// still knows it when those values have been through a spill slot.
-  void recordUniformOperands() const;
+  /// The branches and waits that keep the warp converged because their operands
+  /// are uniform.
+  SmallVector<Inst> findUniformControl() const;
 
   /// A guess, for choices that bear only on speed.
   bool isLikelyToDiverge(unsigned block) const { return diverging[block]; }
@@ -77,7 +79,7 @@ public:
   }
 
 private:
-  enum class Spread : uint8_t {
+  enum class Divergence : uint8_t {
     Uniform,
     /// Likely the same in the lanes that run together, but not in the others.
     PerGroup,
@@ -85,18 +87,18 @@ private:
   };
 
   /// Of what `inst` itself reads.
-  Spread getReadSpread(Inst inst) const;
+  Divergence getReadDivergence(Inst inst) const;
   void visitBlock(unsigned block);
   void visitEdges(unsigned block);
   void visitEntry(unsigned block);
   void visitPoll(Inst poll, unsigned block);
   void visitUser(OpOperand &use);
-  Spread getSpread(const Source &source) const;
-  Spread getOperandSpread(Inst inst) const;
-  Spread getOwnSpread(Inst inst, bool converged) const;
+  Divergence getDivergence(const Source &source) const;
+  Divergence getOperandDivergence(Inst inst) const;
+  Divergence getOwnDivergence(Inst inst, bool converged) const;
   bool isLaneInvariant(Inst inst) const;
   uint32_t getVaryingBits(const Source &source, unsigned depth = 0) const;
-  void raise(ValueRange values, Spread spread);
+  void raise(ValueRange values, Divergence divergence);
   void markDiverging(unsigned block);
   void spoil(const JoinRegion *region);
   void spoilOutward(const JoinRegion *region);
@@ -108,18 +110,19 @@ private:
   /// on tid.y, and on tid.z.
   std::array<bool, 3> isWarpAligned = {};
 
-  DenseMap<Value, Spread> spreads;
-  /// By block. `enteredApart` is before its convergence barrier, if it has one.
-  BitVector enteredApart, apartOnEntry, apartOnExit, partlyApart;
+  DenseMap<Value, Divergence> divergences;
+  /// By block. `enteredDiverged` is before its convergence barrier, if it has
+  /// one.
+  BitVector enteredDiverged, divergedOnEntry, divergedOnExit, partlyDiverged;
   /// By block: its terminator may split the lanes, and is likely to.
   BitVector splitting, diverging;
-  /// By region: the warp may be apart even after its convergence barrier; and
-  /// lanes are likely to reach its end apart.
+  /// By region: the warp may be diverged even after its convergence barrier;
+  /// and lanes are likely to reach its end diverged.
   BitVector spoiled, wanted;
   /// By header: the loop ends whatever other lanes do.
   BitVector countedLoops;
   llvm::SetVector<Operation *> starvingPolls;
-  /// By loop header: the polls that starve lanes if the warp is apart there.
+  /// By loop header: the polls that starve lanes if the warp is diverged there.
   DenseMap<unsigned, SmallVector<Inst, 1>> pollsOfLoop;
 
   /// Blocks from this one on have not been visited yet.

@@ -2,6 +2,7 @@ ptxopt_library(PtxOptPTXAnalysis
   Access.cpp
   Induction.cpp
   Match.cpp
+  MemoryOrder.cpp
   SharedVariables.cpp
   ValueFacts.cpp
   LINK PtxOptCallGraph PtxOptControlFlow PtxOptPTXDialect)

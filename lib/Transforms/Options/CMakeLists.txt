@@ -1,2 +1,5 @@
-ptxopt_library(PtxOptOptionPasses ApplyLimits.cpp SetCacheOperators.cpp
+ptxopt_library(PtxOptOptionPasses
+  ApplyLimits.cpp
+  PrintStatistics.cpp
+  SetCacheOperators.cpp
   LINK PtxOptOccupancy PtxOptPTXDialect)

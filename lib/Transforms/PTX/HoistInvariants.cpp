@@ -14,11 +14,12 @@
 
 #include "Loops.h"
 #include "PtxOpt/Analysis/Costs.h"
-#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Analysis/PTX/MemoryOrder.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Simplify.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_HOISTINVARIANTS
@@ -28,10 +29,17 @@ namespace ptxopt::ptx {
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
+#define DEBUG_TYPE "ptx-hoist-invariants"
+
+STATISTIC(numHoisted, "Times that an instruction leaves a loop");
+
 namespace {
 class Hoister {
 public:
-  Hoister(const ControlFlow &flow, const Loop &loop, Inst target);
+  Hoister(const MemoryOrder &order, const Loop &loop, Inst target)
+      : flow(order.getFlow()), loop(loop), effects(order.getEffects(loop)),
+        target(target) {}
+
   /// Returns whether it rewrote sums, which may simplify further.
   bool run();
 
@@ -54,46 +62,27 @@ private:
 
   const ControlFlow &flow;
   const Loop &loop;
+  const LoopEffects &effects;
   /// The jump into the loop.
   Inst target;
-  bool ordersMemory = false, writesGlobal = false, writesShared = false;
   /// The header always runs, as far as its first effect.
   bool isCertain = true;
   unsigned numPredicates = 0, numLoadedWords = 0;
 };
 } // namespace
 
-Hoister::Hoister(const ControlFlow &flow, const Loop &loop, Inst target)
-    : flow(flow), loop(loop), target(target) {
-  for (unsigned block = loop.header; block < loop.end; ++block)
-    for (Inst inst : getInsts(*flow.getBlock(block))) {
-      uint16_t traits = inst.getTraits();
-      // A volatile access may be a spin that waits for another thread's store.
-      ordersMemory |= traits & InstructionInfo::Orders ||
-                      (traits & InstructionInfo::Volatile &&
-                       traits & InstructionInfo::Reads);
-      if (traits & InstructionInfo::Writes) {
-        writesGlobal |= mayTouch(inst, Mod::Global);
-        writesShared |= mayTouch(inst, Mod::Shared);
-      }
-    }
-}
-
 bool Hoister::isSafe(Inst inst) {
   if (inst.isPure())
-    // A warpgroup's product must be waited for, which no operand shows.
+    // A warpgroup's MMA must be waited for, which no operand shows.
     return llvm::none_of(inst->getOperands(), [](Value operand) {
       return getDefiningInst(operand, Opcode::WgmmaMmaAsync) ||
              getDefiningInst(operand, Opcode::WgmmaMmaAsyncSp);
     });
-  if (!inst.is(Opcode::Ld) || !isPlainAccess(inst))
+  if (!inst.is(Opcode::Ld) || !isPlainAccess(inst) || !effects.keeps(inst))
     return false;
-  if (inst.has(Mod::Const) || inst.has(Mod::Param))
-    return isCertain || isVariable(inst.getSource(0));
-  if (!isCertain || ordersMemory)
-    return false;
-  return inst.has(Mod::Nc) || (inst.has(Mod::Global) && !writesGlobal) ||
-         (inst.has(Mod::Shared) && !writesShared);
+  // A constant or a parameter at a fixed place can always be read.
+  return isCertain || ((inst.has(Mod::Const) || inst.has(Mod::Param)) &&
+                       isVariable(inst.getSource(0)));
 }
 
 bool Hoister::isWorthwhile(Inst inst) {
@@ -194,6 +183,7 @@ bool Hoister::run() {
             inst.is(Opcode::Add) && (shiftInduction(inst) || regroup(inst));
       } else if (isSafe(inst) && isWorthwhile(inst)) {
         inst->moveBefore(target);
+        ++numHoisted;
       }
     }
     isCertain = false;
@@ -223,6 +213,7 @@ void HoistInvariantsPass::runOnOperation() {
   }
 
   ControlFlow flow(body);
+  MemoryOrder order(flow);
   ArrayRef<Loop> loops = flow.getLoops();
   SmallVector<unsigned> heights(loops.size());
   bool regrouped = false;
@@ -234,7 +225,7 @@ void HoistInvariantsPass::runOnOperation() {
     }
     if (BlockOperand *entry = getEntryEdge(flow, loop);
         entry && height < maxHeight)
-      regrouped |= Hoister(flow, loop, Inst(entry->getOwner())).run();
+      regrouped |= Hoister(order, loop, Inst(entry->getOwner())).run();
   }
   if (regrouped)
     simplifyFunction(getOperation());

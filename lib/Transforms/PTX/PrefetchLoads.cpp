@@ -15,12 +15,16 @@
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
-#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
+#include "PtxOpt/Transforms/PTX/Patterns.h"
+#include "PtxOpt/Transforms/Utils/PatternDrivers.h"
 #include "Remarks.h"
 #include "Simplify.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Support/DebugLog.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_PREFETCHLOADS
@@ -30,63 +34,22 @@ namespace ptxopt::ptx {
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
-static bool isCTABarrier(Inst inst) {
-  return inst.is(Opcode::BarrierSync) || inst.is(Opcode::BarrierRed) ||
-         inst.is(Opcode::BarrierArrive);
-}
+#define DEBUG_TYPE "ptx-prefetch-loads"
+
+STATISTIC(numGuarded, "Branches around loads that become guards");
+STATISTIC(numPrefetched, "Loads that start an iteration early");
+STATISTIC(numStaying, "Exposed loads that stay");
 
 static bool isGlobalLoad(Inst inst) {
   return inst.is(Opcode::Ld) && inst.has(Mod::Global) && isPlainAccess(inst);
 }
 
-/// Whether a later global load may see something else because of `inst`.
-static bool mayChangeLoads(Inst inst) {
-  uint16_t traits = inst.getTraits();
-  return !inst.isRemovable() &&
-         traits & (InstructionInfo::Reads | InstructionInfo::Writes) &&
-         (traits & InstructionInfo::Orders || mayTouch(inst, Mod::Global));
-}
-
-static bool isBarrier(Inst inst) {
-  return isCTABarrier(inst) || inst.is(Opcode::BarWarpSync);
-}
-
-/// Whether no warp, on any path to any barrier, stores to global memory or
-/// acquires what others have stored.
-static bool barriersOrderNoWrites(FuncOp function, const ControlFlow &flow) {
-  if (!function.getKernel())
-    return false;
-  BitVector leadsToBarrier(flow.size());
-  SmallVector<unsigned> pending;
-  for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
-    if (llvm::any_of(getInsts(*block), isBarrier))
-      pending.push_back(index);
-  while (!pending.empty())
-    for (unsigned from : flow.getPredecessors(pending.pop_back_val()))
-      if (!leadsToBarrier[from]) {
-        leadsToBarrier.set(from);
-        pending.push_back(from);
-      }
-
-  for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
-    bool isBeforeBarrier = leadsToBarrier[index];
-    for (Inst inst : llvm::reverse(getInsts(*block))) {
-      if (isBarrier(inst))
-        isBeforeBarrier = true;
-      else if (inst.is(Opcode::Call) ||
-               (isBeforeBarrier && mayChangeLoads(inst)))
-        return false;
-    }
-  }
-  return true;
-}
-
 /// If `block` branches around global loads, other accesses and arithmetic,
 /// makes those its own, under a guard.
-static bool guardLoads(Block *block) {
+static bool guardLoads(Block *block, PatternRewriter &rewriter) {
   constexpr unsigned maxSize = 24;
-  Inst branch = getTerminator(block);
-  if (!branch.is(Opcode::Bra) || !branch.getSource(0))
+  auto branch = dyn_cast<BraOp>(block->back());
+  if (!branch || !branch.getCondition())
     return false;
   for (unsigned side : {0, 1}) {
     Block *arm = branch->getSuccessor(side),
@@ -101,22 +64,25 @@ static bool guardLoads(Block *block) {
         }))
       continue;
 
-    IntegerBuilder builder(branch);
-    Value guard =
-        side ? builder.complement(branch.getSource(0)) : branch.getSource(0);
+    IntegerBuilder builder(branch.getLoc(), rewriter);
+    builder.setInsertionPoint(branch);
+    Value guard = side ? builder.complement(branch.getCondition())
+                       : branch.getCondition();
     while (&arm->front() != jump) {
       if (Inst inst(&arm->front()); !inst.isPure())
-        inst.setGuard(guard);
-      arm->front().moveBefore(branch);
+        rewriter.modifyOpInPlace(inst, [&] { inst.setGuard(guard); });
+      rewriter.moveOpBefore(&arm->front(), branch);
     }
     Successor merged{join, {}};
     for (auto [loaded, skipped] :
          llvm::zip(jump->getOperands(), branch.getSuccessorOperands(!side)))
       merged.arguments.push_back(builder.select(guard, loaded, skipped.get()));
     // The arm stays, empty, so that the blocks of the loop do not change.
-    jump.setSuccessorArguments(0, merged.arguments);
+    rewriter.modifyOpInPlace(
+        jump, [&] { jump.setSuccessorArguments(0, merged.arguments); });
     builder.branch({arm, {}});
-    branch->erase();
+    rewriter.eraseOp(branch);
+    ++numGuarded;
     return true;
   }
   return false;
@@ -145,15 +111,14 @@ private:
   IRMapping copies;
 };
 
+/// What can be computed early in one loop, and the rewrite.
 class Prefetcher {
 public:
   Prefetcher(const ControlFlow &flow, const Loop &loop, const SimpleLoop &shape)
       : shape(shape), first(flow, loop), current(flow, loop), next(flow, loop) {
   }
 
-  void run(unsigned maxWords, function_ref<bool()> mayCrossBarriers);
-
-private:
+  SmallVector<Inst> findExposedLoads(Inst &place);
   bool isKnownNow(Value value) {
     return current.isComputable(value, [](BlockArgument) { return true; });
   }
@@ -162,11 +127,12 @@ private:
       return isKnownNow(getPassedValue(*shape.backEdge, argument));
     });
   }
-  SmallVector<Inst> findExposedLoads(Inst &place);
-  Inst findMerge(Inst load, Value result);
+  void move(ArrayRef<Inst> loads, Inst place, PatternRewriter &rewriter);
+
+private:
+  SelpOp findMerge(Inst load, Value result);
   SmallVector<Value> repeat(IntegerBuilder &builder, Inst load, Value condition,
                             function_ref<Value(Value)> translate);
-  void move(ArrayRef<Inst> loads, Inst place);
 
   SimpleLoop shape;
   /// For the first iteration, this one and the next.
@@ -239,13 +205,13 @@ SmallVector<Inst> Prefetcher::findExposedLoads(Inst &place) {
 
 /// The `selp` that gives `result` a value where the guard is false, if it can
 /// move with the load.
-Inst Prefetcher::findMerge(Inst load, Value result) {
-  Inst user = result.hasOneUse() ? Inst(*result.user_begin()) : Inst();
-  return user && user.is(Opcode::Selp) && user.getSource(0) == result &&
-                 user.getSource(2) == load.getGuard() &&
-                 getConstant(user.getSource(1))
+SelpOp Prefetcher::findMerge(Inst load, Value result) {
+  auto user =
+      result.hasOneUse() ? dyn_cast<SelpOp>(*result.user_begin()) : SelpOp();
+  return user && user.getA() == result && user.getC() == load.getGuard() &&
+                 getConstant(user.getB())
              ? user
-             : Inst();
+             : SelpOp();
 }
 
 SmallVector<Value> Prefetcher::repeat(IntegerBuilder &builder, Inst load,
@@ -263,14 +229,21 @@ SmallVector<Value> Prefetcher::repeat(IntegerBuilder &builder, Inst load,
   builder.setLoc(load.getLoc());
   SmallVector<Value> values = builder.inst(spec)->getResults();
   for (auto [value, old] : llvm::zip(values, load->getResults()))
-    if (Inst merge = findMerge(load, old))
-      value = builder.select(spec.guard, value, translate(merge.getSource(1)));
+    if (SelpOp merge = findMerge(load, old))
+      value = builder.select(spec.guard, value, translate(merge.getB()));
   return values;
 }
 
-void Prefetcher::move(ArrayRef<Inst> loads, Inst place) {
-  Inst entry = getJumpOn(*shape.entry), latch = shape.getLatchBranch();
+void Prefetcher::move(ArrayRef<Inst> loads, Inst place,
+                      PatternRewriter &rewriter) {
+  Operation *entering = shape.entry->getOwner();
+  rewriter.startOpModification(entering);
+  rewriter.startOpModification(shape.getLatchBranch());
+  Inst entry = getJumpOn(*shape.entry);
+  BraOp latch(shape.getLatchBranch());
   IntegerBuilder before(entry), within(Inst(place->getNextNode()));
+  before.setListener(rewriter.getListener());
+  within.setListener(rewriter.getListener());
   auto inFirst = [&](Value value) {
     return first.compute(before, value, [&](BlockArgument argument) {
       return entry->getOperand(argument.getArgNumber());
@@ -286,7 +259,7 @@ void Prefetcher::move(ArrayRef<Inst> loads, Inst place) {
   };
 
   unsigned backEdge = shape.backEdge->getOperandNumber();
-  Value goesOn = inCurrent(latch.getSource(0));
+  Value goesOn = inCurrent(latch.getCondition());
   if (backEdge == 1)
     goesOn = within.complement(goesOn);
   for (Inst load : loads) {
@@ -295,43 +268,143 @@ void Prefetcher::move(ArrayRef<Inst> loads, Inst place) {
     for (Value value : repeat(within, load, goesOn, inNext))
       latch.addSuccessorArgument(backEdge, value);
     for (Value result : load->getResults()) {
-      Inst merge = findMerge(load, result);
-      (merge ? merge.getResult() : result)
-          .replaceAllUsesWith(
-              shape.getHeader()->addArgument(result.getType(), load.getLoc()));
+      SelpOp merge = findMerge(load, result);
+      rewriter.replaceAllUsesWith(
+          merge ? merge.getD() : result,
+          shape.getHeader()->addArgument(result.getType(), load.getLoc()));
     }
   }
+  rewriter.finalizeOpModification(latch);
+  rewriter.finalizeOpModification(entering);
 }
 
-void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
+/// Whether `loop` holds a CTA barrier outside its inner loops, or is long or
+/// has inner loops, but not from unrolling under guards.
+static bool waitsForLoads(const MemoryOrder &order, const Loop &loop) {
+  constexpr unsigned longSize = 100;
+  // Beside more work than this, one wait at the top counts for little.
+  constexpr unsigned maxOuterBlocks = 128;
+  Block &header = *order.getFlow().getBlock(loop.header);
+  return order.getEffects(loop).hasCTABarrier ||
+         ((loop.isInnermost ? llvm::hasNItemsOrMore(header, longSize)
+                            : loop.end - loop.header <= maxOuterBlocks) &&
+          llvm::none_of(getInsts(header), [](Inst inst) {
+            return isGlobalLoad(inst) && inst.getGuard();
+          }));
+}
+
+/// The shape of `loop`, if prefetching may pay there.
+static std::optional<SimpleLoop> matchCandidate(const MemoryOrder &order,
+                                                const Loop &loop) {
+  if (order.getEffects(loop).mayStop || !waitsForLoads(order, loop))
+    return std::nullopt;
+  return SimpleLoop::match(order.getFlow(), loop);
+}
+
+namespace {
+/// A pattern on the branch that closes a candidate loop.
+///
+/// These patterns add blocks only on the edge into a loop, and what such a
+/// block computes goes nowhere but to that loop's header. So the control flow
+/// that they were given still tells what any other loop computes.
+class LoopPattern : public OpRewritePattern<BraOp> {
+public:
+  LoopPattern(MLIRContext *context, const MemoryOrder &order,
+              PatternBenefit benefit)
+      : OpRewritePattern(context, benefit), order(order),
+        flow(order.getFlow()) {}
+
+  LogicalResult matchAndRewrite(BraOp latch,
+                                PatternRewriter &rewriter) const final {
+    Block *block = latch->getBlock();
+    const Loop *loop =
+        flow.isReachable(block) ? flow.getLoop(flow.getIndex(block)) : nullptr;
+    if (!loop || flow.getBlock(loop->end - 1) != block)
+      return failure();
+    std::optional<SimpleLoop> shape = matchCandidate(order, *loop);
+    return success(shape && rewriteLoop(*loop, *shape, rewriter));
+  }
+
+protected:
+  /// Returns whether it changed anything.
+  virtual bool rewriteLoop(const Loop &loop, const SimpleLoop &shape,
+                           PatternRewriter &rewriter) const = 0;
+
+  const MemoryOrder &order;
+  const ControlFlow &flow;
+};
+
+struct GuardLoads : LoopPattern {
+  GuardLoads(MLIRContext *context, const MemoryOrder &order)
+      : LoopPattern(context, order, /*benefit=*/2) {}
+
+  bool rewriteLoop(const Loop &loop, const SimpleLoop &,
+                   PatternRewriter &rewriter) const override {
+    bool changed = false;
+    for (unsigned block = loop.header; block < loop.end; ++block)
+      changed |= flow.getLoop(block) == &loop &&
+                 guardLoads(flow.getBlock(block), rewriter);
+    return changed;
+  }
+};
+
+/// A load that it has moved is needed only by the back edge, and so is exposed
+/// no more.
+struct PrefetchExposedLoads : LoopPattern {
+  PrefetchExposedLoads(MLIRContext *context, const MemoryOrder &order,
+                       unsigned maxWords)
+      : LoopPattern(context, order, /*benefit=*/1), maxWords(maxWords) {}
+
+  bool rewriteLoop(const Loop &loop, const SimpleLoop &shape,
+                   PatternRewriter &rewriter) const override;
+
+  unsigned maxWords;
+};
+} // namespace
+
+static StringRef explain(MemoryOrder::Obstacle obstacle) {
+  switch (obstacle) {
+  case MemoryOrder::Obstacle::None:
+    return "";
+  case MemoryOrder::Obstacle::Stop:
+    return "the loop may trap, call or wait for another grid";
+  case MemoryOrder::Obstacle::Barrier:
+    return "a barrier may order a store before it";
+  case MemoryOrder::Obstacle::Store:
+    return "the loop may store to its address";
+  }
+  llvm_unreachable("unknown obstacle");
+}
+
+bool PrefetchExposedLoads::rewriteLoop(const Loop &loop,
+                                       const SimpleLoop &shape,
+                                       PatternRewriter &rewriter) const {
+  Prefetcher prefetcher(flow, loop, shape);
   Inst place;
-  SmallVector<Inst> loads = findExposedLoads(place);
+  SmallVector<Inst> loads = prefetcher.findExposedLoads(place);
   unsigned words = 0;
   for (Inst load : loads)
     words += load->getNumResults() *
              llvm::divideCeil(getWidth(load.getResult()), 32);
-  bool mayStore = llvm::any_of(shape.blocks, [](Block *block) {
-    return llvm::any_of(getInsts(*block), [](Inst inst) {
-      return !isBarrier(inst) && mayChangeLoads(inst);
-    });
-  });
   auto findObstacle = [&](Inst load) -> StringRef {
     // Without a barrier, other warps hide most of the wait.
     if (words > (isCTABarrier(place) ? maxWords : maxWords / 2))
       return "the loop's loads would take too many registers";
-    if (!load.has(Mod::Nc) && !mayCrossBarriers())
-      return "a barrier may order a store before it";
-    if (!load.has(Mod::Nc) && mayStore)
-      return "the loop may store to its address";
-    if (!isKnownNow(shape.getLatchBranch().getSource(0)))
+    if (StringRef why = explain(order.findObstacle(load, loop)); !why.empty())
+      return why;
+    if (!prefetcher.isKnownNow(BraOp(shape.getLatchBranch()).getCondition()))
       return "whether the loop goes on is not known early";
-    if (!llvm::all_of(load->getOperands(),
-                      [&](Value operand) { return isKnownEarly(operand); }))
+    if (!llvm::all_of(load->getOperands(), [&](Value operand) {
+          return prefetcher.isKnownEarly(operand);
+        }))
       return "its address is not known an iteration early";
     return "";
   };
   llvm::erase_if(loads, [&](Inst load) {
     StringRef obstacle = findObstacle(load);
+    LDBG() << load.getSpelling() << ", among " << words
+           << " words: " << (obstacle.empty() ? "prefetched" : obstacle);
+    ++(obstacle.empty() ? numPrefetched : numStaying);
     if (obstacle.empty())
       remarkPassed(load, "prefetch") << "the load starts an iteration early";
     else
@@ -339,47 +412,34 @@ void Prefetcher::run(unsigned maxWords, function_ref<bool()> mayCrossBarriers) {
     return !obstacle.empty();
   });
   if (!loads.empty())
-    move(loads, place);
+    prefetcher.move(loads, place, rewriter);
+  return !loads.empty();
 }
 
-/// The loops that hold a CTA barrier outside their inner loops, or are
-/// long or have inner loops, but not from unrolling under guards; and that hold
-/// nothing that could keep the next iteration's load from being due.
-static SmallVector<const Loop *> findCandidates(const ControlFlow &flow) {
-  constexpr unsigned longSize = 100;
-  // Beside more work than this, one wait at the top counts for little.
-  constexpr unsigned maxOuterBlocks = 128;
-  SmallVector<const Loop *> loops;
-  SmallVector<unsigned> obstaclesBefore = {0};
-  for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
-    obstaclesBefore.push_back(obstaclesBefore.back());
-    const Loop *loop = flow.getLoop(index);
-    if (!loop)
-      continue;
-    if (loop->header == index &&
-        (loop->isInnermost ? llvm::hasNItemsOrMore(*block, longSize)
-                           : loop->end - index <= maxOuterBlocks) &&
-        llvm::none_of(getInsts(*block), [](Inst inst) {
-          return isGlobalLoad(inst) && inst.getGuard();
-        }))
-      loops.push_back(loop);
-    for (Inst inst : getInsts(*block)) {
-      obstaclesBefore.back() += inst.is(Opcode::Trap) ||
-                                inst.is(Opcode::Call) ||
-                                inst.is(Opcode::Griddepcontrol);
-      if (isCTABarrier(inst))
-        loops.push_back(loop);
-    }
-  }
-  llvm::sort(loops, [](const Loop *a, const Loop *b) {
-    return a->header < b->header;
-  });
-  loops.erase(llvm::unique(loops), loops.end());
-  llvm::erase_if(loops, [&](const Loop *loop) {
-    return obstaclesBefore[loop->header] != obstaclesBefore[loop->end] ||
-           !SimpleLoop::match(flow, *loop);
-  });
-  return loops;
+void ptx::populateLoadMotionPatterns(RewritePatternSet &patterns,
+                                     const MemoryOrder &order,
+                                     unsigned maxWords) {
+  patterns.add<GuardLoads>(patterns.getContext(), order);
+  patterns.add<PrefetchExposedLoads>(patterns.getContext(), order, maxWords);
+}
+
+/// Applies `Pattern` to the candidate loops, outer ones first, and simplifies
+/// what it made. Returns whether there was any.
+template <typename Pattern, typename... Arguments>
+static bool applyToLoops(FuncOp function, const MemoryOrder &order,
+                         Arguments... arguments) {
+  SmallVector<Operation *> latches;
+  for (const Loop &loop : order.getFlow().getLoops())
+    if (std::optional<SimpleLoop> shape = matchCandidate(order, loop))
+      latches.push_back(shape->getLatchBranch());
+  MLIRContext *context = function.getContext();
+  if (latches.empty() ||
+      !applyPatternsInOrder(
+          {context, std::make_unique<Pattern>(context, order, arguments...)},
+          latches))
+    return false;
+  simplifyFunction(function);
+  return true;
 }
 
 namespace {
@@ -396,30 +456,16 @@ void PrefetchLoadsPass::runOnOperation() {
   if (function.isExternal() || words == 0)
     return;
   std::optional<ControlFlow> flow(function.getBody());
-  bool changed = false;
-  for (const Loop *loop : findCandidates(*flow))
-    for (unsigned block = loop->header; block < loop->end; ++block)
-      changed |=
-          flow->getLoop(block) == loop && guardLoads(flow->getBlock(block));
-  if (changed) {
-    simplifyFunction(function);
-    flow.emplace(function.getBody());
+  std::optional<MemoryOrder> order(*flow);
+  if (greedy) {
+    RewritePatternSet patterns(&getContext());
+    populateLoadMotionPatterns(patterns, *order, words);
+    if (failed(applyPatternsToFixpoint(std::move(patterns), function)))
+      return signalPassFailure();
+    return simplifyFunction(function);
   }
-
-  std::optional<bool> isSafe;
-  auto mayCrossBarriers = [&] {
-    if (!isSafe)
-      isSafe = barriersOrderNoWrites(function, *flow);
-    return *isSafe;
-  };
-  changed = false;
-  // Outer loops come first, while `flow` still knows all their blocks.
-  for (const Loop *loop : findCandidates(*flow))
-    if (std::optional<SimpleLoop> shape = SimpleLoop::match(*flow, *loop)) {
-      unsigned numArguments = shape->getHeader()->getNumArguments();
-      Prefetcher(*flow, *loop, *shape).run(words, mayCrossBarriers);
-      changed |= shape->getHeader()->getNumArguments() != numArguments;
-    }
-  if (changed)
-    simplifyFunction(function);
+  // Simplifying joins the blocks that guards have freed to the loop's header.
+  if (applyToLoops<GuardLoads>(function, *order))
+    order.emplace(flow.emplace(function.getBody()));
+  applyToLoops<PrefetchExposedLoads>(function, *order, words);
 }

@@ -1,6 +1,7 @@
 //===- Timeline.cpp - The accesses of a block, in order -------------------===//
 
 #include "Timeline.h"
+#include "PtxOpt/Analysis/PTX/MemoryOrder.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -25,16 +26,7 @@ Timeline::Timeline(Block &block, AliasAnalysis &aliases) : aliases(aliases) {
 bool Timeline::isClear(Inst access, unsigned begin, unsigned end) const {
   constexpr unsigned maxSearched = 64;
   auto isHarmless = [&](unsigned time) {
-    Inst other = events[time];
-    if (!other)
-      return true;
-    uint16_t traits = other.getTraits();
-    if (traits & InstructionInfo::Orders)
-      return false;
-    if (access.isInvariantLoad() || other.isInvariantLoad())
-      return true;
-    return !(traits & InstructionInfo::Volatile) &&
-           !aliases.mayAlias(access, other);
+    return !events[time] || mayReorder(access, events[time], aliases);
   };
   if (access.is(Opcode::St))
     return end <= begin + maxSearched &&

@@ -21,14 +21,16 @@
 
 #include "Loops.h"
 #include "PtxOpt/Analysis/Costs.h"
-#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Analysis/PTX/MemoryOrder.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "Simplify.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Support/DebugLog.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_UNROLLLOOPS
@@ -37,6 +39,11 @@ namespace ptxopt::ptx {
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
+
+#define DEBUG_TYPE "ptx-unroll-loops"
+
+STATISTIC(numFully, "Loops unrolled fully");
+STATISTIC(numPartly, "Loops unrolled partly");
 
 namespace {
 struct Plan {
@@ -288,11 +295,12 @@ struct Body {
        usesLocal = false;
   /// From global memory.
   unsigned loadedBytes = 0;
-  bool loadsReadOnly = false, storesGlobal = false;
+  bool loadsReadOnly = false;
+  LoopEffects effects;
 
   /// Whether global loads can start before the previous iteration ends.
   bool canOverlap() const {
-    return loadsReadOnly || (loadedBytes && !storesGlobal);
+    return loadsReadOnly || (loadedBytes && !effects.writesGlobal);
   }
 
   explicit Body(const SimpleLoop &loop) {
@@ -313,9 +321,7 @@ struct Body {
           loadedBytes += std::max(getAccessSize(inst), 4u);
           loadsReadOnly |= inst.has(Mod::Nc);
         }
-        storesGlobal |= !inst.isRemovable() &&
-                        inst.is(InstructionInfo::Writes) &&
-                        mayTouch(inst, Mod::Global);
+        effects.add(inst);
       }
   }
 };
@@ -427,6 +433,9 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     } else if (simple->blocks.size() == 1) {
       plan = planPartly(body, *control, *facts);
     }
+    LDBG() << "a loop of size " << body.size << " that loads "
+           << body.loadedBytes << " bytes gets " << (plan ? plan->factor : 1)
+           << " copies in the " << (fully ? "full" : "partial") << " round";
     if (!plan)
       continue;
     growth += plan->factor * body.size;
@@ -443,6 +452,7 @@ bool UnrollLoopsPass::unrollInnermost(bool fully) {
     remarkPassed(loop.getLatchBranch(), "unroll")
         << (fully ? "unrolled all " : "unrolled ") +
                std::to_string(plan.factor) + " iterations";
+    ++(fully ? numFully : numPartly);
     Unroller(loop).run(plan);
   }
   if (!plans.empty())

@@ -35,3 +35,11 @@ def SetCacheOperators : Pass<"ptx-set-cache-operators", "::ptxopt::ptx::FuncOp">
     Option<"forceStore", "force-store", "bool", "false",
            "Replace the operator that a store has">];
 }
+
+def PrintStatistics : Pass<"ptxopt-print-statistics", "::mlir::ModuleOp"> {
+  let summary = "Print how often the passes before it made each decision";
+  let description = [{
+    A release build of MLIR has no `--mlir-pass-statistics` to speak of, and one
+    of LLVM no `--stats`. This pass prints the counters with either.
+  }];
+}

@@ -1,6 +1,6 @@
 //===- Passes.td - The optimizer of the ptx dialect --------*- tablegen -*-===//
 
-include "mlir/Pass/PassBase.td"
+include "PtxOpt/Transforms/Utils/PatternDrivers.td"
 
 class FunctionPass<string flag> : Pass<flag, "::ptxopt::ptx::FuncOp">;
 class ModulePass<string flag> : Pass<flag, "::mlir::ModuleOp">;
@@ -58,7 +58,8 @@ def PrefetchLoads : FunctionPass<"ptx-prefetch-loads"> {
   let summary = "Start global loads an iteration early, across CTA barriers";
   let options = [
     Option<"maxWords", "max-words", "unsigned", "16",
-           "The most registers that one loop's prefetched values may take">];
+           "The most registers that one loop's prefetched values may take">,
+    greedyOption];
 }
 
 def LocalsToShared : ModulePass<"ptx-locals-to-shared"> {

@@ -1,11 +1,11 @@
 ptxopt_library(PtxOptCombine
   Arithmetic.cpp
   Bytes.cpp
+  CSE.cpp
   Combine.cpp
   GuardChoices.cpp
   HoistInvariants.cpp
   Logic.cpp
   RemoveDeadCode.cpp
-  ShareInstructions.cpp
   SplitWideProducts.cpp
   LINK PtxOptControlFlow PtxOptSASSDialect PtxOptTransformUtils)

@@ -253,12 +253,12 @@ struct CombineInstructions
       return;
     Region &body = getOperation().getBody();
     ControlFlow flow(body);
-    shareInstructions(flow);
+    eliminateCommonSubexpressions(flow);
     for (Block *block : flow.getBlocks())
       combineBlock(*block);
     splitWideProducts(flow);
     removeUnused(body);
-    shareInstructions(flow);
+    eliminateCommonSubexpressions(flow);
   }
 };
 } // namespace

@@ -11,13 +11,13 @@ namespace ptxopt::sass {
 /// Removes what no effect depends on. The edges stay as they are.
 void removeUnused(Region &body);
 /// Replaces each instruction that repeats one that dominates it.
-void shareInstructions(const ControlFlow &flow);
-/// In the loops of a function with warpgroup products, forms addresses on the
+void eliminateCommonSubexpressions(const ControlFlow &flow);
+/// In the loops of a function with warpgroup MMAs, forms addresses on the
 /// ALU.
 void splitWideProducts(const ControlFlow &flow);
 /// Whether `inst` gives the same results anywhere that its operands are known,
 /// and gains from being computed less often.
-bool isShareable(Inst inst);
+bool isCSECandidate(Inst inst);
 
 /// Rewrites one instruction, the root. A rule returns whether it did.
 class Combiner : public Builder {

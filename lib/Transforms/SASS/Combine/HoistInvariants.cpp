@@ -53,7 +53,7 @@ static bool isInvariant(const ControlFlow &flow, const Loop &loop, Inst inst) {
     return block == inst->getBlock() || loop.contains(flow.getIndex(block));
   };
   // A constant's index may be out of range where the loop is skipped.
-  return llvm::none_of(inst->getOperands(), isInside) && isShareable(inst) &&
+  return llvm::none_of(inst->getOperands(), isInside) && isCSECandidate(inst) &&
          !inst.getInfo().is(InstructionInfo::Loads);
 }
 

@@ -1,4 +1,4 @@
-//===- SplitWideProducts.cpp - Addresses beside warpgroup products --------===//
+//===- SplitWideProducts.cpp - Addresses beside warpgroup MMAs ------------===//
 //
 // One wide multiply-add usually forms an address. While the tensor core works
 // for a warpgroup, an H100 holds each of those at dispatch for tens of cycles,

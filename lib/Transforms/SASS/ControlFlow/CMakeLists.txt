@@ -1,11 +1,9 @@
 ptxopt_library(PtxOptSASSControlFlow
-  Branches.cpp
   ClassifyCalls.cpp
+  DemoteValues.cpp
   FindWaitingKernels.cpp
   IfConvert.cpp
-  LayOutBlocks.cpp
   LocalizeUniformValues.cpp
-  LowerCollectives.cpp
   MarkColdPaths.cpp
   PlaceConvergenceBarriers.cpp
   PrintUniformity.cpp
@@ -15,4 +13,4 @@ ptxopt_library(PtxOptSASSControlFlow
   UniformPressure.cpp
   UseUniformRegisters.cpp
   WarpSyncs.cpp
-  LINK PtxOptCallGraph PtxOptUniformity PtxOptTransformUtils)
+  LINK PtxOptCallGraph PtxOptSASSTransformUtils PtxOptUniformity)

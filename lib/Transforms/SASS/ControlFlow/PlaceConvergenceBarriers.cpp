@@ -157,8 +157,9 @@ static SmallVector<uint32_t> findAbandoned(const ControlFlow &flow,
 }
 
 /// ptxas never starts a barrier anew while lanes may wait at it, and on an H100
-/// a kernel that did went on with part of a warp. The warp is apart in such a
-/// region anyway, so to do without costs only speed. Returns whether any went.
+/// a kernel that did went on with part of a warp. The warp is diverged in such
+/// a region anyway, so to do without costs only speed. Returns whether any
+/// went.
 static bool dropBusyBarriers(const ControlFlow &flow, const Joins &joins,
                              const Uniformity &uniformity,
                              MutableArrayRef<Operand> barriers) {

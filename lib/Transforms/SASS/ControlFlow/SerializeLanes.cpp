@@ -12,11 +12,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Branches.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/Multiprocessor.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_SERIALIZELANESPASS

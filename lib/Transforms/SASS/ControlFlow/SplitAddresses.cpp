@@ -13,9 +13,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Branches.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
@@ -62,7 +62,7 @@ private:
   bool match(Sum &sum) const;
   bool matchStep(Sum &sum, Inst inst) const;
   bool matchInduction(Sum &sum) const;
-  bool isShareable(const Source &source) const;
+  bool isCSECandidate(const Source &source) const;
   Sum *findSum(ArrayRef<Source> words) const;
   Sum *findAddend(const Sum &sum) const;
   bool isAfterLoop(OpOperand &use, const Sum &sum) const;
@@ -127,7 +127,7 @@ static OpOperand &getPassed(BlockOperand &edge, Value argument) {
                                        .getArgNumber()];
 }
 
-bool AddressSplitter::isShareable(const Source &source) const {
+bool AddressSplitter::isCSECandidate(const Source &source) const {
   return source.operand.kind != Operand::Kind::StackPointer &&
          llvm::all_of(source.values, [&](Value value) {
            return getMovedConstant(value) ||
@@ -146,7 +146,7 @@ bool AddressSplitter::matchStep(Sum &sum, Inst inst) const {
   Sum::Step &step = sum.steps.emplace_back(inst, std::nullopt);
   for (unsigned slot = 0; slot < inst.getNumSources(); ++slot) {
     Source source = inst.getSource(slot);
-    if (isCarry(source) || isShareable(source))
+    if (isCarry(source) || isCSECandidate(source))
       continue;
     if (step.slot || !isAddend(inst, slot) || source.operand.flags ||
         source.values.empty())

@@ -11,8 +11,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "UniformChoice.h"
-#include "Branches.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
+#include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformPressure.h"
 

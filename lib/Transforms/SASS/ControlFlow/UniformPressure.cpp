@@ -1,15 +1,12 @@
 //===- UniformPressure.cpp - How many uniform registers are live ----------===//
 
 #include "UniformPressure.h"
+#include "PtxOpt/Analysis/SASS/UniformRegisters.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
 
-// Of 63 and 7. The rest are for constants, for copies into aligned tuples and
-// for the scheduler.
-static constexpr unsigned maxLiveRegisters = 36;
-/// A caller and its callee have about half of the file each.
-static constexpr unsigned maxLiveAroundCalls = 16;
+/// Of 7. The rest are for the scheduler.
 static constexpr unsigned maxLivePredicates = 4;
 
 UniformPressure::UniformPressure(const ControlFlow &flow,
@@ -28,7 +25,7 @@ UniformPressure::UniformPressure(const ControlFlow &flow,
     }
   }
   blockStarts.push_back(size);
-  registers = {sharesFile ? maxLiveAroundCalls : maxLiveRegisters,
+  registers = {unsigned(uniform::forPromotion.get(!sharesFile)),
                std::vector<unsigned>(size), BitVector(size)};
   predicates = {maxLivePredicates, registers.counts, registers.isFull};
   findSharedStretches(uniformity);
@@ -37,17 +34,17 @@ UniformPressure::UniformPressure(const ControlFlow &flow,
 }
 
 void UniformPressure::findSharedStretches(const Uniformity &uniformity) {
-  auto isApart = [&](unsigned block) {
+  auto isDiverged = [&](unsigned block) {
     return !uniformity.isConverged(flow.getBlock(block));
   };
   for (unsigned first = 0, last = 0, block = 0; block < flow.size(); ++block) {
     // Lanes part at the end of a block, so its edges count even if it is whole.
     auto reach = [&](unsigned other) {
-      if (isApart(other))
+      if (isDiverged(other))
         last = std::max(last, other);
     };
     llvm::for_each(flow.getSuccessors(block), reach);
-    if (isApart(block))
+    if (isDiverged(block))
       llvm::for_each(flow.getPredecessors(block), reach);
     if (block >= last) {
       stretches.append(block + 1 - first, {first, block});

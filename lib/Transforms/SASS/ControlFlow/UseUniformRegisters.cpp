@@ -8,9 +8,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Branches.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
+#include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
@@ -195,7 +195,10 @@ struct UseUniformRegisters
     SmallVector<UniformValue> chosen = chooseUniformValues(flow, uniformity);
     if (chosen.empty())
       return;
-    uniformity.recordUniformOperands();
+    // A later analysis must still know them when their operands have been
+    // through a spill slot.
+    for (Inst inst : uniformity.findUniformControl())
+      inst->setAttr(uniformAttrName, UnitAttr::get(&getContext()));
     Rewriter(&getContext()).run(chosen);
     removeDeadCode<Inst>(function.getBody());
   }

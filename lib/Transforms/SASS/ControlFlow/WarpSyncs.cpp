@@ -10,9 +10,9 @@
 // are dropped. Elsewhere a plain `warpsync` serves if the lanes all come to
 // this one place. But PTX also lets a lane's partners run a like instruction
 // somewhere else, say on the other side of an `if`. That can only be so if both
-// places lie in one connected stretch of code in which the warp is apart. Then
-// we test whether the partners are present, and if not go to a copy in which
-// each instruction is a `sass.collective`.
+// places lie in one connected stretch of code in which the warp is diverged.
+// Then we test whether the partners are present, and if not go to a copy in
+// which each instruction is a `sass.collective`.
 //
 // Time: linear for each round of `plan`, with a round for each kind at most.
 //
@@ -125,13 +125,13 @@ void WarpSyncs::addSite(Inst sync) {
 bool WarpSyncs::plan(const ControlFlow &flow, const Uniformity &uniformity) {
   if (sites.empty())
     return true;
-  // The stretches in which the warp is apart. Each block has a node for its
+  // The stretches in which the warp is diverged. Each block has a node for its
   // start and one for its end, and `elsewhere` stands for other functions.
   unsigned elsewhere = 2 * flow.size();
   llvm::IntEqClasses stretches(elsewhere + 1);
   if (!function.getKernel())
     stretches.join(0, elsewhere);
-  SmallVector<std::pair<Site *, unsigned>> apartSites;
+  SmallVector<std::pair<Site *, unsigned>> divergedSites;
   unsigned numNodes = elsewhere + 1;
   for (auto [index, block] : llvm::enumerate(flow.getBlocks())) {
     bool converged = uniformity.isConvergedOnEntry(index);
@@ -149,7 +149,7 @@ bool WarpSyncs::plan(const ControlFlow &flow, const Uniformity &uniformity) {
                       site.operation.getSource(0).getValue() &&
                       uniformity.isUniform(site.operation.getSource(0));
         if (site.need == Need::Wait && !site.isAligned)
-          apartSites.emplace_back(&site, node);
+          divergedSites.emplace_back(&site, node);
       }
       if (convergedAfter && !converged) {
         node = numNodes++;
@@ -168,7 +168,7 @@ bool WarpSyncs::plan(const ControlFlow &flow, const Uniformity &uniformity) {
 
   stretches.compress();
   DenseSet<std::pair<unsigned, unsigned>> kindsInStretch;
-  for (auto [site, node] : apartSites)
+  for (auto [site, node] : divergedSites)
     if (!kindsInStretch.insert({stretches[node], site->kind}).second ||
         stretches[node] == stretches[elsewhere] ||
         !uniformity.isUniform(site->getMask()))

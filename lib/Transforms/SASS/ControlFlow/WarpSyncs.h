@@ -3,22 +3,11 @@
 #ifndef PTXOPT_LIB_TRANSFORMS_SASS_CONTROLFLOW_WARPSYNCS_H
 #define PTXOPT_LIB_TRANSFORMS_SASS_CONTROLFLOW_WARPSYNCS_H
 
-#include "Branches.h"
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Transforms/SASS/Utils/Branches.h"
+#include "PtxOpt/Transforms/SASS/Utils/Collectives.h"
 
 namespace ptxopt::sass {
-
-/// On `sass.collective`: the properties of the instruction that it stands for.
-inline constexpr StringLiteral collectiveInstAttrName = "inst";
-
-/// The words of the tuple of `sass.collective`. The instruction's register
-/// sources fill it from word 0, and its register result comes back there.
-enum CollectiveWord : unsigned {
-  PredicateOutWord = 1,
-  PredicateInWord = 2,
-  MaskWord = 3,
-  NumCollectiveWords = 4,
-};
 
 /// The `warpsync`s that selection has put before warp-wide instructions.
 class WarpSyncs {

@@ -1,14 +1,13 @@
 ptxopt_library(PtxOptFinalize
   AssignScoreboards.cpp
   BalancePipes.cpp
-  CheckAllocation.cpp
   Hazards.cpp
-  IsolateAddresses.cpp
+  LayOutBlocks.cpp
   LowerCalls.cpp
+  LowerCollectives.cpp
   LowerCopies.cpp
   Moves.cpp
-  PassOnStack.cpp
   PlaceWaits.cpp
   ScheduleAllocated.cpp
   SetControlBits.cpp
-  LINK PtxOptUniformity PtxOptControlFlow PtxOptLatency PtxOptSASSDialect)
+  LINK PtxOptLatency PtxOptSASSAnalysis PtxOptSASSTransformUtils)

@@ -139,7 +139,7 @@ bool Step::overwrites(Port port) const {
 }
 
 /// A warp hands its registers to the tensor core when it arrives, and not when
-/// it issues each product: an H100 overwrote one that a store had yet to read.
+/// it issues each MMA: an H100 overwrote one that a store had yet to read.
 static void addHandedOver(Inst arrive, SmallVectorImpl<Read> &reads,
                           SmallVectorImpl<Write> &writes) {
   SmallVector<Read, 0> productReads;

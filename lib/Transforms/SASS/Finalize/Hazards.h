@@ -62,7 +62,7 @@ struct Step {
 class StepList {
 public:
   /// Without `keepPseudo` only encodable instructions are listed, and a
-  /// `warpgroup.arrive` touches the registers of the products after it.
+  /// `warpgroup.arrive` touches the registers of the MMAs after it.
   StepList(const ControlFlow &flow, bool keepPseudo);
 
   unsigned size() const { return steps.size(); }

@@ -8,13 +8,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CallingConvention.h"
 #include "Hazards.h"
 #include "Moves.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
+#include "PtxOpt/Transforms/SASS/Utils/CallingConvention.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_LOWERCALLS

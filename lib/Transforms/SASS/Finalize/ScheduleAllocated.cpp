@@ -13,6 +13,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Hazards.h"
+#include "PtxOpt/Analysis/SASS/MemoryOrder.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
@@ -37,15 +38,13 @@ struct Node {
   bool isScheduled = false;
 };
 
-/// The dependences within one block.
-class DependenceGraph {
+/// The dependences between the physical registers of one block.
+class HazardGraph {
 public:
   void build(ArrayRef<Step> steps);
   std::vector<Node> nodes;
 
 private:
-  /// Memory is ordered as if it were one more register of each of these kinds.
-  enum Chain : uint8_t { Global, Shared, Local, NumChains };
   struct Edge {
     unsigned from, to;
     int latency;
@@ -59,7 +58,6 @@ private:
   Users &getUsers(unsigned index);
   void addEdge(unsigned from, unsigned to, int latency);
   void addRegisterEdges(ArrayRef<Step> steps, unsigned node);
-  static unsigned getChains(const Instruction &instruction);
 
   std::array<Users, fenceIndex> users;
   std::vector<Edge> edges;
@@ -90,11 +88,11 @@ private:
   void admit(ArrayRef<Step> steps, unsigned node);
   unsigned takeBest(ArrayRef<Step> steps);
 
-  DependenceGraph graph;
+  HazardGraph graph;
   HazardTracker tracker;
   SmallVector<unsigned> ready;
   BankTracker banks;
-  int clock = HazardTracker::firstCycle, productsDoneCycle = 0;
+  int clock = HazardTracker::firstCycle, mmasDoneCycle = 0;
 };
 
 struct ScheduleAllocated
@@ -103,44 +101,11 @@ struct ScheduleAllocated
 };
 } // namespace
 
-/// Whether nothing may move across it: the active lanes change there, or the
-/// registers, or it reads a clock.
 static bool isBoundary(const Step &step) {
-  const InstructionInfo &info = step.instruction->getInfo();
-  if (info.is(InstructionInfo::Terminator) || step.drains ||
-      info.opcode == Opcode::LABEL || info.opcode == Opcode::UNDEF ||
-      (info.opcode == Opcode::CS2R && !step.instruction->has(Mod::SRZ)))
-    return true;
-  if (llvm::is_contained({Opcode::BAR, Opcode::BSSY, Opcode::DEPBAR},
-                         info.opcode))
-    return false;
-  return info.pipe == Pipe::Branch ||
-         (info.is(InstructionInfo::Ordered) &&
-          !info.is(InstructionInfo::Pseudo) && info.pipe != Pipe::Memory &&
-          info.pipe != Pipe::Warpgroup);
+  return step.drains || isFenceOnceAllocated(*step.instruction);
 }
 
-unsigned DependenceGraph::getChains(const Instruction &instruction) {
-  const InstructionInfo &info = instruction.getInfo();
-  if (info.is(InstructionInfo::Ordered) || instruction.isVolatile())
-    return (1 << NumChains) - 1;
-  if (!info.is(InstructionInfo::Loads | InstructionInfo::Stores))
-    return 0;
-  switch (info.space) {
-  case Space::Constant:
-    return 0;
-  case Space::Shared:
-    return 1 << Shared;
-  case Space::Local:
-    return 1 << Local;
-  case Space::Global:
-    return 1 << Global;
-  default:
-    return 1 << Global | 1 << Shared | 1 << Local;
-  }
-}
-
-DependenceGraph::Users &DependenceGraph::getUsers(unsigned index) {
+HazardGraph::Users &HazardGraph::getUsers(unsigned index) {
   Users &entry = users[index];
   if (std::exchange(entry.generation, generation) != generation) {
     entry.writer.reset();
@@ -149,7 +114,7 @@ DependenceGraph::Users &DependenceGraph::getUsers(unsigned index) {
   return entry;
 }
 
-void DependenceGraph::addEdge(unsigned from, unsigned to, int latency) {
+void HazardGraph::addEdge(unsigned from, unsigned to, int latency) {
   if (from == to)
     return;
   edges.push_back({from, to, latency});
@@ -160,7 +125,7 @@ void DependenceGraph::addEdge(unsigned from, unsigned to, int latency) {
   }
 }
 
-void DependenceGraph::addRegisterEdges(ArrayRef<Step> steps, unsigned node) {
+void HazardGraph::addRegisterEdges(ArrayRef<Step> steps, unsigned node) {
   for (const Read &read : steps[node].reads) {
     if (read.index >= fenceIndex)
       continue;
@@ -184,15 +149,16 @@ void DependenceGraph::addRegisterEdges(ArrayRef<Step> steps, unsigned node) {
   }
 }
 
-void DependenceGraph::build(ArrayRef<Step> steps) {
+void HazardGraph::build(ArrayRef<Step> steps) {
   ++generation;
   edges.clear();
   nodes.assign(steps.size(), {});
-  std::array<std::optional<unsigned>, NumChains> chainEnds;
+  // Memory is ordered as if each kind were one more register.
+  std::array<std::optional<unsigned>, NumMemoryKinds> chainEnds;
   for (auto [node, step] : llvm::enumerate(steps)) {
     addRegisterEdges(steps, node);
     const InstructionInfo &info = step.instruction->getInfo();
-    unsigned chains = getChains(*step.instruction);
+    unsigned chains = getOrderedKinds(*step.instruction);
     for (unsigned chain = 0; chains >> chain; ++chain)
       if (chains >> chain & 1)
         if (auto last = std::exchange(chainEnds[chain], node))
@@ -241,7 +207,7 @@ void Scheduler::admit(ArrayRef<Step> steps, unsigned node) {
   graph.nodes[node].readyCycle = std::max(tracker.getOperandCycle(steps[node]),
                                           tracker.getReleaseCycle(steps[node]));
   if (awaitsProducts(*steps[node].instruction))
-    graph.nodes[node].readyCycle = productsDoneCycle;
+    graph.nodes[node].readyCycle = mmasDoneCycle;
   ready.push_back(node);
 }
 
@@ -292,7 +258,7 @@ void Scheduler::schedule(ArrayRef<Step> steps) {
     tracker.issue(step, clock);
     banks.issue(step, clock);
     if (unsigned cycles = getWarpgroupCycles(*step.instruction))
-      productsDoneCycle = std::max(productsDoneCycle, clock) + cycles;
+      mmasDoneCycle = std::max(mmasDoneCycle, clock) + cycles;
     clock += getMinimumStall(*step.instruction);
     if (node != oldest)
       step.inst->moveBefore(steps[oldest].inst);

@@ -27,6 +27,14 @@ def IfConvertPass : SASSFunctionPass<"sass-if-convert"> {
   let summary = "Replace short branches with guards and selects";
 }
 
+def DemoteValues : SASSFunctionPass<"sass-demote-values"> {
+  let summary = "Keep values on the stack where far more are live than could fit";
+  let options = [
+    Option<"threshold", "threshold", "unsigned", "512",
+           "Act if more values than this cross one place, and keep a quarter">
+  ];
+}
+
 def SerializeLanesPass : SASSFunctionPass<"sass-serialize-lanes"> {
   let summary = "Repeat an instruction for lanes with other uniform operands";
 }
@@ -42,14 +50,6 @@ def SplitAddressesPass : SASSFunctionPass<"sass-split-addresses"> {
 
 def UseUniformRegistersPass : SASSFunctionPass<"sass-use-uniform-registers"> {
   let summary = "Keep and compute what the lanes share in uniform registers";
-}
-
-def LowerCollectivesPass : SASSFunctionPass<"sass-lower-collectives"> {
-  let summary = "Give warp-wide instructions that must match the same registers";
-}
-
-def LayOutBlocksPass : SASSFunctionPass<"sass-lay-out-blocks"> {
-  let summary = "Order the blocks and give each at most one branch word";
 }
 
 def PrintUniformityPass : SASSFunctionPass<"sass-print-uniformity"> {

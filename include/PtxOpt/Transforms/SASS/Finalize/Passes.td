@@ -7,23 +7,8 @@ include "mlir/Pass/PassBase.td"
 
 class FinalizePass<string name> : Pass<name, "::ptxopt::sass::FuncOp">;
 
-def PassOnStack : FinalizePass<"sass-pass-on-stack"> {
-  let summary = "Store and load the arguments that take no register";
-}
-
-def IsolateAddresses : FinalizePass<"sass-isolate-addresses"> {
-  let summary = "Give each address that becomes an immediate a move of its own";
-  let options = [
-    Option<"relocatable", "relocatable", "bool", "false",
-           "All addresses do, and not only those past the table's first bank">];
-}
-
-def RecordValues : FinalizePass<"sass-record-values"> {
-  let summary = "Note the value that each operand reads, before spilling";
-}
-
-def CheckAllocation : FinalizePass<"sass-check-allocation"> {
-  let summary = "Prove that allocated code reads the values that were recorded";
+def LowerCollectivesPass : FinalizePass<"sass-lower-collectives"> {
+  let summary = "Give warp-wide instructions that must match the same registers";
 }
 
 def LowerCopies : FinalizePass<"sass-lower-copies"> {
@@ -39,6 +24,10 @@ def LowerCalls : FinalizePass<"sass-lower-calls"> {
 
 def BalancePipes : FinalizePass<"sass-balance-pipes"> {
   let summary = "Spread moves, adds and shifts over the ALU and FMA pipes";
+}
+
+def LayOutBlocksPass : FinalizePass<"sass-lay-out-blocks"> {
+  let summary = "Order the blocks and give each at most one branch word";
 }
 
 def ScheduleAllocated : FinalizePass<"sass-schedule-allocated"> {

@@ -3,7 +3,7 @@
 #ifndef PTXOPT_TRANSFORMS_SASS_REGISTERS_PASSES_TD
 #define PTXOPT_TRANSFORMS_SASS_REGISTERS_PASSES_TD
 
-include "mlir/Pass/PassBase.td"
+include "PtxOpt/Transforms/Utils/PatternDrivers.td"
 
 class RegisterPass<string flag> : Pass<flag, "::ptxopt::sass::FuncOp">;
 
@@ -19,12 +19,15 @@ def LimitCallees : Pass<"sass-limit-callees", "::mlir::ModuleOp"> {
   ];
 }
 
-def DemoteValues : RegisterPass<"sass-demote-values"> {
-  let summary = "Keep values on the stack where far more are live than could fit";
+def IsolateAddresses : RegisterPass<"sass-isolate-addresses"> {
+  let summary = "Give each address that becomes an immediate a move of its own";
   let options = [
-    Option<"threshold", "threshold", "unsigned", "512",
-           "Act if more values than this cross one place, and keep a quarter">
-  ];
+    Option<"relocatable", "relocatable", "bool", "false",
+           "All addresses do, and not only those past the table's first bank">];
+}
+
+def PassOnStack : RegisterPass<"sass-pass-on-stack"> {
+  let summary = "Store and load the arguments that take no register";
 }
 
 def JoinTuples : RegisterPass<"sass-join-tuples"> {
@@ -33,6 +36,10 @@ def JoinTuples : RegisterPass<"sass-join-tuples"> {
 
 def OrderForPressure : RegisterPass<"sass-order-for-pressure"> {
   let summary = "Order each block so that it needs few registers";
+}
+
+def RecordValues : RegisterPass<"sass-record-values"> {
+  let summary = "Note the value that each operand reads, before spilling";
 }
 
 def ChooseCeiling : RegisterPass<"sass-choose-ceiling"> {
@@ -53,11 +60,12 @@ def ChooseBudget : RegisterPass<"sass-choose-budget"> {
 
 def Rematerialize : RegisterPass<"sass-rematerialize"> {
   let summary = "Compute values again at their uses where registers are short";
-  let options = [predicatesOption];
+  let options = [predicatesOption, greedyOption];
 }
 
 def MoveLoads : RegisterPass<"sass-move-loads"> {
   let summary = "Start loads in earlier blocks, within the budget";
+  let options = [greedyOption];
 }
 
 def Spill : RegisterPass<"sass-spill"> {
@@ -68,7 +76,8 @@ def Spill : RegisterPass<"sass-spill"> {
 def AssignSpillSlots : RegisterPass<"sass-assign-spill-slots"> {
   let summary = "Place spilled values in shared and local memory";
   let options = [
-    Option<"shared", "shared", "bool", "true", "Use shared memory where it is free">
+    Option<"shared", "shared", "bool", "true", "Use shared memory where it is free">,
+    greedyOption
   ];
 }
 
@@ -78,6 +87,10 @@ def ScheduleForLatency : RegisterPass<"sass-schedule-for-latency"> {
 
 def AllocateRegisters : RegisterPass<"sass-allocate-registers"> {
   let summary = "Give every value a register";
+}
+
+def CheckAllocation : RegisterPass<"sass-check-allocation"> {
+  let summary = "Prove that allocated code reads the values that were recorded";
 }
 
 #endif // PTXOPT_TRANSFORMS_SASS_REGISTERS_PASSES_TD

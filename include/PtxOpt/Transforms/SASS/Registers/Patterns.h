@@ -1,47 +1,44 @@
 //===- Patterns.h - Rewrites that spend or save registers -------*- C++ -*-===//
 //
-// These would undo each other under a greedy driver. Their passes choose where
-// to apply them, by pressure and benefit. Callbacks must outlive the patterns.
+// Each pattern decides from the analyses that it is given, and tells them what
+// it has done. They must outlive it. The result is right in any order, and each
+// set comes to an end; our passes only choose a good order.
+//
+// The analyses know the function as it was when they were made. So apply one
+// set at a time, with no other change in between: under MLIR's greedy driver,
+// turn region simplification off, as `applyPatternsToFixpoint` does.
 //
 //===----------------------------------------------------------------------===//
 
 #ifndef PTXOPT_TRANSFORMS_SASS_REGISTERS_PATTERNS_H
 #define PTXOPT_TRANSFORMS_SASS_REGISTERS_PATTERNS_H
 
-#include "PtxOpt/Analysis/ControlFlow.h"
-#include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Analysis/SASS/RegisterLimits.h"
+#include "PtxOpt/Analysis/SASS/Rematerialization.h"
+#include "PtxOpt/Analysis/SASS/SpillFrame.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace ptxopt::sass {
 
-/// Gives an instruction fresh copies of the computations behind its operands,
-/// right before it. `isChosen` names the instructions to repeat. A copy serves
-/// later users too, while they follow closely. Apply in the order of the code.
+/// Computes a value again next to its uses, if it is live where registers are
+/// short and a few cheap instructions make it.
 void populateRematerializationPatterns(RewritePatternSet &patterns,
-                                       function_ref<bool(Inst)> isChosen);
+                                       RematerializationAnalysis &analysis);
+/// Drops the attributes by which those patterns know a value and its copies.
+void clearRematerializationMarks(FuncOp function);
 
-/// Moves a load, with the steps that compute its address, to the end of the
-/// earliest block where that is safe and `accept` agrees. `accept` is asked for
-/// one move at a time, and the move is made if it says yes.
-void populateLoadMotionPatterns(
-    RewritePatternSet &patterns, const ControlFlow &flow,
-    function_ref<bool(ArrayRef<Inst> moved, unsigned from, unsigned to)>
-        accept);
+/// Moves a global load, with the steps that compute its address, to the end of
+/// the earliest block where the memory order allows it, and where its result
+/// does not make `excess`, a profile of the general registers, positive.
+/// `ptx::populateLoadMotionPatterns` moves loads between iterations.
+void populateLoadMotionPatterns(RewritePatternSet &patterns,
+                                const Liveness &liveness,
+                                const RegisterLimits &limits,
+                                PressureProfile &excess);
 
-/// Where a spill slot lies.
-struct SlotAddress {
-  /// A register that holds a shared address, or the stack pointer.
-  Source base;
-  unsigned offset;
-};
-
-/// Turns `sass.spill` and `sass.reload` into stores and loads.
-void populateSpillSlotPatterns(
-    RewritePatternSet &patterns,
-    function_ref<SlotAddress(Value slot)> getAddress);
-
-/// Tries `patterns` once on each of `roots`, in order.
-void applyPatternsTo(RewritePatternSet patterns, ArrayRef<Inst> roots);
+/// Turns `sass.spill` and `sass.reload` into stores and loads: in shared memory
+/// if the busier slots leave room there, and else on the stack.
+void populateSpillSlotPatterns(RewritePatternSet &patterns, SpillFrame &frame);
 
 } // namespace ptxopt::sass
 

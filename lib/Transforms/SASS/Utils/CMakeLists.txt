@@ -1,0 +1,3 @@
+ptxopt_library(PtxOptSASSTransformUtils
+  Branches.cpp
+  LINK PtxOptSASSDialect PtxOptTransformUtils)
