@@ -12,6 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/Verify.h"
@@ -22,7 +23,6 @@
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_CONVERTPTXTOSASS
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h.inc"
-#include "PtxOpt/Support/ModuleTarget.h"
 } // namespace ptxopt::sass
 
 using namespace ptxopt;

@@ -7,6 +7,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/Verify.h"
@@ -15,7 +16,6 @@
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_APPLYLIMITS
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/Options/Passes.h.inc"
 } // namespace ptxopt::ptx
 

@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/SharedVariables.h"
@@ -23,7 +24,6 @@
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_LOCALSTOSHARED
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/PTX/Passes.h.inc"
 } // namespace ptxopt::ptx
 

@@ -10,13 +10,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Moves.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_BALANCEPIPES
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
 } // namespace ptxopt::sass
 

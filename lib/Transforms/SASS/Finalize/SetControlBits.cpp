@@ -10,12 +10,12 @@
 //===----------------------------------------------------------------------===//
 
 #include "ControlBits.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_SETCONTROLBITS
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h.inc"
 } // namespace ptxopt::sass
 
