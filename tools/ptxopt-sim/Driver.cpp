@@ -296,8 +296,9 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
       blocks = llvm::SaturatingMultiply(blocks, size);
 
   sim::Options options;
-  if (llvm::Error error =
-          llvm::joinErrors(readOptions(options), validate(launch, *function->module->getCubin().target)))
+  if (llvm::Error error = llvm::joinErrors(
+          readOptions(options),
+          validate(launch, *function->module->getCubin().target)))
     return report(std::move(error), CUDA_ERROR_INVALID_VALUE);
   const char *countsPath = std::getenv("PTXOPT_SIM_COUNTS");
   std::vector<uint64_t> counts(sass::instructionTable.size());

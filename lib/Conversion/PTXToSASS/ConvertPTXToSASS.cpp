@@ -12,9 +12,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Conversion/PTXToSASS/Passes.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/Verify.h"
 #include "Selector.h"
 #include "Warpgroup.h"

@@ -7,8 +7,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/Verify.h"
 #include "PtxOpt/Transforms/Options/Passes.h"

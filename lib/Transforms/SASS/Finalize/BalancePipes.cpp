@@ -10,9 +10,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Moves.h"
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {

@@ -42,7 +42,6 @@ public:
   void defineRoutine(const Instruction &instruction);
 
 private:
-
   Inst create(InstSpec spec, ArrayRef<Type> types = {}) {
     spec.resultTypes.assign(types);
     return Inst::create(builder, location, spec);

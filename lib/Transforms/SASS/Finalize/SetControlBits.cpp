@@ -10,8 +10,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "ControlBits.h"
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {

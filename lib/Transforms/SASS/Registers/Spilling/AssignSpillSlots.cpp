@@ -8,11 +8,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Analysis/SASS/MemoryOrder.h"
 #include "PtxOpt/Dialect/SASS/Scratch.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Dialect/SASS/Views.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
 #include "PtxOpt/Transforms/SASS/Utils/Remarks.h"
@@ -54,8 +54,8 @@ static Value createSharedBase(FuncOp function, unsigned bytesPerThread,
   Source thread = builder.mul(row, getBlockSize(0), read(Mod::SR_TID_X));
   const TargetInfo &target = getTarget(function);
   Source window = getScratchOffset(builder, target.firstSharedAddress +
-                                               function.getSharedBytes() +
-                                               scratchAlignment - 1);
+                                                function.getSharedBytes() +
+                                                scratchAlignment - 1);
   if (target.hasClusters)
     window = builder.mul(read(Mod::SR_CGACTAID), imm(1 << 24), window);
   function.setSharedBytes(function.getSharedBytes() + scratchAlignment);
