@@ -29,6 +29,8 @@ SPELLINGS = {
     "884": "8X8X4", "1684": "1684 16X8X4", "1688": "1688 16X8X8", "16816": "16816 16X8X16",
     "U2": "U2 28", "S2": "S2 28", "U4": "U4 24", "S4": "S4 24",
     "F32_NOFTZ": "F32", "F32X2_NOFTZ": "F32X2", "F32X4_NOFTZ": "F32X4",
+    "REDG": "REDG RED", "VIMNMX": "VIMNMX IMNMX", "BINDLESS": "B", "BLOCKING": "SYNC RED",
+    "POLICY": "", "SELF": "",
 }  # fmt: skip
 # What only nvdisasm shows, because every word of the row has it.
 IMPLIED = (
@@ -56,6 +58,13 @@ THEIR_REWRITES = [
     (r"^(.*VABSDIFF4)(?!\.U8)", r"\1.S8"),
     (r"((?:TEX|TLD|TXD).*(?:[123]D|CUBE))$", r"\1, 0xf"),
 ]
+AMPERE = ("sm_80", "sm_86", "sm_89")
+# There nvdisasm shows a descriptor only if it is a policy, and a handle's place in words.
+OUR_AMPERE_REWRITES = [
+    (r"^((?:@\S+ )?(?:LDG?|STG?|ATOMG?|REDG)\.(?!.*(?:POLICY|ARRIVE)).*, -?0x\w+), UR\w+", r"\1"),
+    (r"^((?:@\S+ )?LDGSTS\.(?!.*(?:POLICY|BASED)).*, -?0x\w+), UR\w+(, \S+)$", r"\1\2"),
+]
+THEIR_AMPERE_REWRITES = [(r"(WARPSYNC) 0xffffffff", r"\1")]
 # Their operands are in another order than nvdisasm's, or one is shown twice.
 REORDERED = re.compile(r"TEX|TLD|TX[DQ]|BAR|LDGSTS|UTMA|QSPC")
 
@@ -126,9 +135,17 @@ def respell(ours: Reading, theirs: Reading) -> list[set[str]]:
     return spellings
 
 
-def find_difference(our_line: str, their_line: str, address: int) -> str | None:
-    for pattern, replacement in THEIR_REWRITES:
-        their_line = re.sub(pattern, replacement, their_line)
+def rewrite(line: str, rewrites: list[tuple[str, str]]) -> str:
+    for pattern, replacement in rewrites:
+        line = re.sub(pattern, replacement, line)
+    return line
+
+
+def find_difference(our_line: str, their_line: str, address: int, target: str) -> str | None:
+    their_line = rewrite(their_line, THEIR_REWRITES)
+    if target in AMPERE:
+        our_line = rewrite(our_line, OUR_AMPERE_REWRITES)
+        their_line = rewrite(their_line, THEIR_AMPERE_REWRITES)
     ours, theirs = Reading(our_line), Reading(their_line)
     row = max((r for r in IMPLIED_BY_ROW if f"{ours.head}.".startswith(f"{r}.")), default="")
     if ours.head in ("BRX", "BRXU"):
@@ -137,7 +154,8 @@ def find_difference(our_line: str, their_line: str, address: int) -> str | None:
     if ours.guard != theirs.guard and not theirs.head.startswith("BRA.U"):
         return "guard"
     if re.match(r"TEX|TLD|TX[DQ]", ours.head):
-        channels = ours.keywords.pop()
+        channels = [k for k in ours.keywords if re.fullmatch("R?G?B?A?", k)][-1]
+        ours.keywords.remove(channels)
         ours.numbers[sum(1 << "RGBA".index(c) for c in channels)] += 1
 
     spellings = respell(ours, theirs)
@@ -194,7 +212,7 @@ def main() -> int:
         if our_line == "?":
             fault: str | None = "not decoded"
         elif their_line:
-            fault = find_difference(our_line, their_line, index * WORD_BYTES)
+            fault = find_difference(our_line, their_line, index * WORD_BYTES, args.target)
         elif "CLMAD" in our_line:
             print(f"skipped, since it takes the nvdisasm of CUDA 13.3: {our_line}")
             continue

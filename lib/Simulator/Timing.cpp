@@ -259,11 +259,14 @@ static void addReads(Timing &timing, const Instruction &instruction,
       isWarpgroup && slot == 1 && !instruction.sources[0].isNone() ? 2 : 0;
   int port = isGeneral && !isLate ? row.sources[slot].reusePort : -1;
   for (unsigned word = first; word < source.getNumRegisters(); ++word)
-    timing.reads.push_back({.id = {source.file, source.value + word},
-                            .consumer = getConsumer(instruction, slot, word),
-                            .isLate = isLate,
-                            .port = int8_t(word < 2 ? port : -1),
-                            .isKept = source.has(Operand::Reuse)});
+    timing.reads.push_back(
+        {.id = {source.file, source.value + word},
+         .consumer = row.opcode == Opcode::R2UR && isDecoupled
+                         ? Consumer::Special
+                         : getConsumer(instruction, slot, word),
+         .isLate = isLate,
+         .port = int8_t(word < 2 ? port : -1),
+         .isKept = source.has(Operand::Reuse)});
 }
 
 /// P2R and R2P name predicates by a mask.

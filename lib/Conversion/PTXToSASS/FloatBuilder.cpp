@@ -164,12 +164,10 @@ Real FloatBuilder::keepIf(const Source &isRight, const Real &quick,
                           function_ref<Real()> general) {
   Words words = getBits(quick);
   Block *head = s.getBlock();
-  InstSpec branch = s.getBranchIfAny(~isRight);
   words = s.emitIf(
-      branch.guard, words, [&] { return general().words; },
-      /*isUnlikely=*/true);
-  getTerminator(head).getInstruction().set(Field::Mode,
-                                           branch.instruction.get(Field::Mode));
+      ~isRight, words, [&] { return general().words; }, /*isUnlikely=*/true);
+  if (s.has(Opcode::BRA, Mod::U_ANY))
+    getTerminator(head).getInstruction().set(Field::Mode, Mod::U_ANY);
   return {words};
 }
 

@@ -225,7 +225,7 @@ static FailureOr<Instruction> getStoodFor(Inst inst) {
   InstProperties properties;
   Attribute encoded = inst->getAttr(collectiveInstAttrName);
   auto emitError = [&] { return inst.emitOpError(); };
-  if (!encoded || !inst.isAllocated())
+  if (!encoded || (inst.is(Opcode::COLLECTIVE) && !inst.isAllocated()))
     return emitError() << "needs allocated registers and the attribute '"
                        << collectiveInstAttrName << "'";
   if (failed(Inst::setPropertiesFromAttr(properties, encoded, emitError)))
