@@ -4,7 +4,8 @@
 // RUN: ptxopt-opt --load-pass-plugin=%passes %{run}
 // RUN: mlir-opt --load-dialect-plugin=%dialects --load-pass-plugin=%passes %{run}
 
-// expected-remark @below {{most live registers: 3}}
+// The peak is at the product: its two factors and its two halves.
+// expected-remark @below {{most live registers: 4}}
 sass.func @stores attributes {kernel, parameters = array<i32: 0, 8>} {
   %t = sass.s2r<sr_tid_x>
   %four = sass.mov 4
