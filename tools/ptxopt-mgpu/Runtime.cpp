@@ -1,9 +1,7 @@
 //===- Runtime.cpp - What lowered gpu ops call on the host ----------------===//
 //
 // `gpu-to-llvm` turns launches, allocations and copies into calls of these
-// functions. All work goes to the default stream, whose order satisfies every
-// dependency, so streams and events need no state. The callers take no status,
-// so a failure ends the program.
+// functions. The callers take no status, so a failure ends the program.
 //
 //===----------------------------------------------------------------------===//
 
@@ -148,15 +146,34 @@ CUdeviceptr mgpuTensorMapEncodeTiledMemref(int64_t rank, const MemRef *memref,
   return address;
 }
 
-CUstream mgpuStreamCreate() { return nullptr; }
-void mgpuStreamDestroy(CUstream) {}
-void mgpuStreamSynchronize(CUstream) { CALL(cuCtxSynchronize); }
-void mgpuStreamWaitEvent(CUstream, void *event) {}
+/// It waits for the default stream, in which tensor maps are copied, and for no
+/// other.
+CUstream mgpuStreamCreate() {
+  CUstream stream;
+  CALL(cuStreamCreate, &stream, 0);
+  return stream;
+}
 
-void *mgpuEventCreate() { return nullptr; }
-void mgpuEventDestroy(void *event) {}
-void mgpuEventRecord(void *event, CUstream) {}
-void mgpuEventSynchronize(void *event) { CALL(cuCtxSynchronize); }
+void mgpuStreamDestroy(CUstream stream) { CALL(cuStreamDestroy_v2, stream); }
+void mgpuStreamSynchronize(CUstream stream) {
+  CALL(cuStreamSynchronize, stream);
+}
+void mgpuStreamWaitEvent(CUstream stream, CUevent event) {
+  CALL(cuStreamWaitEvent, stream, event, 0);
+}
+
+CUevent mgpuEventCreate() {
+  constexpr unsigned disableTiming = 2;
+  CUevent event;
+  CALL(cuEventCreate, &event, disableTiming);
+  return event;
+}
+
+void mgpuEventDestroy(CUevent event) { CALL(cuEventDestroy_v2, event); }
+void mgpuEventRecord(CUevent event, CUstream stream) {
+  CALL(cuEventRecord, event, stream);
+}
+void mgpuEventSynchronize(CUevent event) { CALL(cuEventSynchronize, event); }
 
 CUdeviceptr mgpuMemAlloc(uint64_t size, CUstream, bool isHostShared) {
   constexpr unsigned attachToAnyStream = 1;
@@ -168,21 +185,27 @@ CUdeviceptr mgpuMemAlloc(uint64_t size, CUstream, bool isHostShared) {
   return address;
 }
 
-void mgpuMemFree(CUdeviceptr address, CUstream) {
-  if (address)
-    CALL(cuMemFree_v2, address);
+void mgpuMemFree(CUdeviceptr address, CUstream stream) {
+  if (!address)
+    return;
+  // The driver does not promise to wait for the work that still uses it.
+  CALL(cuStreamSynchronize, stream);
+  CALL(cuMemFree_v2, address);
 }
 
-void mgpuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size, CUstream) {
-  CALL(cuMemcpy, target, source, size);
+void mgpuMemcpy(CUdeviceptr target, CUdeviceptr source, size_t size,
+                CUstream stream) {
+  CALL(cuMemcpyAsync, target, source, size, stream);
 }
 
-void mgpuMemset16(CUdeviceptr target, uint16_t value, size_t count, CUstream) {
-  CALL(cuMemsetD16_v2, target, value, count);
+void mgpuMemset16(CUdeviceptr target, uint16_t value, size_t count,
+                  CUstream stream) {
+  CALL(cuMemsetD16Async, target, value, count, stream);
 }
 
-void mgpuMemset32(CUdeviceptr target, uint32_t value, size_t count, CUstream) {
-  CALL(cuMemsetD32_v2, target, value, count);
+void mgpuMemset32(CUdeviceptr target, uint32_t value, size_t count,
+                  CUstream stream) {
+  CALL(cuMemsetD32Async, target, value, count, stream);
 }
 
 void mgpuMemHostRegisterMemRef(int64_t rank, const MemRef *memref,

@@ -12,6 +12,10 @@ struct CUctx_st {
   ptxopt::sim::GlobalMemory memory;
   /// What `cuMemAllocManaged` gave.
   llvm::DenseSet<void *> managed;
+  /// A handle is a number that is never used again.
+  llvm::DenseSet<CUstream> streams;
+  llvm::DenseSet<CUevent> events;
+  uintptr_t numHandles = 0;
   std::vector<ptxopt::sim::Texture> textures;
   uint32_t stackBytes = ptxopt::sim::Launch::defaultStackBytes;
   CUresult status = CUDA_SUCCESS;
@@ -29,6 +33,9 @@ inline CUctx_st &getContext() {
   static CUctx_st context;
   return context;
 }
+
+/// Whether it is a default stream, or one that has not been destroyed.
+bool isLive(CUstream stream);
 
 /// For a client that times kernels as it would with CUPTI.
 void recordActivity(const ptxopt::sim::Launch &launch, uint64_t instructions);

@@ -1,7 +1,7 @@
 //===- Driver.cpp - The simulator as a CUDA driver ------------------------===//
 //
 // A launch runs to its end before the call returns. Its fault goes to standard
-// error and to the next `cuCtxSynchronize`; the context stays usable.
+// error and to the next call that waits; the context stays usable.
 //
 //===----------------------------------------------------------------------===//
 
@@ -247,7 +247,8 @@ CUresult cuLaunchKernel(CUfunction function, unsigned gridX, unsigned gridY,
 CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function,
                           void **parameters, void **extra) {
   const cubin::Function &kernel = *function->kernel;
-  if (extra || (!parameters && !kernel.parameters.empty()))
+  if (extra || (!parameters && !kernel.parameters.empty()) ||
+      !isLive(config->stream))
     return CUDA_ERROR_INVALID_VALUE;
   if (config->sharedBytes > function->maxDynamicSharedBytes)
     return report(llvm::createStringError(

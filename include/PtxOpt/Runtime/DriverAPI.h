@@ -189,14 +189,26 @@ CUresult cuTensorMapEncodeTiled(CUtensorMap *map, unsigned type, uint32_t rank,
                                 unsigned swizzle, unsigned promotion,
                                 unsigned fill);
 
+CUresult cuStreamCreate(CUstream *stream, unsigned flags);
+CUresult cuStreamDestroy_v2(CUstream stream);
+CUresult cuStreamSynchronize(CUstream stream);
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags);
+CUresult cuEventCreate(CUevent *event, unsigned flags);
+CUresult cuEventDestroy_v2(CUevent event);
+CUresult cuEventRecord(CUevent event, CUstream stream);
+CUresult cuEventSynchronize(CUevent event);
+CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t size,
+                       CUstream stream);
+CUresult cuMemsetD16Async(CUdeviceptr target, uint16_t value, size_t count,
+                          CUstream stream);
+CUresult cuMemsetD32Async(CUdeviceptr target, uint32_t value, size_t count,
+                          CUstream stream);
+
 // Only timing needs these.
 CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr target, CUdeviceptr source,
                               size_t size, CUstream stream);
 CUresult cuMemsetD8Async(CUdeviceptr target, unsigned char byte, size_t size,
                          CUstream stream);
-CUresult cuEventCreate(CUevent *event, unsigned flags);
-CUresult cuEventDestroy_v2(CUevent event);
-CUresult cuEventRecord(CUevent event, CUstream stream);
 CUresult cuEventElapsedTime(float *milliseconds, CUevent begin, CUevent end);
 }
 #pragma GCC visibility pop

@@ -37,7 +37,7 @@ module attributes {gpu.container_module} {
     %result = vector.transfer_read %m[%c0, %c0], %pad : memref<2x2xf32>, vector<2x2xf32>
     vector.print %result : vector<2x2xf32>
 
-    // CHECK-DAG: ptxopt-mgpu: error: cuCtxSynchronize failed with CUDA_ERROR_LAUNCH_FAILED
+    // CHECK-DAG: ptxopt-mgpu: error: cuStreamSynchronize failed with CUDA_ERROR_LAUNCH_FAILED
     gpu.host_unregister %any : memref<*xf32>
     gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
                threads(%tx, %ty, %tz) in (%sx = %c1, %sy = %c1, %sz = %c1) {
