@@ -33,6 +33,8 @@ config.available_features |= {
 }
 if (build / "lib/PtxOptPlugin.so").exists():
     config.available_features.add("plugin")
+if (build / "bin/ptxopt-test-allocator").exists():
+    config.available_features.add("allocator")
 with contextlib.suppress(OSError, subprocess.CalledProcessError):  # No working nvcc.
     toolkit = Path(runpy.run_path(str(root / "bench/sources.py"))["find_toolkit"]())
     for name in ("nvrtc", "nvJitLink"):

@@ -26,6 +26,12 @@ add_executable(ptxopt-test-threads ptxopt-test-threads.cpp)
 target_compile_options(ptxopt-test-threads PRIVATE -O1)
 target_link_libraries(ptxopt-test-threads PRIVATE ptxopt Threads::Threads)
 
+if(PTXOPT_STATIC)
+  add_executable(ptxopt-test-allocator ptxopt-test-allocator.cpp)
+  target_compile_options(ptxopt-test-allocator PRIVATE -fno-builtin)
+  target_link_libraries(ptxopt-test-allocator PRIVATE PtxOptAllocator Threads::Threads -static)
+endif()
+
 add_library(ptxopt-test-recreate MODULE)
 ptxopt_configure_target(ptxopt-test-recreate RecreatePlugin.cpp)
 set_target_properties(ptxopt-test-recreate PROPERTIES DEFINE_SYMBOL "")
