@@ -3,7 +3,8 @@
 
 A file is a cubin, bare instruction words if its name ends in .bin, or a list of
 words and their assembly if it ends in .txt. Each word must decode, which means that it encodes back to the same bits, and both tools
-must see the same guard, modifiers, registers and numbers in it.
+must see the same guard, modifiers, registers and numbers in it. With --listing,
+the report's text for it must be nvdisasm's, but for spaces.
 """
 
 import argparse
@@ -163,18 +164,19 @@ def find_difference(our_line: str, their_line: str, address: int) -> str | None:
     return None if ours.numbers == theirs.numbers else "numbers"
 
 
-def list_words(driver: str, path: Path) -> list[list[str]]:
+def list_words(driver: str, path: Path, *options: str) -> list[list[str]]:
     """The function, address, bits and assembly of each word."""
     if path.suffix == ".txt":
         return [["", "", *line.split(" ", 1)] for line in path.read_text().splitlines()]
     raw = ["--raw"] if path.suffix == ".bin" else []
-    listing = subprocess.check_output([driver, *raw, "--list", path], text=True)
+    listing = subprocess.check_output([driver, *raw, *options, "--list", path], text=True)
     return [line.split(" ", 3) for line in listing.splitlines()]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--driver", default="ptxopt-test-encoding")
+    parser.add_argument("--listing", action="store_true")
     parser.add_argument("files", nargs="+", type=Path)
     args = parser.parse_args()
 
@@ -182,7 +184,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "words.bin"
         path.write_bytes(b"".join(bytes.fromhex(word)[::-1] for word in words))
-        ours = [word[3] for word in list_words(args.driver, path)]
+        syntax = ["--nvdisasm-syntax"] if args.listing else []
+        ours = [word[3] for word in list_words(args.driver, path, *syntax)]
         listing = subprocess.check_output(["nvdisasm", "-b", "SM90a", path], text=True)
     lines = re.findall(r"/\*([0-9a-f]{4,})\*/ +(.*?) *;", listing)
     theirs = {int(address, 16): line for address, line in lines}
@@ -192,6 +195,8 @@ def main() -> int:
         their_line = theirs.get(index * WORD_BYTES, "")
         if our_line == "?":
             fault: str | None = "not decoded"
+        elif their_line and args.listing:
+            fault = None if our_line.replace(" ", "") == their_line.replace(" ", "") else "text"
         elif their_line:
             fault = find_difference(our_line, their_line, index * WORD_BYTES)
         elif "CLMAD" in our_line:

@@ -39,7 +39,8 @@ struct PtxOptResult {
   const char *report;
 };
 
-/// `options` are those of ptxopt-as, without an input. Never returns null.
+/// `ptx` is PTX, or a module of the ptx dialect as text. `options` are those of
+/// ptxopt-as, without an input or plugins. Never returns null.
 const struct PtxOptResult *ptxoptCompile(const char *ptx, size_t ptxSize,
                                          const char *const *options,
                                          size_t numOptions);

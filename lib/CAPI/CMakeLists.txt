@@ -4,7 +4,7 @@ target_link_options(PtxOptGuard INTERFACE -Wl,--wrap=abort,--wrap=__assert_fail)
 
 add_library(ptxopt SHARED)
 ptxopt_configure_target(ptxopt PtxOpt.cpp)
-ptxopt_static_archives(archives MLIRPass MLIRTransforms LLVMRemarks)
+ptxopt_static_archives(archives MLIRParser MLIRPass MLIRTransforms LLVMRemarks)
 target_link_libraries(ptxopt PRIVATE PtxOptDriver PtxOptGuard ${archives})
 # The precompiled header was made without the macro that CMake would define.
 set_target_properties(ptxopt PROPERTIES DEFINE_SYMBOL "")

@@ -9,6 +9,7 @@
 
 #include "ApplyTuning.h"
 #include "PtxOpt/Dialect/PTX/PTXOps.h"
+#include "PtxOpt/Support/KernelName.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "llvm/ADT/StringSet.h"
 #include "llvm/Demangle/Demangle.h"
@@ -22,19 +23,25 @@ static std::string getNameWithoutParameters(StringRef mangled) {
 void ptxopt::applyTuning(const tuning::TuningFile &file,
                          const ptx::Fingerprints &fingerprints,
                          ModuleOp module) {
-  // Demangled, since the name of an anonymous namespace depends on the path.
-  llvm::StringSet<> present;
   SmallVector<ptx::FuncOp> kernels;
-  for (ptx::FuncOp function : module.getOps<ptx::FuncOp>())
-    if (function.getKernel() && !function.isExternal())
-      present.insert(llvm::demangle(kernels.emplace_back(function).getName()));
+  // By each name that a kernel here answers to.
+  llvm::StringMap<llvm::StringSet<>> fingerprintsByName;
+  for (ptx::FuncOp function : module.getOps<ptx::FuncOp>()) {
+    if (!function.getKernel() || function.isExternal())
+      continue;
+    kernels.push_back(function);
+    std::string fingerprint = fingerprints.get(function.getName());
+    for (const std::string &name : getKernelNames(function.getName()))
+      fingerprintsByName[name].insert(fingerprint);
+  }
 
   llvm::StringMap<SmallVector<const tuning::Entry *, 1>> entries;
   llvm::StringSet<> absentNames;
   llvm::StringMap<StringRef> absentByFingerprint;
   for (const auto &[name, entry] : file.kernels) {
+    // Demangled, since the name of an anonymous namespace depends on the path.
     if (std::string demangled = llvm::demangle(name);
-        present.contains(demangled)) {
+        fingerprintsByName.contains(demangled)) {
       entries[demangled].push_back(&entry);
     } else {
       absentNames.insert(getNameWithoutParameters(name));
@@ -45,7 +52,13 @@ void ptxopt::applyTuning(const tuning::TuningFile &file,
   for (ptx::FuncOp kernel : kernels) {
     StringRef name = kernel.getSymName();
     std::string fingerprint = fingerprints.get(name);
-    auto named = entries.lookup(llvm::demangle(name));
+    SmallVector<const tuning::Entry *> named;
+    for (const std::string &each : getKernelNames(name))
+      for (const tuning::Entry *entry : entries.lookup(each))
+        // A short name may be meant for another overload or instantiation.
+        if (entry->fingerprint == fingerprint || each == llvm::demangle(name) ||
+            !fingerprintsByName[each].contains(entry->fingerprint))
+          named.push_back(entry);
     const auto *entry = llvm::find_if(named, [&](const tuning::Entry *entry) {
       return entry->fingerprint == fingerprint;
     });

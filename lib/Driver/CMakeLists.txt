@@ -1,4 +1,4 @@
-ptxopt_library(PtxOptDriver ApplyTuning.cpp CommandLine.cpp Compiler.cpp Log.cpp
-  MatchLaunches.cpp
-  LINK PtxOptCubinMLIR PtxOptLaunchLimits PtxOptPTXImport PtxOptPipeline
-       PtxOptReport PtxOptTuningFile)
+ptxopt_library(PtxOptDriver ApplyTuning.cpp CommandLine.cpp Compiler.cpp
+  IRInput.cpp Log.cpp MatchLaunches.cpp
+  LINK PtxOptCubinMLIR PtxOptLaunchLimits PtxOptPTXExport PtxOptPTXImport
+       PtxOptPipeline PtxOptReport PtxOptTuningFile)

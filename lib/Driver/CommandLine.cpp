@@ -39,6 +39,7 @@ struct Parser : CommandLine {
   Log &log;
   std::string target, refused;
   unsigned highestLevel = 3;
+  bool hostsPlugins = false;
   bool lineInfo = false, suppressLineInfo = false;
 };
 
@@ -87,6 +88,11 @@ static bool appendList(StringRef text, std::vector<std::string> &list) {
   for (StringRef item : llvm::split(text, ','))
     list.push_back(item.str());
   return true;
+}
+
+static bool appendPasses(StringRef text, std::string &pipeline) {
+  pipeline += (pipeline.empty() ? "" : ",") + text.str();
+  return !text.empty();
 }
 
 static bool addLimit(Parser &parser, StringRef name, StringRef value) {
@@ -151,6 +157,10 @@ static constexpr Option optionTable[] = {
   {Support::Own, "report", "", "text|json|html", "Explain each kernel's registers and occupancy", DO(bool(p.options.report = parseReportFormat(value)))},
   {Support::Own, "report-file", "", "FILE", "Where the report goes (standard output)", SET(p.reportFile = value)},
   {Support::Own, "disable", "", "PASS,...", "Leave optional passes out", DO(appendList(value, p.options.pipeline.disabledPasses))},
+  {Support::Own, "load-pass-plugin", "", "FILE", "Make a plugin's passes known to the next three", SET(p.plugins.push_back(value.str()))},
+  {Support::Own, "ptx-passes", "", "PIPELINE", "Passes for optimized ptx", DO(appendPasses(value, p.extensions.ptx))},
+  {Support::Own, "sass-passes", "", "PIPELINE", "Passes for selected sass", DO(appendPasses(value, p.extensions.sass))},
+  {Support::Own, "allocated-passes", "", "PIPELINE", "Passes for allocated sass", DO(appendPasses(value, p.extensions.allocated))},
   {Support::Own, "remarks", "", "", "Say what the passes did and did not do", SET(p.options.remarks = true)},
   {Support::Own, "cubin-format", "", "12|13", "The CUDA release whose ELF form to write (13)",
    DO(p.options.emit.format = value == "12" ? cubin::Format::Cuda12 : cubin::Format::Cuda13, value == "12" || value == "13")},
@@ -331,6 +341,14 @@ LogicalResult Parser::finish() {
     return success();
   if (!refused.empty())
     return log.fatal(refused);
+  if (needsPluginHost() && !hostsPlugins) {
+    action = Action::HandToPluginHost;
+    return success();
+  }
+  if (!extensions.empty()) {
+    options.pipeline.extend = extensions;
+    options.verifyEach = true;
+  }
   if (reportFile != "-" && !options.report)
     return log.fatal("Option 'report-file' needs --report=text|json|html");
   if (options.report && options.checkOnly)
@@ -350,18 +368,25 @@ LogicalResult Parser::finish() {
 }
 
 FailureOr<CommandLine> CommandLine::parse(ArrayRef<const char *> arguments,
-                                          Log &log) {
+                                          Log &log, bool hostsPlugins) {
   Parser parser(log);
+  parser.hostsPlugins = hostsPlugins;
   if (failed(parser.parse(arguments)) || failed(parser.finish()))
     return failure();
   return CommandLine(std::move(parser));
 }
 
 FailureOr<CompileOptions>
-CommandLine::parseOptions(ArrayRef<const char *> arguments, Log &log) {
+CommandLine::parseOptions(ArrayRef<const char *> arguments, Log &log,
+                          std::string *reportFile) {
   FailureOr<CommandLine> line = parse(arguments, log);
   if (failed(line))
     return failure();
+  if (line->action == Action::HandToPluginHost)
+    return log.fatal("Only the command ptxopt-as takes plugins and passes "
+                     "among its options");
+  if (reportFile)
+    *reportFile = std::exchange(line->reportFile, "-");
   if (line->action != Action::Compile || line->input ||
       line->options.checkOnly || line->options.timePasses ||
       line->reportFile != "-" || !line->referenceAssembler.empty())
@@ -375,9 +400,8 @@ void CommandLine::printHelp(raw_ostream &os) {
       "Options of ptxas that are accepted and have no effect",
       "Options of ptxas that are refused"};
   os << "Usage: ptxopt-as [options] FILE.ptx\n\n"
-        "FILE.ptx may be - for standard input. The variable PTXOPT_OPTIONS "
-        "adds "
-        "options.\n";
+        "FILE.ptx may be - for standard input, and may hold the ptx dialect.\n"
+        "The variable PTXOPT_OPTIONS adds options.\n";
   std::optional<Support> heading;
   for (const Option &option : optionTable) {
     if (std::exchange(heading, option.support) != option.support)

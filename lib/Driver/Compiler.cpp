@@ -2,8 +2,10 @@
 
 #include "PtxOpt/Driver/Compiler.h"
 #include "ApplyTuning.h"
+#include "IRInput.h"
 #include "PtxOpt/Analysis/LaunchLimits.h"
 #include "PtxOpt/Support/SettingAttr.h"
+#include "PtxOpt/Target/PTX/Export.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/ADT/StringSet.h"
@@ -59,7 +61,7 @@ void Compiler::chooseThreads(size_t numFunctions) {
   if (count == 0 && textSize >= leastParallelBytes)
     count = maxDefaultThreads;
   count = std::min<size_t>(count, numFunctions);
-  if (count < 2 || threads || options.remarks || options.report || !ownContext)
+  if (count < 2 || threads || options.remarks || !ownContext)
     return;
   llvm::ThreadPoolStrategy strategy = llvm::hardware_concurrency(count);
   strategy.Limit = true;
@@ -67,23 +69,35 @@ void Compiler::chooseThreads(size_t numFunctions) {
 }
 
 LogicalResult Compiler::runPasses() {
-  if ((options.remarks || collector) &&
+  if (options.remarks &&
       failed(remark::enableOptimizationRemarks(
-          context, collector ? collector->createStreamer() : nullptr,
+          context, /*streamer=*/nullptr,
           std::make_unique<remark::RemarkEmittingPolicyAll>(),
           {.passed = ".*", .missed = ".*", .analysis = ".*"},
-          /*printAsEmitRemarks=*/options.remarks)))
+          /*printAsEmitRemarks=*/true)))
     return failure();
   PassManager manager(&context, ModuleOp::getOperationName());
   manager.enableVerifier(options.verifyEach);
   if (collector)
     collector->instrument(manager);
+  if (options.instrument)
+    options.instrument(manager);
   if (options.timePasses)
     manager.enableTiming();
   std::string error;
   if (failed(buildPipeline(manager, options.pipeline, error)))
     return log.fatal(error);
   return manager.run(*module);
+}
+
+static void warnIfBudgetWasCut(sass::FuncOp function) {
+  unsigned wanted = getSetting(function, setting::registerBudget).value_or(0);
+  if (unsigned budget = function.getRegisterBudget().value_or(wanted);
+      budget < wanted)
+    emitWarning(function.getLoc())
+        << "The register budget of " << wanted << " for entry "
+        << function.getName() << " is cut to its limit of " << budget
+        << "; --register-cap sets another limit";
 }
 
 static std::optional<FunctionResources::Doubt>
@@ -167,30 +181,50 @@ void Compiler::report(const FunctionResources &function, bool isArchSpecific) {
         (function.hasBlockSize ? "" : " and --block-size=N"));
 }
 
+LogicalResult Compiler::identifyKernels(StringRef ptx) {
+  if (!options.tuning && !options.report)
+    return success();
+  if (llvm::raw_string_ostream os(exported);
+      ptx.empty() && failed(ptx::exportPTX(*module, os)))
+    return failure();
+  fingerprints.emplace(ptx.empty() ? StringRef(exported) : ptx, &context);
+  if (options.tuning)
+    applyTuning(*options.tuning, *fingerprints, *module);
+  return success();
+}
+
 FailureOr<Compilation> Compiler::compile(StringRef text, StringRef fileName) {
   textSize = text.size();
   ptx::ImportOptions import = options.import;
   import.sourceLocations |= options.report.has_value();
   import.isRelocatable = options.emit.isRelocatable;
   import.beforeBodies = [&](size_t count) { chooseThreads(count); };
-  OwningOpRef<ModuleOp> input =
-      ptx::importPTX(text, fileName, &context, import);
-  if (input && (options.tuning || options.report))
-    fingerprints.emplace(text, &context);
-  if (input && options.tuning)
-    applyTuning(*options.tuning, *fingerprints, *input);
-  if (input && options.report)
-    collector.emplace(*input, text, fileName);
-  return compile(std::move(input));
+  bool isPTX = !isIRText(text);
+  module = (isPTX ? ptx::importPTX : parseIR)(text, fileName, &context, import);
+  if (!module || failed(identifyKernels(isPTX ? text : "")))
+    return (void)log.checkErrors(), failure();
+  if (!isPTX)
+    markSourceLines(*module);
+  if (options.report)
+    collector.emplace(*module, text, fileName, isPTX);
+  return compileModule();
 }
 
-FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
-  auto fail = [&] { return (void)log.checkErrors(), failure(); };
+FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input,
+                                         StringRef ptx) {
   module = std::move(input);
-  if (!module || failed(keepEntries()))
+  if (!module || failed(identifyKernels(ptx)))
+    return (void)log.checkErrors(), failure();
+  markSourceLines(*module);
+  if (options.report)
+    collector.emplace(*module, "", "", /*isPTX=*/false);
+  return compileModule();
+}
+
+FailureOr<Compilation> Compiler::compileModule() {
+  auto fail = [&] { return (void)log.checkErrors(), failure(); };
+  if (failed(keepEntries()))
     return fail();
-  if ((options.tuning || options.report) && !fingerprints)
-    return log.fatal("A report or a tuning file needs PTX text as the input");
   if (options.warnOnDoubles)
     warnAboutDoubles();
   for (auto function : module->getOps<ptx::FuncOp>())
@@ -204,6 +238,7 @@ FailureOr<Compilation> Compiler::compile(OwningOpRef<ModuleOp> input) {
                        [](ptx::FuncOp each) { return !each.isExternal(); }));
     if (failed(runPasses()))
       return fail();
+    llvm::for_each(module->getOps<sass::FuncOp>(), warnIfBudgetWasCut);
     FailureOr<cubin::Cubin> cubin = cubin::emit(*module, options.emit);
     if (failed(cubin))
       return fail();

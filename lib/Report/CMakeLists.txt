@@ -7,6 +7,8 @@ string(REPLACE @STYLE@ "${css}" page "${html}")
 string(REPLACE @SCRIPT@ "${js}" page "${page}")
 file(CONFIGURE OUTPUT Page.html.inc CONTENT "R\"page(@page@)page\"\n" @ONLY)
 
+ptxopt_library(PtxOptDisassembly Disassembly.cpp NO_MLIR LINK PtxOptSASSTable)
+
 ptxopt_library(PtxOptReport
   Collector.cpp
   HTML.cpp
@@ -15,5 +17,5 @@ ptxopt_library(PtxOptReport
   Report.cpp
   Sentences.cpp
   Text.cpp
-  LINK PtxOptCubinMLIR PtxOptLiveness PtxOptOccupancy PtxOptPTXImport)
+  LINK PtxOptCubinMLIR PtxOptDisassembly PtxOptLiveness PtxOptOccupancy PtxOptPTXImport)
 target_include_directories(PtxOptReport PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,15 +1,17 @@
 //===- Collector.cpp - Gathers a report while the passes run --------------===//
 //
-// Decisions come from the passes' remarks, pressure from the IR just before the
-// budget is chosen, and the resources from the cubin.
+// The passes record their decisions. Pressure and recomputation are measured on
+// the IR between passes, and the resources come from the cubin.
 //
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Report/Collector.h"
 #include "Gather.h"
+#include "PtxOpt/Report/Disassembly.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/SourceLocation.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
+#include "mlir/IR/AsmState.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
@@ -20,7 +22,6 @@
 
 using namespace ptxopt;
 using namespace ptxopt::report;
-using remark::detail::Remark;
 using SM = Multiprocessor;
 
 //===----------------------------------------------------------------------===//
@@ -51,97 +52,142 @@ static File readSource(StringRef name, StringRef ptxPath) {
   return {toUTF8(name)};
 }
 
-Collector::Collector(ModuleOp module, StringRef text, StringRef fileName) {
-  report.files.push_back(splitLines(fileName, text));
+unsigned report::getPTXLine(Location location) {
+  FileLineColLoc found = location->findInstanceOf<FileLineColLoc>();
+  location->walk([&](Location part) {
+    auto place = dyn_cast<FileLineColLoc>(part);
+    if (!place || place.getFilename() != dialectListing)
+      return WalkResult::advance();
+    found = place;
+    return WalkResult::interrupt();
+  });
+  return found ? found.getLine() : 0;
+}
+
+/// The new lines come last in each location, so diagnostics do not move.
+static std::string printAndLocate(ModuleOp module) {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  AsmState::LocationMap places;
+  AsmState state(module,
+                 OpPrintingFlags().enableDebugInfo(false).assumeVerified(),
+                 &places);
+  module.print(os, state);
+  MLIRContext *context = module.getContext();
+  auto locate = [&](Location location, Operation *op) {
+    auto [line, column] = places.lookup(op);
+    return FusedLoc::get(
+        context,
+        {location, FileLineColLoc::get(context, dialectListing, line, column)});
+  };
+  module.walk([&](Operation *op) { op->setLoc(locate(op->getLoc(), op)); });
+  module.walk([&](Block *block) {
+    for (BlockArgument argument : block->getArguments())
+      argument.setLoc(locate(argument.getLoc(), &block->front()));
+  });
+  return text;
+}
+
+Collector::Collector(ModuleOp module, StringRef text, StringRef fileName,
+                     bool isPTX) {
+  report.files.push_back(
+      isPTX ? splitLines(fileName, text)
+            : splitLines(dialectListing, printAndLocate(module)));
   DenseMap<StringAttr, unsigned> indices;
   module.walk([&](Operation *op) {
     FileLineColLoc source = getSourceLine(findSourceLocation(op->getLoc()));
     if (!source || source.getLine() == 0)
       return;
-    auto [file, isNew] =
-        indices.try_emplace(source.getFilename(), report.files.size());
+    StringAttr name = source.getFilename();
+    auto [file, isNew] = indices.try_emplace(name, report.files.size());
     if (isNew)
-      report.files.push_back(readSource(source.getFilename(), fileName));
+      report.files.push_back(!isPTX && name == fileName
+                                 ? splitLines(name, text)
+                                 : readSource(name, fileName));
     report.sources[getPTXLine(op->getLoc())] = {file->second, source.getLine()};
   });
 }
 
 //===----------------------------------------------------------------------===//
-// What the passes say
+// What the passes do
 //===----------------------------------------------------------------------===//
 
-static std::string getField(const Remark &remark, StringRef key) {
-  for (const Remark::Arg &field : remark.getArgs())
-    if (field.key == key)
-      return field.val;
-  return "";
-}
+namespace {
+struct OpenDecisionLog : PassWrapper<OpenDecisionLog, OperationPass<ModuleOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(OpenDecisionLog)
+  explicit OpenDecisionLog(DecisionTable &table) : table(table) {}
+  void runOnOperation() override { getAnalysis<DecisionLog>().table = &table; }
 
-void Collector::observe(const Remark &remark) {
-  auto getNumber = [&](StringRef key) {
-    uint64_t number = 0;
-    llvm::to_integer(getField(remark, key), number);
-    return number;
-  };
-  auto getCount = [&](StringRef key) { return unsigned(getNumber(key)); };
-  Kernel &function = functions[remark.getFunction()];
-  Budget &budget = function.budget;
-  StringRef name = remark.getRemarkName();
-  std::string reason = getField(remark, "Reason");
-  using Space = LocalArray::Space;
+  DecisionTable &table;
+};
+} // namespace
 
-  if (name == "choice") {
-    budget.limit = getCount("limit");
-    budget.needed = getCount("needed");
-    budget.reserved = getCount("reserved");
-    budget.chosen = getCount("registers");
-    budget.reason = reason;
-  } else if (name == "budget") {
-    budget.estimates.push_back({getCount("registers"), getCount("warps"),
-                                getCount("short"), getNumber("cycles"),
-                                reason});
-  } else if (name == "slots") {
-    function.sharedSpillBytes += 4 * getCount("shared words");
-    function.localSpillBytes += 4 * getCount("local words");
-  } else if (name == "promote-locals") {
-    function.localArrays.push_back(
-        {report.getPlace(getPTXLine(remark.getLocation())), getCount("bytes"),
-         reason.empty() ? Space::Registers : Space::Local, reason});
-  } else if (name == "locals-to-shared") {
-    for (LocalArray &array : function.localArrays)
-      if (array.space == Space::Local) {
-        array.space = reason.empty() ? Space::Shared : Space::Local;
-        array.whyNotShared = reason;
-      }
+static Recomputation countComputations(sass::FuncOp function) {
+  Recomputation counts;
+  for (sass::Inst inst : function.getOps<sass::Inst>()) {
+    ++counts.values;
+    counts.globalLoads += inst.is(sass::Opcode::LDG);
   }
+  return counts;
 }
 
-std::unique_ptr<remark::detail::MLIRRemarkStreamerBase>
-Collector::createStreamer() {
-  struct Streamer : remark::detail::MLIRRemarkStreamerBase {
-    explicit Streamer(Collector &collector) : collector(collector) {}
-    void streamOptimizationRemark(const Remark &remark) override {
-      collector.observe(remark);
-    }
-    Collector &collector;
-  };
-  return std::make_unique<Streamer>(*this);
-}
+/// MLIR calls it on one thread at a time.
+class Collector::Probe : public PassInstrumentation {
+public:
+  explicit Probe(Collector &collector) : collector(collector) {}
+
+  void runBeforePass(Pass *pass, Operation *op) override {
+    auto function = dyn_cast<sass::FuncOp>(op);
+    if (rematerializes(pass))
+      before[op] = countComputations(function);
+    if (pass->getArgument() == "sass-choose-budget" && function.getKernel() &&
+        !function.isExternal())
+      collector.pressures[function.getName()] =
+          measurePressure(function, collector.report);
+  }
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    if (!rematerializes(pass))
+      return;
+    auto function = cast<sass::FuncOp>(op);
+    Recomputation now = countComputations(function), then = before[op];
+    // The pass also removes dead code.
+    unsigned loads =
+        now.globalLoads - std::min(now.globalLoads, then.globalLoads);
+    collector.recomputations[function.getName()] += {
+        std::max(now.values - std::min(now.values, then.values), loads), loads};
+  }
+
+private:
+  static bool rematerializes(Pass *pass) {
+    return pass->getArgument() == "sass-rematerialize";
+  }
+
+  Collector &collector;
+  DenseMap<Operation *, Recomputation> before;
+};
 
 void Collector::instrument(PassManager &manager) {
-  struct Probe : PassInstrumentation {
-    explicit Probe(Collector &collector) : collector(collector) {}
-    void runBeforePass(Pass *pass, Operation *op) override {
-      if (pass->getArgument() != "sass-choose-budget")
-        return;
-      if (sass::FuncOp function(op);
-          function.getKernel() && !function.isExternal())
-        collector.functions[function.getName()].pressure =
-            measurePressure(function, collector.report);
-    }
-    Collector &collector;
-  };
+  manager.addPass(std::make_unique<OpenDecisionLog>(decisions));
   manager.addInstrumentation(std::make_unique<Probe>(*this));
+}
+
+void Collector::addFunction(StringRef function, Kernel &kernel) {
+  using Space = LocalArray::Space;
+  const Decisions &decided = decisions[function];
+  kernel.sharedSpillBytes += 4 * decided.sharedSpillWords;
+  kernel.localSpillBytes += 4 * decided.localSpillWords;
+  kernel.recomputed += recomputations.lookup(function);
+  for (const Decisions::LocalVariable &variable : decided.localVariables) {
+    LocalArray &array = kernel.localArrays.emplace_back(
+        report.getPlace(getPTXLine(variable.use)), variable.bytes,
+        Space::Registers, variable.whyNotRegisters);
+    if (variable.whyNotRegisters.empty())
+      continue;
+    array.space =
+        decided.whyFrameNotShared == "" ? Space::Shared : Space::Local;
+    array.whyNotShared = decided.whyFrameNotShared.value_or("");
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -188,11 +234,8 @@ void Collector::addCallees(const cubin::Cubin &cubin,
       bool isCalled = llvm::binary_search(caller.callees, callee.name) ||
                       (caller.callsIndirectly && !callee.isKernel &&
                        llvm::is_contained(cubin.addressTaken, callee.name));
-      if (!isCalled || !reached.insert(&callee))
-        continue;
-      const Kernel &facts = functions[callee.name];
-      llvm::append_range(kernel.localArrays, facts.localArrays);
-      kernel.localSpillBytes += facts.localSpillBytes;
+      if (isCalled && reached.insert(&callee))
+        addFunction(callee.name, kernel);
     }
   }
 }
@@ -210,7 +253,7 @@ static cubin::Cubin emitWithPTXLines(ModuleOp module,
 }
 
 static std::vector<MachineInstruction>
-disassemble(const cubin::Function &function) {
+listCode(const cubin::Function &function) {
   std::vector<MachineInstruction> code;
   ArrayRef<cubin::SourceLine> lines = function.lines;
   unsigned line = 0;
@@ -220,7 +263,8 @@ disassemble(const cubin::Function &function) {
       line = lines.consume_front().line;
     std::optional<sass::Instruction> instruction =
         sass::decode(sass::readWord(function.text, address), address);
-    code.push_back({instruction ? toString(*instruction) : "?", line});
+    code.push_back(
+        {instruction ? disassemble(*instruction, address) : "?", line});
   }
   // The emitter's padding: no-ops, after a branch to itself.
   while (code.back().text == "NOP")
@@ -240,14 +284,16 @@ Report Collector::finish(ModuleOp module, const cubin::Cubin &cubin,
        (located ? *located : cubin).functions) {
     if (!function.isKernel)
       continue;
-    Kernel &kernel =
-        report.kernels.emplace_back(std::move(functions[function.name]));
+    Kernel &kernel = report.kernels.emplace_back();
     kernel.name = function.name;
+    kernel.pressure = std::move(pressures[function.name]);
+    kernel.budget = decisions[function.name].budget;
+    addFunction(function.name, kernel);
     kernel.fingerprint = fingerprints.get(function.name);
     addResources(function, symbols.lookup<sass::FuncOp>(function.name), kernel);
     addCallees(cubin, function, kernel);
     if (located)
-      kernel.code = disassemble(function);
+      kernel.code = listCode(function);
   }
   return std::move(report);
 }

@@ -8,11 +8,11 @@
 
 namespace ptxopt::report {
 
-/// 0 if it has none.
-inline unsigned getPTXLine(Location location) {
-  auto place = location->findInstanceOf<FileLineColLoc>();
-  return place ? place.getLine() : 0;
-}
+/// The file that a module's own text is said to be.
+inline constexpr StringLiteral dialectListing = "<ptx dialect>";
+
+/// The line of `Report::files[0]`, or 0 if it has none.
+unsigned getPTXLine(Location location);
 
 /// `function` has virtual registers.
 Pressure measurePressure(sass::FuncOp function, const Report &report);

@@ -86,7 +86,7 @@ static void writeBudget(const Budget &budget, json::OStream &out) {
     out.attribute("registers_short", estimate.registersShort);
     out.attributeBegin("time");
     out.rawValue(
-        llvm::formatv("{0:F3}", budget.getRelativeTime(estimate)).str());
+        llvm::formatv("{0:F3}", getRelativeTime(budget, estimate)).str());
     out.attributeEnd();
     out.attribute("ruled_out", nullIfEmpty(estimate.exclusion));
   });
@@ -109,6 +109,9 @@ void report::writeFields(const Report &report, const Kernel &kernel,
   out.attribute("local_bytes", kernel.localBytes);
   out.attribute("spill_bytes", json::Object{{"shared", kernel.sharedSpillBytes},
                                             {"local", kernel.localSpillBytes}});
+  out.attribute("recomputed",
+                json::Object{{"values", kernel.recomputed.values},
+                             {"global_loads", kernel.recomputed.globalLoads}});
   out.attributeObject("occupancy", [&] { writeOccupancy(kernel, out); });
   out.attributeObject("pressure",
                       [&] { writePressure(report, kernel.pressure, out); });

@@ -36,9 +36,10 @@ double Occupancy::getShare(unsigned count) const {
   return double(count * block.getNumWarps()) / SM::maxWarps;
 }
 
-double Budget::getRelativeTime(const Estimate &estimate) const {
-  for (const Estimate &other : estimates)
-    if (other.registers == chosen && other.cycles)
+double report::getRelativeTime(const Budget &budget,
+                               const Budget::Estimate &estimate) {
+  for (const Budget::Estimate &other : budget.estimates)
+    if (other.registers == budget.chosen && other.cycles)
       return double(estimate.cycles) / double(other.cycles);
   return 1;
 }

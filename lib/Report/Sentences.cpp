@@ -35,6 +35,16 @@ std::string report::describeResources(const Kernel &kernel) {
       count(block.sharedBytes, "byte"), count(block.barriers, "barrier"));
 }
 
+static std::string describeRecomputation(Recomputation recomputed) {
+  if (!recomputed.values)
+    return "";
+  std::string text = " To save registers, the code computes " +
+                     count(recomputed.values, "value") + " again";
+  if (recomputed.globalLoads)
+    text += ", which repeats " + count(recomputed.globalLoads, "global load");
+  return text + ".";
+}
+
 std::string report::describeSpills(const Kernel &kernel) {
   std::vector<std::string> parts;
   if (kernel.sharedSpillBytes)
@@ -42,8 +52,10 @@ std::string report::describeSpills(const Kernel &kernel) {
                     " to shared memory");
   if (kernel.localSpillBytes)
     parts.push_back(count(kernel.localSpillBytes, "byte") + " to local memory");
-  return parts.empty() ? "Nothing is spilled."
-                       : "A thread spills " + llvm::join(parts, " and ") + ".";
+  return (parts.empty()
+              ? "Nothing is spilled."
+              : "A thread spills " + llvm::join(parts, " and ") + ".") +
+         describeRecomputation(kernel.recomputed);
 }
 
 static std::string describeLimits(const Occupancy &occupancy) {
@@ -113,12 +125,12 @@ std::string report::describeBudget(const Kernel &kernel) {
       });
   constexpr double notableTime = 0.95;
   if (fastest == budget.estimates.end() ||
-      budget.getRelativeTime(*fastest) > notableTime)
+      getRelativeTime(budget, *fastest) > notableTime)
     return text;
   return formatv("{0} With {1}, the model predicts {2:P0} less time; "
                  "ptxopt-tune can measure that.",
                  text, fastest->registers,
-                 1 - budget.getRelativeTime(*fastest));
+                 1 - getRelativeTime(budget, *fastest));
 }
 
 std::string report::describe(const Budget &budget,

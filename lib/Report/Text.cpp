@@ -96,7 +96,7 @@ void Printer::printBudgets(const Budget &budget) {
   for (const Budget::Estimate &estimate : budget.estimates) {
     std::string row = formatv(
         "    {0,9}  {1,5}  {2,14:F2}  {3}", estimate.registers, estimate.warps,
-        budget.getRelativeTime(estimate), report::describe(budget, estimate));
+        getRelativeTime(budget, estimate), report::describe(budget, estimate));
     os << StringRef(row).rtrim() << '\n';
   }
 }

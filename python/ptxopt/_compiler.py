@@ -64,7 +64,10 @@ def _library() -> ctypes.CDLL:
 
 
 def compile(ptx: str | bytes, *options: str) -> Cubin:
-    """Takes the options of ptxopt-as, such as "-arch=sm_90a". Other threads run meanwhile."""
+    """Compiles PTX, or the text of a module in the ptx dialect. Other threads run meanwhile.
+
+    The options are those of ptxopt-as, such as "-arch=sm_90a".
+    """
     text = ptx.encode() if isinstance(ptx, str) else ptx
     arguments = (ctypes.c_char_p * len(options))(*map(os.fsencode, options))
     pointer = _library().ptxoptCompile(text, len(text), arguments, len(options))

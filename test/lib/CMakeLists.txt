@@ -1,5 +1,5 @@
 ptxopt_tool(ptxopt-test-encoding ptxopt-test-encoding.cpp NO_MLIR
-  LINK PtxOptCubin PtxOptSASSEncoding)
+  LINK PtxOptCubin PtxOptDisassembly PtxOptSASSEncoding)
 
 ptxopt_tool(ptxopt-test-mutants ptxopt-test-mutants.cpp NO_MLIR
   LINK PtxOptLatency PtxOptRuntime)

@@ -1,5 +1,6 @@
 //===- ptxopt-test-encoding.cpp - Drives the encoder and the reader -------===//
 
+#include "PtxOpt/Report/Disassembly.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
 
@@ -208,14 +209,16 @@ Error completeWords(StringRef stored) {
   return Error::success();
 }
 
-void list(StringRef name, ArrayRef<uint8_t> text) {
+void list(StringRef name, ArrayRef<uint8_t> text, bool asNvdisasm) {
   for (uint32_t address = 0; address + wordBytes <= text.size();
        address += wordBytes) {
     Word word = readWord(text, address);
     std::optional<Instruction> instruction = decode(word, address);
     outs() << formatv("{0} {1:x-4} {2:x-16}{3:x-16} {4}\n", name, address,
                       word.high, word.low,
-                      instruction ? toString(*instruction) : "?");
+                      !instruction ? "?"
+                      : asNvdisasm ? report::disassemble(*instruction, address)
+                                   : toString(*instruction));
   }
 }
 
@@ -266,6 +269,8 @@ int main(int argc, char **argv) {
           clEnumValN(Action::Damage, "damage",
                      "Read damaged copies of a cubin")));
   cl::opt<bool> isRaw("raw", cl::desc("List bare instruction words"));
+  cl::opt<bool> asNvdisasm("nvdisasm-syntax",
+                           cl::desc("List as the report does"));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("INPUT"));
   cl::ParseCommandLineOptions(argc, argv);
   ExitOnError orExit("error: ");
@@ -281,7 +286,7 @@ int main(int argc, char **argv) {
     return 0;
   }
   if (isRaw) {
-    list("raw", bytes);
+    list("raw", bytes, asNvdisasm);
     return 0;
   }
   cubin::Cubin cubin = orExit(cubin::read(bytes));
@@ -291,7 +296,7 @@ int main(int argc, char **argv) {
     damage(bytes);
   for (const cubin::Function &function : cubin.functions)
     if (action == Action::List)
-      list(function.name, function.text);
+      list(function.name, function.text, asNvdisasm);
     else if (action == Action::Describe)
       describe(function);
 }

@@ -1,8 +1,11 @@
-ptxopt_tool(ptxopt-as ptxopt-as.cpp
-  LINK PtxOptDriver
-  UPSTREAM MLIRPass MLIRTransforms LLVMRemarks)
-set_source_files_properties(ptxopt-as.cpp PROPERTIES
+ptxopt_library(PtxOptAssembler Assembler.cpp LINK PtxOptDriver)
+target_include_directories(PtxOptAssembler INTERFACE .)
+set_source_files_properties(Assembler.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXOPT_VERSION="${PROJECT_VERSION}")
+
+ptxopt_tool(ptxopt-as ptxopt-as.cpp
+  LINK PtxOptAssembler
+  UPSTREAM MLIRParser MLIRPass MLIRTransforms LLVMRemarks)
 # It has to start fast, and to run where LLVM is not installed. Turn this
 # off for sanitizers and heap profilers, which need the C library's malloc.
 option(PTXOPT_STATIC "Link ptxopt-as statically" ON)

@@ -5,7 +5,7 @@ ptxopt_library(PtxOptExecCommon Common/Cache.cpp Common/FatBinary.cpp Common/Ses
 ptxopt_tool(ptxopt-exec
   Compare.cpp Compile.cpp Page.cpp Process.cpp Profile.cpp Summary.cpp Tune.cpp ptxopt-exec.cpp
   LINK PtxOptDriver PtxOptExecCommon
-  UPSTREAM MLIRPass MLIRTransforms LLVMRemarks)
+  UPSTREAM MLIRParser MLIRPass MLIRTransforms LLVMRemarks)
 set_source_files_properties(ptxopt-exec.cpp PROPERTIES
   COMPILE_DEFINITIONS PTXOPT_VERSION="${PROJECT_VERSION}")
 # Static, so that the two libraries below are not loaded into it.

@@ -10,7 +10,7 @@ set(upstream LLVMRemarks
     LLVMNVPTXCodeGen LLVMPasses)
 
 ptxopt_tool(ptxopt-opt ptxopt-opt.cpp
-  LINK PtxOptInitAll
+  LINK PtxOptAssembler PtxOptInitAll
   UPSTREAM MLIROptLib ${upstream})
 # A pass plugin finds MLIR and PtxOpt in the tool that loads it, so MLIR's core
 # is there whole.

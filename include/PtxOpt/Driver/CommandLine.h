@@ -4,6 +4,7 @@
 #define PTXOPT_DRIVER_COMMANDLINE_H
 
 #include "PtxOpt/Driver/Compiler.h"
+#include "PtxOpt/Pipeline/Extensions.h"
 
 namespace ptxopt {
 
@@ -12,6 +13,8 @@ struct CommandLine {
     Compile,
     /// The target is not ours: run `otherAssembler` on `ptxasArguments`.
     HandOver,
+    /// It names passes or plugins, which this program cannot load.
+    HandToPluginHost,
     PrintHelp,
     PrintVersion,
     ListVersions,
@@ -20,11 +23,17 @@ struct CommandLine {
 
   /// Reports what is wrong to `log`, and sets how it treats warnings.
   static FailureOr<CommandLine> parse(ArrayRef<const char *> arguments,
-                                      Log &log);
-  /// For libraries: refuses whatever asks for more or less than a cubin.
+                                      Log &log, bool hostsPlugins = false);
+  /// For libraries: refuses whatever asks for more or less than a cubin. With
+  /// `reportFile`, the caller writes the report to the file that it gets there.
   static FailureOr<CompileOptions>
-  parseOptions(ArrayRef<const char *> arguments, Log &log);
+  parseOptions(ArrayRef<const char *> arguments, Log &log,
+               std::string *reportFile = nullptr);
   static void printHelp(raw_ostream &os);
+
+  bool needsPluginHost() const {
+    return !plugins.empty() || !extensions.empty();
+  }
 
   Action action = Action::Compile;
   CompileOptions options;
@@ -35,6 +44,8 @@ struct CommandLine {
   std::string reportFile = "-";
   std::string otherAssembler, referenceAssembler;
   std::optional<std::string> tuningPath;
+  std::vector<std::string> plugins;
+  Extensions extensions;
   /// With the options files read.
   std::vector<std::string> allArguments;
   /// The arguments without PtxOpt's own options.

@@ -19,7 +19,6 @@ struct CompileOptions {
   cubin::EmitOptions emit;
   /// If not empty, the only kernels to compile.
   std::vector<std::string> entries;
-  /// These two need the input as text.
   std::optional<tuning::TuningFile> tuning;
   std::optional<report::Format> report;
   /// By function: the `register_ceiling` to take in the place of our estimate.
@@ -30,6 +29,8 @@ struct CompileOptions {
   bool checkOnly = false;
   /// 0 lets the size of the input decide.
   unsigned numThreads = 0;
+  /// If set, it may add instrumentation before the passes run.
+  std::function<void(PassManager &)> instrument;
 
   bool verbose = false, remarks = false, timePasses = false, verifyEach = false;
   bool warnOnSpills = false, warnOnLocalMemory = false, warnOnDoubles = false;
@@ -74,11 +75,17 @@ public:
   Compiler(const CompileOptions &options, Log &log, MLIRContext &context)
       : options(options), log(log), context(context) {}
 
+  /// `text` is PTX, or a module of the ptx dialect.
   FailureOr<Compilation> compile(StringRef text, StringRef fileName);
-  /// `input` is in the ptx dialect.
-  FailureOr<Compilation> compile(OwningOpRef<ModuleOp> input);
+  /// `input` is in the ptx dialect. Its fingerprints are those of `ptx`, if all
+  /// of it was imported from that, and else those of its export.
+  FailureOr<Compilation> compile(OwningOpRef<ModuleOp> input,
+                                 StringRef ptx = {});
 
 private:
+  /// Prepares for the tuning file and the report. `ptx` is as for `compile`.
+  LogicalResult identifyKernels(StringRef ptx);
+  FailureOr<Compilation> compileModule();
   LogicalResult keepEntries();
   void warnAboutDoubles();
   void chooseThreads(size_t numFunctions);
@@ -90,6 +97,7 @@ private:
   const CompileOptions &options;
   Log &log;
   size_t textSize = 0;
+  std::string exported;
   std::optional<ptx::Fingerprints> fingerprints;
   std::optional<report::Collector> collector;
   std::optional<llvm::DefaultThreadPool> threads;

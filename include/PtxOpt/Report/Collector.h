@@ -6,7 +6,6 @@
 #include "PtxOpt/Report/Report.h"
 #include "PtxOpt/Target/Cubin/Emit.h"
 #include "PtxOpt/Target/PTX/Fingerprint.h"
-#include "mlir/IR/Remarks.h"
 
 namespace mlir {
 class PassManager;
@@ -14,15 +13,15 @@ class PassManager;
 
 namespace ptxopt::report {
 
-/// It only looks on, so the code is the same without it. The passes must run on
-/// one thread.
+/// It only looks on, so the code is the same without it.
 class Collector {
 public:
-  /// `module` has just been imported from `text`, with its source locations.
-  Collector(ModuleOp module, StringRef text, StringRef fileName);
+  /// `module` has just been imported from `text`, with its source locations. If
+  /// `text` is not PTX, the module is printed to stand for the PTX, and its
+  /// locations gain their lines in that.
+  Collector(ModuleOp module, StringRef text, StringRef fileName, bool isPTX);
 
-  /// For the context's remark engine.
-  std::unique_ptr<remark::detail::MLIRRemarkStreamerBase> createStreamer();
+  /// `manager` has no passes yet.
   void instrument(PassManager &manager);
 
   /// `cubin` was emitted from `module` with `options`. Overwrites the module's
@@ -32,13 +31,18 @@ public:
                 const ptx::Fingerprints &fingerprints, Format format);
 
 private:
-  void observe(const remark::detail::Remark &remark);
+  class Probe;
+
+  /// Adds what is on the stack of `function`, and what it computes again.
+  void addFunction(StringRef function, Kernel &kernel);
   void addCallees(const cubin::Cubin &cubin, const cubin::Function &function,
                   Kernel &kernel);
 
   Report report;
-  /// By name. Device functions have one too, to pass on to their callers.
-  llvm::StringMap<Kernel> functions;
+  DecisionTable decisions;
+  /// By the function's name.
+  llvm::StringMap<Pressure> pressures;
+  llvm::StringMap<Recomputation> recomputations;
 };
 
 } // namespace ptxopt::report

@@ -7,6 +7,7 @@
 #ifndef PTXOPT_REPORT_REPORT_H
 #define PTXOPT_REPORT_REPORT_H
 
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringRef.h"
@@ -83,26 +84,19 @@ struct LocalArray {
   std::string whyNotRegisters, whyNotShared;
 };
 
-struct Budget {
-  struct Estimate {
-    unsigned registers, warps;
-    /// At the peak, after cheap values are computed again.
-    unsigned registersShort;
-    /// Per warp, once the resident warps overlap.
-    uint64_t cycles;
-    /// Why the model may not choose it; empty if it may.
-    std::string exclusion;
-  };
+using Budget = Decisions::Budget;
+/// Of `estimate`, with the chosen budget's as 1.
+double getRelativeTime(const Budget &budget, const Budget::Estimate &estimate);
 
-  /// Of `estimate`, with the chosen budget's as 1.
-  double getRelativeTime(const Estimate &estimate) const;
+/// What rematerialization added to the code, so that values need not be kept.
+struct Recomputation {
+  /// The loads from global memory are among the values.
+  unsigned values = 0, globalLoads = 0;
 
-  unsigned chosen = 0, limit = 0;
-  /// To spill nothing, and those among them that no value can have.
-  unsigned needed = 0, reserved = 0;
-  std::string reason;
-  /// From the fewest registers up.
-  std::vector<Estimate> estimates;
+  void operator+=(Recomputation other) {
+    values += other.values;
+    globalLoads += other.globalLoads;
+  }
 };
 
 struct MachineInstruction {
@@ -117,6 +111,7 @@ struct Kernel {
   unsigned localBytes = 0;
   /// The size of a thread's spill slots.
   unsigned sharedSpillBytes = 0, localSpillBytes = 0;
+  Recomputation recomputed;
   bool isBlockSizeKnown = false, isDynamicSharedKnown = true;
   Occupancy occupancy;
   Pressure pressure;
@@ -133,7 +128,7 @@ struct Report {
     return sources.lookup_or(ptxLine, Place{0, ptxLine});
   }
 
-  /// The PTX comes first.
+  /// The PTX comes first. For input in the ptx dialect, its text stands for it.
   std::vector<File> files;
   /// By line of the PTX.
   llvm::DenseMap<unsigned, Place> sources;

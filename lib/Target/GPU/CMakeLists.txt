@@ -2,6 +2,7 @@ ptxopt_library(PtxOptGPUTarget
   AttachTarget.cpp
   Compile.cpp
   Dialect.cpp
+  InferDynamicShared.cpp
   Link.cpp
   LowerVectors.cpp
   Pipeline.cpp

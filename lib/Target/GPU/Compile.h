@@ -9,6 +9,10 @@
 namespace ptxopt {
 class SourceMap;
 
+/// On a kernel: the dynamic shared bytes that all its launches ask for.
+inline constexpr StringLiteral launchedSharedName =
+    "ptxopt.launched_dynamic_shared";
+
 struct CompiledModule {
   SmallVector<char, 0> cubin;
   /// For the name of each kernel, a dictionary of what it uses.
@@ -25,8 +29,10 @@ FailureOr<CompiledModule> compileGPUModule(Operation *source, TargetAttr target,
                                            PTXGenerator generatePTX);
 
 /// Adds to `module`, the import of the PTX of `source`, what PTX did not carry:
-/// the attributes of its kernels, and the modules of ptx ops within it.
-LogicalResult linkSource(ModuleOp module, Operation *source);
+/// the attributes of its kernels, and the modules of ptx ops within it. With
+/// `trustsLaunches`, `launchedSharedName` is the default of `dynamic_shared`.
+LogicalResult linkSource(ModuleOp module, Operation *source,
+                         bool trustsLaunches);
 
 } // namespace ptxopt
 

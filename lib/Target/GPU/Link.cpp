@@ -52,7 +52,8 @@ static LogicalResult linkSymbol(SymbolTable &symbols, Operation &symbol) {
   return success();
 }
 
-static LogicalResult copyKernelFacts(FunctionOpInterface from, FuncOp kernel) {
+static LogicalResult copyKernelFacts(FunctionOpInterface from, FuncOp kernel,
+                                     bool trustsLaunches) {
   size_t numParameters =
       kernel.getParameters().value_or(ArrayRef<int32_t>()).size() / 2;
   if (from.isExternal() && from.getNumArguments() != numParameters)
@@ -68,10 +69,15 @@ static LogicalResult copyKernelFacts(FunctionOpInterface from, FuncOp kernel) {
   for (NamedAttribute attribute : from->getDiscardableAttrs())
     if (attribute.getName().strref().starts_with(Setting::prefix))
       kernel->setAttr(attribute.getName(), attribute.getValue());
+  if (Attribute bytes = kernel->removeDiscardableAttr(launchedSharedName);
+      bytes && trustsLaunches &&
+      !kernel->hasAttr(setting::dynamicShared.attribute))
+    kernel->setAttr(setting::dynamicShared.attribute, bytes);
   return success();
 }
 
-LogicalResult ptxopt::linkSource(ModuleOp module, Operation *source) {
+LogicalResult ptxopt::linkSource(ModuleOp module, Operation *source,
+                                 bool trustsLaunches) {
   SymbolTable symbols(module);
   Region &body = source->getRegion(0);
   for (ModuleOp written : body.getOps<ModuleOp>()) {
@@ -97,7 +103,7 @@ LogicalResult ptxopt::linkSource(ModuleOp module, Operation *source) {
                 "libdevice.10.bc in the target's link";
     if (!from.isExternal())
       function->setLoc(from.getLoc());
-    if (isKernel && failed(copyKernelFacts(from, function)))
+    if (isKernel && failed(copyKernelFacts(from, function, trustsLaunches)))
       return failure();
   }
   return verify(module);

@@ -1,7 +1,7 @@
 //===- Pipeline.cpp - From the gpu dialect to a binary --------------------===//
 //
 // Upstream's passes in the order of its NVVM pipeline, so that a front end that
-// moves from there gets the same PTX. Only `ptxopt-lower-vectors` is ours.
+// moves from there gets the same PTX. Only those named `ptxopt-` are ours.
 //
 //===----------------------------------------------------------------------===//
 
@@ -64,6 +64,7 @@ void ptxopt::buildGPUPipeline(OpPassManager &manager,
                               const GPUPipelineOptions &options) {
   lowerCommon(manager, options);
   manager.addPass(createAttachTarget(options.target));
+  manager.addPass(createInferDynamicShared());
   lowerDevice(manager.nest<gpu::GPUModuleOp>(), options);
   manager.addPass(createGpuToLLVMConversionPass(
       {.hostBarePtrCallConv = options.hostBarePointers,

@@ -99,11 +99,3 @@ LogicalResult SourceMap::relocate(Diagnostic &diagnostic) const {
     moved.attachNote() << "in the PTX: " << lines[place.getLine() - 1].text;
   return success();
 }
-
-void ptxopt::markSourceLines(Operation *root) {
-  mapLocations(root, [&](Location location) -> Location {
-    auto line = location->findInstanceOf<FileLineColLoc>();
-    return line ? FusedLoc::get({location}, line, root->getContext())
-                : location;
-  });
-}

@@ -43,9 +43,6 @@ private:
   ScopedDiagnosticHandler handler;
 };
 
-/// Marks the locations within `root` as the source lines for line info.
-void markSourceLines(Operation *root);
-
 } // namespace ptxopt
 
 #endif // LIB_TARGET_GPU_SOURCEMAP_H

@@ -70,11 +70,16 @@ serializeWithNVVM(TargetAttr target, Operation *module,
       .serializeToObject(module, options);
 }
 
-static bool isDynamicShared(LLVM::GlobalOp global) {
-  auto array = dyn_cast<LLVM::LLVMArrayType>(global.getGlobalType());
-  return array && array.getNumElements() == 0 &&
-         global.getAddrSpace() == unsigned(NVVM::NVVMMemorySpace::Shared) &&
-         !global.getValueOrNull() && !global.getInitializerBlock();
+/// Upstream makes dynamic shared memory internal, and LLVM then gives it one
+/// static byte.
+static void exposeDynamicShared(Operation *module) {
+  module->walk([](LLVM::GlobalOp global) {
+    auto array = dyn_cast<LLVM::LLVMArrayType>(global.getGlobalType());
+    if (array && array.getNumElements() == 0 &&
+        global.getAddrSpace() == unsigned(NVVM::NVVMMemorySpace::Shared) &&
+        !global.getValueOrNull() && !global.getInitializerBlock())
+      global.setLinkage(LLVM::Linkage::External);
+  });
 }
 
 /// Makes the PTX of a copy of `source` whose only debug info is line tables.
@@ -86,16 +91,13 @@ generatePTX(TargetAttr target, Operation *source,
   Operation *copy = source->clone();
   holder->push_back(copy);
   copy->walk([](Operation *op) {
-    if (auto global = dyn_cast<LLVM::GlobalOp>(op)) {
+    if (auto global = dyn_cast<LLVM::GlobalOp>(op))
       global.removeDbgExprsAttr();
-      // Upstream makes it internal, and LLVM then gives it one static byte.
-      if (isDynamicShared(global))
-        global.setLinkage(LLVM::Linkage::External);
-    }
     if (isa<ModuleOp, LLVM::DbgDeclareOp, LLVM::DbgLabelOp, LLVM::DbgValueOp>(
             op))
       op->erase();
   });
+  exposeDynamicShared(copy);
   locations.emplace(copy);
   PassManager manager(source->getContext());
   manager.enableVerifier(false);
@@ -135,8 +137,12 @@ TargetAttr::serializeToObject(Operation *module,
     return std::nullopt;
   }
   if (!asksForCubin(options)) {
-    if (module->getRegion(0).getOps<ModuleOp>().empty())
-      return serializeWithNVVM(*this, module, options);
+    if (module->getRegion(0).getOps<ModuleOp>().empty()) {
+      // The PTX that we would compile, so that it can be tuned.
+      OwningOpRef<Operation *> copy = module->clone();
+      exposeDynamicShared(*copy);
+      return serializeWithNVVM(*this, *copy, options);
+    }
     emitError(module->getLoc(), "ptx ops can only be compiled to a cubin");
     return std::nullopt;
   }

@@ -8,10 +8,10 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Occupancy.h"
+#include "PtxOpt/Support/KernelName.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/Verify.h"
 #include "PtxOpt/Transforms/Options/Passes.h"
-#include "llvm/Demangle/Demangle.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_APPLYLIMITS
@@ -41,20 +41,6 @@ struct ApplyLimits : ptx::impl::ApplyLimitsBase<ApplyLimits> {
   LogicalResult applyOwnLimits(FuncOp kernel, MutableArrayRef<Limit> parsed);
 };
 } // namespace
-
-/// `name` may be mangled, demangled, or demangled with no return type and
-/// parameters, and then with no template arguments too.
-static bool hasName(FuncOp kernel, StringRef name) {
-  std::string mangled = kernel.getSymName().str();
-  if (name == mangled || name == llvm::demangle(mangled))
-    return true;
-  llvm::ItaniumPartialDemangler demangler;
-  if (demangler.partialDemangle(mangled.c_str()) || !demangler.isFunction())
-    return false;
-  std::unique_ptr<char, decltype(&std::free)> text(
-      demangler.getFunctionName(nullptr, nullptr), std::free);
-  return name == text.get() || name == StringRef(text.get()).split('<').first;
-}
 
 static std::optional<int64_t>
 getThreads(std::optional<ArrayRef<int32_t>> shape) {
@@ -142,7 +128,8 @@ LogicalResult ApplyLimits::applyOwnLimits(FuncOp kernel,
                     Builder(kernel).getI32IntegerAttr(limit.value));
   };
   for (Limit &limit : parsed) {
-    if (!limit.kernel.empty() && hasName(kernel, limit.kernel)) {
+    if (!limit.kernel.empty() &&
+        llvm::is_contained(getKernelNames(kernel.getSymName()), limit.kernel)) {
       set(limit);
       limit.isUsed = true;
     }

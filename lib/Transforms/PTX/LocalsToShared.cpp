@@ -13,6 +13,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/SharedVariables.h"
@@ -211,7 +212,10 @@ struct LocalsToSharedPass : ptx::impl::LocalsToSharedBase<LocalsToSharedPass> {
       Frame frame(function, symbols);
       if (!frame.isIndexedInLoop())
         continue;
-      if (StringRef obstacle = frame.findObstacle(); !obstacle.empty()) {
+      StringRef obstacle = frame.findObstacle();
+      if (auto *decisions = findDecisions(getAnalysisManager(), function))
+        decisions->whyFrameNotShared = obstacle;
+      if (!obstacle.empty()) {
         remarkMissed(function, "locals-to-shared")
             << "the frame stays in local memory"
             << remark::reason("{0}", obstacle);

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
@@ -213,6 +214,10 @@ SmallVector<Variable> PromoteLocalsPass::findVariables() {
         local.getLocalSize() > maxSize
             ? "it is too large"
             : collectAccesses(variable, local.getResult(), nullptr, *facts);
+    if (auto *decisions = findDecisions(getAnalysisManager(), getOperation()))
+      decisions->localVariables.push_back({variable.lastUser->getLoc(),
+                                           unsigned(local.getLocalSize()),
+                                           obstacle.str()});
     auto bytes = remark::metric("bytes", local.getLocalSize());
     if (!obstacle.empty()) {
       remarkMissed(variable.lastUser, "promote-locals")

@@ -12,7 +12,10 @@ print("mixed:", kernel.is_kernel, kernel.barriers, kernel.static_shared)
 print("logged:", f"Used {kernel.registers} registers" in cubin.log)
 print("reported:", repr(cubin.report), "mixed" in ptxopt.compile(text, "--report=json").report)
 
-for arguments in ((".version 8.0\noops",), (text, "--help")):
+ir = "ptx.func @empty() attributes {kernel} { ptx.exit }"
+print("from IR:", *ptxopt.compile(ir).functions)
+
+for arguments in ((".version 8.0\noops",), (text, "--help"), (text, "--ptx-passes=cse")):
     try:
         ptxopt.compile(*arguments)
     except ptxopt.CompileError as error:

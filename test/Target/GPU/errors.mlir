@@ -20,6 +20,14 @@ gpu.module @m [#ptxopt.target<options = "--quick">] {}
 gpu.module @m [#ptxopt.target<options = "--help">] {}
 
 // -----
+// expected-error @+1 {{Only the command ptxopt-as takes plugins and passes}}
+gpu.module @m [#ptxopt.target<options = "--load-pass-plugin=p.so">] {}
+
+// -----
+// expected-error @+1 {{cannot write 'no/folder/}}
+gpu.module @m [#ptxopt.target<options = "--report=text --report-file=no/folder/r">] {}
+
+// -----
 // expected-error @+1 {{'no-such-pass' does not refer to a registered pass}}
 gpu.module @m [#ptxopt.target<sassPasses = "no-such-pass">] {}
 

@@ -4,6 +4,7 @@
 #define PTXOPT_TARGET_GPU_PASSES_H
 
 #include "PtxOpt/Support/MLIR.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 
 namespace ptxopt {

@@ -22,6 +22,15 @@ def AttachTarget : Pass<"ptxopt-attach-target"> {
            "Passes for allocated sass">];
 }
 
+def InferDynamicShared : Pass<"ptxopt-infer-dynamic-shared", "mlir::ModuleOp"> {
+  let summary = "Tell each kernel the dynamic shared bytes of its launches";
+  let description = [{
+    If every `gpu.launch_func` of a kernel asks for the same constant number of
+    bytes, or none, the kernel gets `ptxopt.launched_dynamic_shared`. That counts
+    as `dynamic_shared` where nothing else gives it.
+  }];
+}
+
 def LowerVectors : Pass<"ptxopt-lower-vectors"> {
   let summary = "Break up the vector ops that convert-gpu-to-nvvm leaves alone";
   let dependentDialects = ["mlir::arith::ArithDialect",

@@ -9,6 +9,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/BlockFrequency.h"
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Dialect/SASS/Scratch.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
@@ -253,6 +254,10 @@ struct AssignSpillSlotsPass
 
   void report(unsigned numShared, unsigned numLocal, unsigned capacity) {
     FuncOp function = getOperation();
+    if (auto *decisions = findDecisions(getAnalysisManager(), function)) {
+      decisions->sharedSpillWords += numShared;
+      decisions->localSpillWords += numLocal;
+    }
     auto options = getRemarkOptions("slots", *this, function);
     if (numShared)
       remark::passed(function.getLoc(), options)

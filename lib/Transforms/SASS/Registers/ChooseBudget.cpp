@@ -14,6 +14,7 @@
 #include "Mobility.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Analysis/Costs.h"
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "Remarks.h"
@@ -67,7 +68,8 @@ public:
   /// With `looksHigher`, it also sets `isHeldBack`.
   unsigned chooseFastest(bool trim, bool looksHigher);
   /// Remarks on every step near the need, and on `chosen`.
-  void survey(unsigned chosen, bool trim, remark::RemarkOpts options);
+  void survey(unsigned chosen, bool trim, remark::RemarkOpts options,
+              Decisions *decisions);
 
   /// Whether a step above the ceiling promises much.
   bool isHeldBack = false;
@@ -154,7 +156,8 @@ StringRef Steps::explainExclusion(const BudgetEstimate &estimate) const {
   return "far more than the code needs";
 }
 
-void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
+void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options,
+                   Decisions *decisions) {
   LaunchLimits unhinted = launch;
   unhinted.maxRegisters = launch.maxThreads
                               ? launch.resources.getMaxRegisters(1)
@@ -200,10 +203,16 @@ void Steps::survey(unsigned chosen, bool trim, remark::RemarkOpts options) {
          << remark::metric("latency", uint64_t(estimate.latency))
          << remark::metric("occupation", uint64_t(estimate.occupation))
          << remark::metric("cycles", uint64_t(estimate.time));
+    StringRef exclusion;
     if (estimate.registers != chosen &&
         (estimate.registers > ceiling ||
          findCandidate(estimate.registers) == candidates.end()))
-      note << remark::reason("{0}", explainExclusion(estimate));
+      note << remark::reason("{0}", exclusion = explainExclusion(estimate));
+    if (decisions)
+      decisions->budget.estimates.push_back({estimate.registers, estimate.warps,
+                                             unsigned(estimate.registersShort),
+                                             uint64_t(estimate.time),
+                                             exclusion.str()});
   }
 }
 
@@ -240,9 +249,16 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
          << remark::metric("reserved", steps.getReserved())
          << remark::metric("limit", launch.maxRegisters)
          << remark::reason("{0}", choice.reason);
-    if (note && function.getKernel() && !limits.varies)
+    Decisions *decisions = findDecisions(getAnalysisManager(), function);
+    if (decisions)
+      decisions->budget = {.chosen = choice.registers,
+                           .limit = launch.maxRegisters,
+                           .needed = steps.getNeed(),
+                           .reserved = steps.getReserved(),
+                           .reason = choice.reason.str()};
+    if ((note || decisions) && function.getKernel() && !limits.varies)
       steps.survey(choice.registers, trim,
-                   getRemarkOptions("budget", *this, function));
+                   getRemarkOptions("budget", *this, function), decisions);
   }
 
   Choice choose(const LaunchLimits &launch, const RegisterLimits &limits,
