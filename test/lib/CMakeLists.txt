@@ -1,5 +1,5 @@
 ptxopt_tool(ptxopt-test-encoding ptxopt-test-encoding.cpp NO_MLIR
-  LINK PtxOptCubin PtxOptSASSEncoding)
+  LINK PtxOptCubin PtxOptDisassembly PtxOptSASSEncoding)
 
 ptxopt_tool(ptxopt-test-mutants ptxopt-test-mutants.cpp NO_MLIR
   LINK PtxOptLatency PtxOptRuntime)
@@ -25,6 +25,12 @@ target_link_options(ptxopt-scripted-driver PRIVATE -Wl,--exclude-libs,ALL)
 add_executable(ptxopt-test-threads ptxopt-test-threads.cpp)
 target_compile_options(ptxopt-test-threads PRIVATE -O1)
 target_link_libraries(ptxopt-test-threads PRIVATE ptxopt Threads::Threads)
+
+if(PTXOPT_STATIC)
+  add_executable(ptxopt-test-allocator ptxopt-test-allocator.cpp)
+  target_compile_options(ptxopt-test-allocator PRIVATE -fno-builtin)
+  target_link_libraries(ptxopt-test-allocator PRIVATE PtxOptAllocator Threads::Threads -static)
+endif()
 
 add_library(ptxopt-test-recreate MODULE)
 ptxopt_configure_target(ptxopt-test-recreate RecreatePlugin.cpp)

@@ -1,5 +1,6 @@
 //===- ptxopt-test-encoding.cpp - Drives the encoder and the reader -------===//
 
+#include "PtxOpt/Report/Disassembly.h"
 #include "PtxOpt/Target/Cubin/Cubin.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
 
@@ -33,7 +34,7 @@ public:
          zip(instruction.modifiers, getInfo(opcode).fields))
       do
         modifier = pick(field.choices);
-      while (modifier == Mod::VOLATILE ||
+      while (is_contained({Mod::VOLATILE, Mod::FIRST, Mod::LAST}, modifier) ||
              !isAvailable(opcode, target, modifier));
     const Form &form = pick(row.forms);
     if (!meets(instruction, form.when))
@@ -223,14 +224,16 @@ Error completeWords(StringRef stored, const TargetInfo &target) {
   return Error::success();
 }
 
-void list(StringRef name, ArrayRef<uint8_t> text, const TargetInfo &target) {
+void list(StringRef name, ArrayRef<uint8_t> text, const TargetInfo &target, bool asNvdisasm) {
   for (uint32_t address = 0; address + wordBytes <= text.size();
        address += wordBytes) {
     Word word = readWord(text, address);
     std::optional<Instruction> instruction = decode(word, address, target);
     outs() << formatv("{0} {1:x-4} {2:x-16}{3:x-16} {4}\n", name, address,
                       word.high, word.low,
-                      instruction ? toString(*instruction) : "?");
+                      !instruction ? "?"
+                      : asNvdisasm ? report::disassemble(*instruction, address, target)
+                                   : toString(*instruction));
   }
 }
 
@@ -283,6 +286,8 @@ int main(int argc, char **argv) {
   cl::opt<bool> isRaw("raw", cl::desc("List bare instruction words"));
   cl::opt<std::string> targetName("target", cl::desc("What bare words are for"),
                                   cl::init(defaultTarget.name.str()));
+  cl::opt<bool> asNvdisasm("nvdisasm-syntax",
+                           cl::desc("List as the report does"));
   cl::opt<std::string> input(cl::Positional, cl::Required, cl::desc("INPUT"));
   cl::ParseCommandLineOptions(argc, argv);
   ExitOnError orExit("error: ");
@@ -302,7 +307,7 @@ int main(int argc, char **argv) {
     return 0;
   }
   if (isRaw) {
-    list("raw", bytes, *target);
+    list("raw", bytes, *target, asNvdisasm);
     return 0;
   }
   cubin::Cubin cubin = orExit(cubin::read(bytes));
@@ -312,7 +317,7 @@ int main(int argc, char **argv) {
     damage(bytes);
   for (const cubin::Function &function : cubin.functions)
     if (action == Action::List)
-      list(function.name, function.text, *cubin.target);
+      list(function.name, function.text, *cubin.target, asNvdisasm);
     else if (action == Action::Describe)
       describe(function);
 }

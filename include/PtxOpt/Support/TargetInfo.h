@@ -15,7 +15,8 @@
 
 namespace ptxopt {
 
-/// GPUs that share their encodings and their ways of doing things.
+/// GPUs that share their encodings and their ways of doing things. Ada counts
+/// as Ampere.
 enum class Generation : uint8_t { Hopper, Ampere };
 inline constexpr unsigned numGenerations = 2;
 
@@ -58,7 +59,6 @@ struct GenerationInfo {
   uint32_t firstSharedAddress = 0;
 };
 
-// Ada differs from Ampere only in a few instructions.
 inline constexpr GenerationInfo ampere = {
     .kind = Generation::Ampere,
     .bank0 = {.environment = 0x88,
@@ -79,6 +79,12 @@ inline constexpr GenerationInfo ampere = {
               .countsRegistersInSections = true,
               .flagsWorkaround = true,
               .callRelocation = 58}};
+
+inline constexpr GenerationInfo ada = [] {
+  GenerationInfo info = ampere;
+  info.cubin.flagsWorkaround = false;
+  return info;
+}();
 
 inline constexpr GenerationInfo hopper = {
     .kind = Generation::Hopper,
@@ -131,7 +137,7 @@ inline constexpr TargetInfo targets[] = {
     {hopper, "sm_90a", 90, {64, 32,  64, 228 << 10, 132}, true,  true,  false},
     {ampere, "sm_80",  80, {64, 32, 512, 164 << 10, 108}, true,  false, true},
     {ampere, "sm_86",  86, {48, 16, 256, 100 << 10,  82}, false, false, true},
-    {ampere, "sm_89",  89, {48, 24, 384, 100 << 10, 128}, false, false, true}};
+    {ada,    "sm_89",  89, {48, 24, 384, 100 << 10, 128}, false, false, true}};
 // clang-format on
 
 /// For what names no target. Its SM is also the largest.

@@ -155,11 +155,3 @@ Source sass::Builder::tuple(ArrayRef<Source> words, RegisterFile file) {
 Source sass::Builder::undef(RegisterFile file) {
   return emit(InstSpec(Opcode::UNDEF).addDest(0, file))->getResult(0);
 }
-
-InstSpec sass::Builder::getBranchIfAny(const Source &condition) {
-  if (has(Opcode::BRA, Mod::U_ANY))
-    return InstSpec(Opcode::BRA, Mod::U_ANY).setGuard(condition);
-  Inst vote =
-      emit(InstSpec(Opcode::VOTE, Mod::ANY, condition).dropDest(0).addDest(1));
-  return InstSpec(Opcode::BRA).setGuard(vote->getResult(0));
-}

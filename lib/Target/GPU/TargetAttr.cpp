@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Compile.h"
+#include "PtxOpt/Driver/CommandLine.h"
 #include "SourceMap.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -33,9 +34,10 @@ LogicalResult TargetAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                  StringRef chip, StringRef features,
                                  unsigned level, ArrayAttr link, StringRef,
                                  StringRef, StringRef, StringRef) {
-  if (chip != "sm_90" && chip != "sm_90a")
-    return emitError() << "PtxOpt compiles for sm_90 and sm_90a, not '" << chip
-                       << "'";
+  if (!findTarget(chip))
+    return emitError() << "PtxOpt compiles for " << listTargets(false)
+                       << ", and with --experimental-targets for "
+                       << listTargets(true) << ", not '" << chip << "'";
   // LLVM ends the process if the version is too old for the chip.
   unsigned version;
   if (StringRef digits = features;
@@ -70,11 +72,16 @@ serializeWithNVVM(TargetAttr target, Operation *module,
       .serializeToObject(module, options);
 }
 
-static bool isDynamicShared(LLVM::GlobalOp global) {
-  auto array = dyn_cast<LLVM::LLVMArrayType>(global.getGlobalType());
-  return array && array.getNumElements() == 0 &&
-         global.getAddrSpace() == unsigned(NVVM::NVVMMemorySpace::Shared) &&
-         !global.getValueOrNull() && !global.getInitializerBlock();
+/// Upstream makes dynamic shared memory internal, and LLVM then gives it one
+/// static byte.
+static void exposeDynamicShared(Operation *module) {
+  module->walk([](LLVM::GlobalOp global) {
+    auto array = dyn_cast<LLVM::LLVMArrayType>(global.getGlobalType());
+    if (array && array.getNumElements() == 0 &&
+        global.getAddrSpace() == unsigned(NVVM::NVVMMemorySpace::Shared) &&
+        !global.getValueOrNull() && !global.getInitializerBlock())
+      global.setLinkage(LLVM::Linkage::External);
+  });
 }
 
 /// Makes the PTX of a copy of `source` whose only debug info is line tables.
@@ -86,16 +93,13 @@ generatePTX(TargetAttr target, Operation *source,
   Operation *copy = source->clone();
   holder->push_back(copy);
   copy->walk([](Operation *op) {
-    if (auto global = dyn_cast<LLVM::GlobalOp>(op)) {
+    if (auto global = dyn_cast<LLVM::GlobalOp>(op))
       global.removeDbgExprsAttr();
-      // Upstream makes it internal, and LLVM then gives it one static byte.
-      if (isDynamicShared(global))
-        global.setLinkage(LLVM::Linkage::External);
-    }
     if (isa<ModuleOp, LLVM::DbgDeclareOp, LLVM::DbgLabelOp, LLVM::DbgValueOp>(
             op))
       op->erase();
   });
+  exposeDynamicShared(copy);
   locations.emplace(copy);
   PassManager manager(source->getContext());
   manager.enableVerifier(false);
@@ -135,8 +139,12 @@ TargetAttr::serializeToObject(Operation *module,
     return std::nullopt;
   }
   if (!asksForCubin(options)) {
-    if (module->getRegion(0).getOps<ModuleOp>().empty())
-      return serializeWithNVVM(*this, module, options);
+    if (module->getRegion(0).getOps<ModuleOp>().empty()) {
+      // The PTX that we would compile, so that it can be tuned.
+      OwningOpRef<Operation *> copy = module->clone();
+      exposeDynamicShared(*copy);
+      return serializeWithNVVM(*this, *copy, options);
+    }
     emitError(module->getLoc(), "ptx ops can only be compiled to a cubin");
     return std::nullopt;
   }

@@ -88,9 +88,6 @@ public:
   Source predicateLogic(uint8_t table, const Source &a, const Source &b,
                         const Source &c = truth(true));
 
-  /// The branch that all active lanes take if `condition` holds in any of them.
-  InstSpec getBranchIfAny(const Source &condition);
-
   // Integers of any number of words, the same in each operand.
   /// `carry`, if given, is the carry in (empty for none) and then the carry
   /// out. A subtraction carries when it does not borrow.

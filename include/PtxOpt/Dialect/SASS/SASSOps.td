@@ -10,7 +10,7 @@ include "mlir/IR/SymbolInterfaces.td"
 def SASS_Dialect : Dialect {
   let name = "sass";
   let cppNamespace = "::ptxopt::sass";
-  let summary = "The machine instructions of sm_90, in SSA form";
+  let summary = "The machine instructions of a GPU, in SSA form";
   let useDefaultTypePrinterParser = 1;
   let extraClassDeclaration = [{
     /// The types that name no register, by `RegisterFile`.

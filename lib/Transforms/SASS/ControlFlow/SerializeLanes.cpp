@@ -151,8 +151,11 @@ static void serialize(Inst inst) {
                                      : inst.getTiedOperands()[index].get()));
 
   builder.setInsertionPoint(inst);
-  Value leader = builder.emit(InstSpec(Opcode::ELECT, {}, {Source(), pending}))
-                     ->getResult(0);
+  // Left to itself, `r2ur` picks one of the lanes that run it.
+  Value leader = pending;
+  if (builder.has(Opcode::ELECT))
+    leader = builder.emit(InstSpec(Opcode::ELECT, {}, {Source(), pending}))
+                 ->getResult(0);
   // Where once is enough, a run serves every lane that has the same operands.
   bool servesOne = countsItsRuns(inst);
   Source served = servesOne ? leader : pending;
@@ -175,7 +178,7 @@ static void serialize(Inst inst) {
   Successor again{body, {builder.toRegister(rest)}};
   if (!oncePerWarp)
     llvm::append_range(again.arguments, inst->getResults());
-  InstSpec branch(Opcode::BRA, {Mod::U_ANY});
+  InstSpec branch(Opcode::BRA, builder.has(Opcode::BRA, Mod::U_ANY) ? Mod::U_ANY : Mod::None);
   branch.setGuard(again.arguments[0]).successors = {again, {tail, {}}};
   replaceTerminator(getTerminator(body), branch);
 }

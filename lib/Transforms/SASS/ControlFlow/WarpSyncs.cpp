@@ -257,7 +257,11 @@ static InstSpec createAbsenceTest(sass::Builder &builder, const Source &mask,
   InstSpec test(Opcode::LOP3, {},
                 {mask, active, imm(0), Operand::immediate(table)});
   Inst absent = builder.emit(test.dropDest(0).addDest(1));
-  return builder.getBranchIfAny(absent->getResult(0));
+  if (builder.has(Opcode::BRA, Mod::U_ANY))
+    return InstSpec(Opcode::BRA, {Mod::U_ANY}).setGuard(absent->getResult(0));
+  InstSpec any(Opcode::VOTE, {Mod::ANY}, {absent->getResult(0)});
+  return InstSpec(Opcode::BRA)
+      .setGuard(builder.emit(any.dropDest(0).addDest(1))->getResult(0));
 }
 
 /// The first sites of `rest` that one test can cover.

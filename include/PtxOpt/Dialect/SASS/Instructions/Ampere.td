@@ -47,6 +47,7 @@ def : Until<89, [SULD_BINDLESS, SUST_BINDLESS, SUST_P_BINDLESS, SURED_BINDLESS]>
 def : Until<89, [TEX, TLD, TLD4, TXD, TXQ], [bindless]>;
 def : Until<89, [TEX, TLD, TLD4, TXD, TXQ], [Has<"NODEP">]>;
 def : Until<89, [TEX, TLD, TLD4], [Has<"SCR">]>;
+def : Until<89, [TEX, TLD, TLD4], [Is<"Batch", ["FIRST", "LAST"]>]>;
 def : Until<89, [BAR, BAR_RED], [Is<"Mode", ["BLOCKING"]>]>;
 def : Until<89, [LDG, STG, LD, ST, ATOMG, ATOMG_FLOAT, ATOM, ATOM_FLOAT, REDG,
                  REDG_FLOAT, LDGSTS, LDGSTS_BASED], [Has<"POLICY">]>;

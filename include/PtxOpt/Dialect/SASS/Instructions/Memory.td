@@ -257,7 +257,7 @@ let space = "Shared" in {
 }
 let space = "Generic", ones = extendedAddress in
 def ATOM_ARRIVE : Inst<"`atoms.arrive` through a generic address", 0x18a,
-                       [Form<"based", 7, [70, 74, 87, 90, 91]>],
+                       [Form<"based", 7, [70, 74, 87, 90, 91], [Lacks<"AddressWidth">]>],
                        [Dest<pair>, PredicateDest<>], GlobalAddress<64>.all[0...2],
                        [Eviction, Order, AddressWidth], atomic>;
 

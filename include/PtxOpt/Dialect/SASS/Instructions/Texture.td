@@ -29,7 +29,10 @@ defvar explicitLevel = Is<"Level", ["LL"]>;
 def Handle : Field<"Handle", [], ["None", "BINDLESS=0"]>;
 defvar bindless = Is<"Handle", ["BINDLESS"]>;
 defvar handleFields = [Handle, Switch<"NODEP", 90>];
-defvar samplerFields = handleFields # [Switch<"SCR", 60>];
+defvar samplerFields = handleFields # [
+  Switch<"SCR", 60>,
+  // ptxas marks the ends of a run of samples. nvdisasm does not show that.
+  Field<"Batch", [122, 124], ["None", "FIRST", "LAST"]>];
 defvar handleForms = [Form<"uniform", 7, [91], [Lacks<"Handle">]>,
                       Form<"bindless", 1, [59], [bindless]>];
 

@@ -12,6 +12,7 @@
 #include "PtxOpt/Dialect/SASS/Scratch.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Dialect/SASS/Views.h"
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
@@ -298,6 +299,10 @@ struct AssignSpillSlotsPass
 
   void report(const SpillFrame &frame, unsigned capacity) {
     FuncOp function = getOperation();
+    if (auto *decisions = findDecisions(getAnalysisManager(), function)) {
+      decisions->sharedSpillWords += frame.getNumSharedWords();
+      decisions->localSpillWords += frame.getNumLocalWords();
+    }
     auto options = getRemarkOptions("slots", getArgument(), function);
     if (unsigned words = frame.getNumSharedWords())
       remark::passed(function.getLoc(), options)
