@@ -67,7 +67,7 @@ RematerializationAnalysis::RematerializationAnalysis(
   taken.resize(liveness.getNumPoints());
   findUses();
   describeSteps();
-  reset(/*newSharedLeafUsers=*/3);
+  reset(/*newSharedLeafUsers=*/2);
   for (unsigned position : llvm::seq(liveness.getNumPoints()))
     if (steps[position].cost <= maxCost)
       if (std::optional<Candidate> candidate = describe(position))

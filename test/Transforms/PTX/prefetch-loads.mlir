@@ -1,5 +1,7 @@
 // RUN: ptxopt-opt %s --ptx-prefetch-loads | FileCheck %s
+// RUN: ptxopt-opt %s --ptx-prefetch-loads=greedy | FileCheck %s
 // RUN: ptxopt-opt %s --ptx-prefetch-loads --remarks-filter-missed=prefetch -mlir-disable-threading 2>&1 | FileCheck %s --check-prefix=REMARK
+// RUN: ptxopt-opt %s --ptx-prefetch-loads='greedy max-words=1' | FileCheck %s --check-prefix=TIGHT
 
 // CHECK-LABEL: @read_only
 // CHECK: ptx.ld.global.nc
@@ -117,6 +119,11 @@ ptx.func @no_registers_for_it() attributes {kernel, ptxopt.prefetch_registers = 
   ptx.exit
 }
 
+// With no barrier, a loop gets half of the registers.
+// TIGHT-LABEL: @outer_loop
+// TIGHT-NOT:   ptx.ld.global
+// TIGHT:       ^bb1({{.*}}):
+// TIGHT-NEXT:  ptx.ld.global.nc
 // CHECK-LABEL: @outer_loop
 // CHECK:      ptx.ld.global.nc
 // CHECK:      ^bb1(%{{.*}}: i64, %[[X:.*]]: i32)
@@ -140,6 +147,34 @@ ptx.func @outer_loop() attributes {kernel, parameters = array<i32: 0, 8>} {
   %next = ptx.add.s64 %p, %step
   %more = ptx.setp.ne.s64 %next, %step
   ptx.bra %more, ^outer(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
+// A load under a branch of its own keeps that condition in both places.
+// CHECK-LABEL: @under_a_branch
+// CHECK:      ptx.ld.global.nc{{.*}} if
+// CHECK:      ^bb1(
+// CHECK:      %[[BOTH:.*]] = ptx.and.pred
+// CHECK:      ptx.ld.global.nc{{.*}} if %[[BOTH]]
+ptx.func @under_a_branch() attributes {kernel, parameters = array<i32: 0, 8>} {
+  %zero = ptx.const 0 : i32
+  %step = ptx.const 1024 : i64
+  %parameter = ptx.param 0
+  %start = ptx.ld.param.u64 [%parameter]
+  ptx.bra ^loop(%start : i64)
+^loop(%p: i64):
+  %inside = ptx.setp.lt.u64 %p, %step
+  ptx.bra %inside, ^load, ^join(%zero : i32)
+^load:
+  %x = ptx.ld.global.nc.u32 [%p]
+  ptx.bra ^join(%x : i32)
+^join(%y: i32):
+  ptx.st.shared.u32 [%zero:i32], %y
+  ptx.barrier.sync.aligned %zero
+  %next = ptx.add.s64 %p, %step
+  %more = ptx.setp.ne.s64 %next, %step
+  ptx.bra %more, ^loop(%next : i64), ^done
 ^done:
   ptx.exit
 }

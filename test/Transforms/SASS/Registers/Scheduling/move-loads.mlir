@@ -1,4 +1,5 @@
 // RUN: ptxopt-opt %s --sass-move-loads | FileCheck %s
+// RUN: ptxopt-opt %s --sass-move-loads=greedy | FileCheck %s
 
 // CHECK-LABEL: @over_a_region
 // CHECK:      sass.ldg

@@ -1,9 +1,12 @@
-// RUN: ptxopt-opt %s --sass-rematerialize=predicates | FileCheck %s
+// RUN: ptxopt-opt %s --sass-rematerialize=predicates | FileCheck %s --check-prefixes=CHECK,FIRST
+// RUN: ptxopt-opt %s --sass-rematerialize='predicates greedy' | FileCheck %s --check-prefixes=CHECK,LAST
 
 // Eight guards could not all stay alive while their loads are in flight.
 // CHECK-LABEL: @guards_of_loads
-// CHECK:      %[[V:.*]] = sass.ldg
-// CHECK-NEXT: %[[AGAIN:.*]] = sass.isetp<lt> %{{.*}}, 1{{$}}
+// FIRST:      %[[V:.*]] = sass.ldg
+// FIRST-NEXT: %[[AGAIN:.*]] = sass.isetp<lt> %{{.*}}, 1{{$}}
+// LAST:       %[[V:.*]] = sass.ldg {{.*}} 896]
+// LAST-NEXT:  %[[AGAIN:.*]] = sass.isetp<lt> %{{.*}}, 8{{$}}
 // CHECK-NEXT: sass.sts [RZ], %[[V]] if %[[AGAIN]]
 sass.func @guards_of_loads attributes {kernel} {
   %t = sass.s2r<sr_tid_x>

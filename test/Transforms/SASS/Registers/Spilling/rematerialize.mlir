@@ -1,4 +1,5 @@
-// RUN: ptxopt-opt %s --sass-rematerialize | FileCheck %s
+// RUN: ptxopt-opt %s --sass-rematerialize | FileCheck %s --implicit-check-not=rematerialize
+// RUN: ptxopt-opt %s --sass-rematerialize=greedy | FileCheck %s --implicit-check-not=rematerialize
 
 // CHECK-LABEL: @address_is_computed_again
 // CHECK-NEXT: %[[T:.*]] = sass.lds
@@ -47,7 +48,7 @@ sass.func @memory_may_have_changed attributes {kernel, register_budget = 6 : i32
 // Eight sums of one value and a parameter each are not worth a register each.
 // CHECK-LABEL: @sums_with_parameters
 // CHECK:      ^bb1:
-// CHECK-NEXT: sass.fadd %{{.*}}, c[0][0x2
+// CHECK-COUNT-7: sass.fadd %{{.*}}, c[0][0x2
 sass.func @sums_with_parameters attributes {kernel, register_budget = 4 : i32} {
   %x = sass.lds [RZ]
   %s0 = sass.fadd %x, c[0][0x210]
