@@ -22,6 +22,7 @@
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
 #include "PtxOpt/Dialect/SASS/Fold.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Multiprocessor.h"
 
@@ -33,7 +34,7 @@ static constexpr uint32_t laneBits = warpSize - 1;
 
 bool sass::isWholeWarpSync(Inst inst) {
   return inst.is(Opcode::WARPSYNC) && inst.get(Field::Mode) == Mod::None &&
-         inst.getSource(0).operand.isNone();
+         WarpsyncOp(inst).getMask().operand.isNone();
 }
 
 bool sass::maySwitchLanes(Inst inst) {
@@ -168,10 +169,10 @@ uint32_t Uniformity::getVaryingBits(const Source &source,
     return ~0u;
   if (inst.is(Opcode::SHF) && inst.has(Mod::R) && inst.has(Mod::U32) &&
       inst.has(Mod::HI) && *constant < 32)
-    return getVaryingBits(inst.getSource(2), depth + 1) >> *constant;
+    return getVaryingBits(ShfOp(inst).getC(), depth + 1) >> *constant;
   if (inst.is(Opcode::LOP3) && inst->getNumOperands() == 1 &&
-      getImmediate(inst.getSource(3)) == (lutA & lutB))
-    return getVaryingBits(inst.getSource(0), depth + 1) & *constant;
+      getImmediate(Lop3Op(inst).getTable()) == (lutA & lutB))
+    return getVaryingBits(Lop3Op(inst).getA(), depth + 1) & *constant;
   return ~0u;
 }
 
@@ -182,10 +183,10 @@ bool Uniformity::isLaneInvariant(Inst inst) const {
     return false;
   if (!inst.is(Opcode::ISETP))
     return !getVaryingBits(inst->getResult(0));
-  std::optional<uint32_t> bound = getImmediate(inst.getSource(1));
+  std::optional<uint32_t> bound = getImmediate(IsetpOp(inst).getB());
   // With `.ex`, the low words decide for the one lane that equals the bound.
   if (!bound || inst.has(Mod::EX) ||
-      getVaryingBits(inst.getSource(0)) > laneBits)
+      getVaryingBits(IsetpOp(inst).getA()) > laneBits)
     return false;
   if (inst.has(Mod::LT) || inst.has(Mod::GE))
     return (*bound & laneBits) == 0;
@@ -193,16 +194,16 @@ bool Uniformity::isLaneInvariant(Inst inst) const {
          (*bound & laneBits) == laneBits;
 }
 
-/// Whether every lane of a `shfl` reads the lane that source 1 names.
+/// Whether every lane of a `shfl` reads the lane that it names.
 static bool isBroadcast(Inst inst) {
   return inst.is(Opcode::SHFL) && inst.has(Mod::IDX) && !inst.isGuarded() &&
-         getImmediate(inst.getSource(2)) == laneBits;
+         getImmediate(ShflOp(inst).getClamp()) == laneBits;
 }
 
 /// How far the results differ because the operands do.
 Uniformity::Divergence Uniformity::getOperandDivergence(Inst inst) const {
   if (isBroadcast(inst))
-    return getDivergence(inst.getSource(1));
+    return getDivergence(ShflOp(inst).getLane());
   if (inst.getInfo().is(InstructionInfo::Convergent) && !inst.isGuarded())
     return Divergence::Uniform;
   Divergence divergence = Divergence::Uniform;

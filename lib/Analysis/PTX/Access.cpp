@@ -94,9 +94,9 @@ bool AliasAnalysis::mayAlias(Inst access, Inst other) {
     return false;
   if (!hasOneAddress(other) || access.getSpace() != other.getSpace())
     return true;
-  Value base = access.getSource(0), otherBase = other.getSource(0);
+  Value base = getAddressBase(access), otherBase = getAddressBase(other);
   auto stays = [&](Inst inst) {
-    return staysInVariable(inst.getSource(0), inst.getOffset(),
+    return staysInVariable(getAddressBase(inst), inst.getOffset(),
                            getAccessSize(inst));
   };
   if (base != otherBase)

@@ -2,6 +2,7 @@
 
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -38,17 +39,17 @@ static Mod getInverseCompare(Mod compare) {
 }
 
 std::optional<ExitTest> ExitTest::match(const Induction &induction) {
-  Inst latch(induction.backEdge->getOwner());
-  if (!latch.is(Opcode::Bra))
+  auto latch = dyn_cast<BraOp>(induction.backEdge->getOwner());
+  if (!latch)
     return std::nullopt;
-  Value condition = latch.getSource(0);
+  Value condition = latch.getCondition();
   bool isInverted = induction.backEdge->getOperandNumber() == 1;
-  if (Inst complement = getDefiningInst(condition, Opcode::Not)) {
-    condition = complement.getSource(0);
+  if (auto complement = getDefiningInst<NotOp>(condition)) {
+    condition = complement.getA();
     isInverted = !isInverted;
   }
-  Inst test = getIntegerInst(condition, Opcode::Setp);
-  if (!test || test.getSource(2) || condition != test.getResult())
+  auto test = getIntegerOp<SetpOp>(condition);
+  if (!test || test.getC() || condition != test.getResult())
     return std::nullopt;
 
   Value next = getPassedValue(*induction.backEdge, induction.variable);

@@ -1,6 +1,7 @@
 //===- Match.cpp - Common shapes of integer expressions -------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -31,29 +32,29 @@ std::optional<int64_t> ptx::getSignedConstant(Value value) {
 Sum ptx::matchSum(Value value) {
   if (std::optional<int64_t> constant = getSignedConstant(value))
     return {nullptr, *constant};
-  if (Inst add = getIntegerInst(value, Opcode::Add))
-    if (std::optional<int64_t> addend = getSignedConstant(add.getSource(1)))
-      return {add.getSource(0), *addend};
+  if (auto add = getIntegerOp<AddOp>(value))
+    if (std::optional<int64_t> addend = getSignedConstant(add.getB()))
+      return {add.getA(), *addend};
   return {value, 0};
 }
 
 Product ptx::matchProduct(Value value) {
-  if (Inst mul = getIntegerInst(value, Opcode::Mul); mul && mul.has(Mod::Lo))
-    if (std::optional<int64_t> factor = getSignedConstant(mul.getSource(1)))
-      return {mul.getSource(0), *factor};
-  if (Inst shl = getIntegerInst(value, Opcode::Shl))
-    if (auto amount = getConstant(shl.getSource(1));
+  if (auto mul = getIntegerOp<MulOp>(value); mul && mul.has(Mod::Lo))
+    if (std::optional<int64_t> factor = getSignedConstant(mul.getB()))
+      return {mul.getA(), *factor};
+  if (auto shl = getIntegerOp<ShlOp>(value))
+    if (auto amount = getConstant(shl.getAmount());
         amount && *amount < getWidth(value) - 1)
-      return {shl.getSource(0), int64_t(1) << *amount};
+      return {shl.getA(), int64_t(1) << *amount};
   return {value, 1};
 }
 
 std::optional<Resize> ptx::matchResize(Value value) {
-  Inst cvt = getIntegerInst(value, Opcode::Cvt);
+  auto cvt = getIntegerOp<CvtOp>(value);
   if (!cvt || getBitWidth(cvt.getType(0)) < 16 ||
       getBitWidth(cvt.getType(1)) < 16)
     return std::nullopt;
-  return Resize{cvt.getSource(0), isSigned(cvt.getType(1))};
+  return Resize{cvt.getA(), isSigned(cvt.getType(1))};
 }
 
 Mod ptx::getSwappedCompare(Mod compare) {

@@ -10,6 +10,7 @@
 #include "PtxOpt/Analysis/PTX/ValueFacts.h"
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -215,7 +216,7 @@ std::optional<Facts> ValueFacts::evaluateArithmetic(Inst inst) const {
   default: {
     std::optional<bool> result =
         compare(inst.get(Field::Compare), a, b, isSigned);
-    if (!result || inst.getSource(2))
+    if (!result || SetpOp(inst).getC())
       return std::nullopt;
     return Facts::getConstant(1, *result);
   }
@@ -249,7 +250,7 @@ std::optional<Facts> ValueFacts::evaluateBits(Inst inst) const {
     return getBounded(32, bits.countMinLeadingZeros(),
                       bits.countMaxLeadingZeros());
   case Opcode::Shl: {
-    if (std::optional<uint64_t> amount = getConstant(inst.getSource(1)))
+    if (std::optional<uint64_t> amount = getConstant(ShlOp(inst).getAmount()))
       return multiply(
           a, Facts::getConstant(width, *amount < 64 ? 1ull << *amount : 0));
     KnownBits shifted(width);
@@ -257,15 +258,15 @@ std::optional<Facts> ValueFacts::evaluateBits(Inst inst) const {
     return shifted;
   }
   case Opcode::Shr: {
-    if (std::optional<uint64_t> amount = getConstant(inst.getSource(1)))
+    if (std::optional<uint64_t> amount = getConstant(ShrOp(inst).getAmount()))
       return shiftRight(a, *amount, isSigned);
     Interval range = a.getRange(isSigned);
     return getBounded(width, std::min<Exact>(range.min, 0),
                       std::max<Exact>(range.max, 0));
   }
   case Opcode::Bfe: {
-    auto position = getConstant(inst.getSource(1));
-    auto length = getConstant(inst.getSource(2));
+    auto position = getConstant(BfeOp(inst).getPosition());
+    auto length = getConstant(BfeOp(inst).getLength());
     if (!position || !length || *length == 0 || *position + *length > width)
       return std::nullopt;
     return resize(bits.extractBits(*length, *position), width, isSigned);
@@ -298,10 +299,10 @@ std::optional<Facts> ValueFacts::evaluate(Inst inst) const {
       return std::nullopt;
     return resize(Facts(8), width, isSigned(inst.getType()));
   case Opcode::Selp:
-    return get(inst.getSource(0)).merge(get(inst.getSource(1)));
+    return get(SelpOp(inst).getA()).merge(get(SelpOp(inst).getB()));
   case Opcode::Pack: {
     KnownBits whole(0);
-    for (Value part : inst.getSources(0))
+    for (Value part : PackOp(inst).getParts())
       whole = get(part).getBits().concat(whole);
     return whole;
   }

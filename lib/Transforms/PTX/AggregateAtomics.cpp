@@ -15,6 +15,7 @@
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "Simplify.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_AGGREGATEATOMICS
@@ -23,6 +24,10 @@ namespace ptxopt::ptx {
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
+
+#define DEBUG_TYPE "ptx-aggregate-atomics"
+
+STATISTIC(numAggregated, "Atomics that one lane does for its warp");
 
 static bool isSameInBlock(Value value, unsigned &budget) {
   auto inst = value.getDefiningOp<Inst>();
@@ -108,6 +113,7 @@ struct AggregateAtomicsPass
     for (Inst inst : getOperation().getOps<Inst>())
       if ((inst.is(Opcode::Atom) || inst.is(Opcode::Red)) && aggregate(inst)) {
         remarkPassed(inst, "aggregate-atomics") << "one lane acts for the warp";
+        ++numAggregated;
         changed = true;
       }
     if (changed)

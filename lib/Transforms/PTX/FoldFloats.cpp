@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "Simplify.h"
 #include "llvm/ADT/APFloat.h"
 
@@ -67,7 +68,7 @@ static std::optional<APFloat> evaluate(Inst inst) {
 /// 1 / 2^x is 2^-x, with one approximation where there were two.
 static Value foldReciprocalOfPower(Inst inst) {
   auto power =
-      inst.is(Opcode::Rcp) ? inst.getSource(0).getDefiningOp<Inst>() : Inst();
+      inst.is(Opcode::Rcp) ? RcpOp(inst).getA().getDefiningOp<Inst>() : Inst();
   if (!power || !power.is(Opcode::Ex2) || !power->hasOneUse() ||
       !inst.has(Mod::Approx) || inst.getType() != Mod::F32 ||
       power.getType() != Mod::F32 || inst.has(Mod::Ftz) != power.has(Mod::Ftz))
@@ -75,7 +76,7 @@ static Value foldReciprocalOfPower(Inst inst) {
   IntegerBuilder builder(inst);
   InstSpec spec = power.getSpec();
   spec.sources[0] =
-      builder.value(Opcode::Neg, {Mod::F32}, {power.getSource(0)});
+      builder.value(Opcode::Neg, {Mod::F32}, {Ex2Op(power).getA()});
   return builder.inst(spec).getResult();
 }
 

@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "Remarks.h"
@@ -34,10 +35,10 @@ static Value toInteger(IntegerBuilder &builder, Value flag, unsigned width) {
 static Value matchFlag(Value value) {
   if (std::optional<Resize> resize = matchResize(value))
     value = resize->source;
-  if (Inst select = getDefiningInst(value, Opcode::Selp);
-      select && getConstant(select.getSource(0)) == 1u &&
-      getConstant(select.getSource(1)) == 0u)
-    value = select.getSource(2);
+  if (auto select = getDefiningInst<SelpOp>(value);
+      select && getConstant(select.getA()) == 1u &&
+      getConstant(select.getB()) == 0u)
+    value = select.getC();
   bool isCarry = getDefiningInst(value, Opcode::AddCc) ||
                  getDefiningInst(value, Opcode::Addc);
   return isCarry && getWidth(value) == 1 ? value : nullptr;
@@ -51,10 +52,10 @@ static Inst addWithCarry(IntegerBuilder &builder, Value a, Value b,
 }
 
 /// `a + b < a`, unsigned.
-static Value formFromCompare(Inst test) {
+static Value formFromCompare(SetpOp test) {
   Mod relation = test.get(Field::Compare);
   if (isSigned(test.getType()) || relation == Mod::Eq || relation == Mod::Ne ||
-      test.getSource(2) || test->getNumResults() != 1 ||
+      test.getC() || test->getNumResults() != 1 ||
       getBitWidth(test.getType()) < 32)
     return nullptr;
   bool isSwapped = relation == Mod::Gt || relation == Mod::Le;
@@ -79,8 +80,8 @@ static Value formFromCompare(Inst test) {
 /// `xor` or `add`: at most one of them is set.
 static Value formFromJoinedCarries(Inst join) {
   Value flags[] = {matchFlag(join.getSource(0)), matchFlag(join.getSource(1))};
-  Inst first = getDefiningInst(flags[0], Opcode::AddCc);
-  Inst second = getDefiningInst(flags[1], Opcode::AddCc);
+  auto first = getDefiningInst<AddCcOp>(flags[0]);
+  auto second = getDefiningInst<AddCcOp>(flags[1]);
   if (!first || !second)
     return nullptr;
   if (llvm::is_contained(first->getOperands(), second.getResult()))
@@ -88,7 +89,7 @@ static Value formFromJoinedCarries(Inst join) {
   if (!llvm::is_contained(second->getOperands(), first.getResult()))
     return nullptr;
   SmallVector<Value, 3> terms = first->getOperands();
-  terms.push_back(second.getSource(second.getSource(0) == first.getResult()));
+  terms.push_back(second.getSource(second.getA() == first.getResult()));
   Value *flag = llvm::find_if(terms, matchFlag);
   if (flag == terms.end())
     return nullptr;
@@ -109,11 +110,10 @@ static Value formFromAddedFlag(Inst add) {
     if (!flag || getWidth(rest) < 32)
       continue;
     IntegerBuilder builder(add);
-    Inst inner = rest.hasOneUse() ? getIntegerInst(rest, Opcode::Add) : Inst();
+    AddOp inner = rest.hasOneUse() ? getIntegerOp<AddOp>(rest) : AddOp();
     return builder.value(Opcode::Addc, {getIntegerType(getWidth(rest), false)},
-                         {inner ? inner.getSource(0) : rest,
-                          inner ? inner.getSource(1) : builder.like(rest, 0),
-                          flag});
+                         {inner ? inner.getA() : rest,
+                          inner ? inner.getB() : builder.like(rest, 0), flag});
   }
   return nullptr;
 }
@@ -122,17 +122,17 @@ static Value formFromAddedFlag(Inst add) {
 static bool isWord(Value value) {
   if (std::optional<Resize> resize = matchResize(value))
     return !resize->isSigned;
-  if (Inst shift = getIntegerInst(value, Opcode::Shr))
-    return !isSigned(shift.getType()) && getConstant(shift.getSource(1)) >= 32u;
+  if (auto shift = getIntegerOp<ShrOp>(value))
+    return !isSigned(shift.getType()) && getConstant(shift.getAmount()) >= 32u;
   std::optional<uint64_t> constant = getConstant(value);
   return constant && llvm::isUInt<32>(*constant);
 }
 
 /// `sum >> 32`, where `sum` adds one or two words and perhaps a flag.
-static Value formFromWideSum(Inst shift) {
-  Value sum = shift.getSource(0);
+static Value formFromWideSum(ShrOp shift) {
+  Value sum = shift.getA();
   Inst add = getIntegerInst(sum, Opcode::Add);
-  if (!add || getWidth(sum) != 64 || getConstant(shift.getSource(1)) != 32u)
+  if (!add || getWidth(sum) != 64 || getConstant(shift.getAmount()) != 32u)
     return nullptr;
   SmallVector<Value, 4> terms, words;
   for (Value term : add->getOperands())
@@ -163,13 +163,13 @@ static Value formFromWideSum(Inst shift) {
 static Value formCarry(Inst inst) {
   switch (inst.getOpcode()) {
   case Opcode::Setp:
-    return formFromCompare(inst);
+    return formFromCompare(SetpOp(inst));
   case Opcode::Add:
   case Opcode::Or:
   case Opcode::Xor:
     return formFromJoinedCarries(inst);
   case Opcode::Shr:
-    return formFromWideSum(inst);
+    return formFromWideSum(ShrOp(inst));
   default:
     return nullptr;
   }

@@ -9,6 +9,7 @@
 
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Simplify.h"
 
@@ -22,8 +23,8 @@ using namespace ptxopt::ptx;
 
 /// The fusible product that `term` is, or is the negation of.
 static Inst findProduct(Value term, bool allowsFloats) {
-  if (Inst negation = getDefiningInst(term, Opcode::Neg))
-    term = negation.getSource(0);
+  if (auto negation = getDefiningInst<NegOp>(term))
+    term = negation.getA();
   Inst mul = getDefiningInst(term, Opcode::Mul);
   if (!mul || mul.has(Mod::Hi) || mul.has(Mod::Sat) ||
       mul.getRounding() != Mod::None)
@@ -45,10 +46,10 @@ static bool canFuse(Inst mul, Value product, Inst user) {
          user.has(Mod::Ftz) == mul.has(Mod::Ftz);
 }
 
-static void fuse(Inst mul, OpOperand &use, bool isNegated) {
+static void fuse(MulOp mul, OpOperand &use, bool isNegated) {
   Inst sum(use.getOwner());
   InstBuilder builder(sum);
-  Value a = mul.getSource(0), b = mul.getSource(1);
+  Value a = mul.getA(), b = mul.getB();
   Value c = sum.getSource(1 - use.getOperandNumber());
   Value fused;
   if (isIntegerInst(mul)) {
@@ -86,11 +87,12 @@ static void tryToFuse(Inst mul, const ControlFlow &flow) {
   if (!llvm::all_of(product.getUsers(), [&](Operation *user) {
         return canFuse(mul, product, Inst(user)) &&
                (user->getBlock() == mul->getBlock() ||
-                getLoop(user) == getLoop(mul) || getConstant(mul.getSource(1)));
+                getLoop(user) == getLoop(mul) ||
+                getConstant(MulOp(mul).getB()));
       }))
     return;
   while (!product.use_empty())
-    fuse(mul, *product.use_begin(), isNegated);
+    fuse(MulOp(mul), *product.use_begin(), isNegated);
   if (isNegated)
     negation->erase();
   mul->erase();

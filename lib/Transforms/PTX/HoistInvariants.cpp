@@ -82,7 +82,7 @@ bool Hoister::isSafe(Inst inst) {
     return false;
   // A constant or a parameter at a fixed place can always be read.
   return isCertain || ((inst.has(Mod::Const) || inst.has(Mod::Param)) &&
-                       isVariable(inst.getSource(0)));
+                       isVariable(getAddressBase(inst)));
 }
 
 bool Hoister::isWorthwhile(Inst inst) {

@@ -10,6 +10,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "Simplify.h"
@@ -80,7 +81,7 @@ SmallVector<Value, 2> SpaceInference::getOrigins(Value pointer) {
     for (BlockOperand &edge : argument.getOwner()->getUses())
       origins.push_back(getPassedValue(edge, argument));
   } else if (Inst inst(pointer.getDefiningOp()); inst.is(Opcode::Selp)) {
-    origins = {inst.getSource(0), inst.getSource(1)};
+    origins = {SelpOp(inst).getA(), SelpOp(inst).getB()};
   } else {
     // Adding a difference of pointers may lead anywhere.
     Value a = inst.getSource(0), b = inst.getSource(1);
@@ -120,8 +121,8 @@ void SpaceInference::createTwins() {
     Mod space = getSpace(pointer);
     if (space == Mod::None || space == Mod::Global)
       continue;
-    if (Inst cvta = getDefiningInst(pointer, Opcode::Cvta)) {
-      twins[pointer] = cvta.getSource(0);
+    if (auto cvta = getDefiningInst<CvtaOp>(pointer)) {
+      twins[pointer] = cvta.getA();
       continue;
     }
     pointers.push_back(pointer);
@@ -172,8 +173,8 @@ static bool mayMakePointer(Inst inst) {
   case Opcode::Const:
     return !llvm::isInt<40>(inst.getImmediate());
   case Opcode::Shl:
-    return matchResize(inst.getSource(0)) &&
-           getConstant(inst.getSource(1)).value_or(32) >
+    return matchResize(ShlOp(inst).getA()) &&
+           getConstant(ShlOp(inst).getAmount()).value_or(32) >
                llvm::Log2_32(maxIndexScale);
   case Opcode::Pack:
   case Opcode::Bfi:
@@ -215,10 +216,10 @@ bool SpaceInference::isFromHost(Value pointer) const {
   };
   constexpr unsigned maxTerms = 4;
   for (unsigned terms = 0; terms < maxTerms; ++terms) {
-    Inst add = getIntegerInst(pointer, Opcode::Add);
+    auto add = getIntegerOp<AddOp>(pointer);
     if (!add || llvm::none_of(add->getOperands(), isOffset))
       break;
-    pointer = add.getSource(isOffset(add.getSource(0)));
+    pointer = add.getSource(isOffset(add.getA()));
   }
   Inst load = getDefiningInst(pointer, Opcode::Ld);
   return load && load.has(Mod::Param);

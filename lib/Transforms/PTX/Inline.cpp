@@ -14,11 +14,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Calls.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Support/ABI.h"
 #include "PtxOpt/Support/Unified.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "mlir/IR/IRMapping.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Support/DebugLog.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_INLINE
@@ -27,6 +30,10 @@ namespace ptxopt::ptx {
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
+
+#define DEBUG_TYPE "ptx-inline"
+
+STATISTIC(numInlined, "Calls replaced by their callee");
 
 namespace {
 struct Function {
@@ -164,6 +171,9 @@ void Inliner::decide(uint64_t maxGrowth) {
       StringRef obstacle =
           findObstacle(function, component.isRecursive, maxGrowth);
       function.isInlined = obstacle.empty();
+      LDBG() << function.op.getSymName() << " has size " << function.size
+             << " and " << function.numCalls
+             << " calls: " << (function.isInlined ? "inlined" : obstacle);
       if (function.isInlined)
         remarkPassed(function.op, "inline")
             << "inlined @" + function.op.getSymName().str();
@@ -201,7 +211,7 @@ void Inliner::stackFrames() {
 
 /// Replaces `call` by a copy of `callee`, and returns the copy's blocks. All
 /// copies in one caller share `locals`, since no two of them run at once.
-static SmallVector<Block *> inlineCall(Inst call, FuncOp callee,
+static SmallVector<Block *> inlineCall(CallOp call, FuncOp callee,
                                        DenseMap<Value, Value> &locals) {
   Block *before = call->getBlock(), *after = before->splitBlock(call);
   Region &body = *before->getParent();
@@ -210,13 +220,14 @@ static SmallVector<Block *> inlineCall(Inst call, FuncOp callee,
         after->addArgument(result.getType(), call.getLoc()));
 
   IRMapping mapping;
-  mapping.map(callee.getBody().getArguments(), call.getSources(1));
+  mapping.map(callee.getBody().getArguments(), call.getArguments());
   callee.getBody().cloneInto(&body, after->getIterator(), mapping);
   SmallVector<Block *> blocks = llvm::map_to_vector(
       callee.getBody(), [&](Block &block) { return mapping.lookup(&block); });
   InstBuilder(call.getLoc(), OpBuilder::atBlockEnd(before))
       .branch({blocks.front(), {}});
   call->erase();
+  ++numInlined;
 
   for (Inst local : getInsts(callee.getBody().front())) {
     if (!local.is(Opcode::Local))
@@ -232,7 +243,7 @@ static SmallVector<Block *> inlineCall(Inst call, FuncOp callee,
   }
   for (Block *block : blocks)
     if (Inst ret = getTerminator(block); ret.is(Opcode::Ret)) {
-      InstBuilder(ret).branch({after, ret.getSources(0)});
+      InstBuilder(ret).branch({after, RetOp(ret).getValues()});
       ret->erase();
     }
   return blocks;
@@ -253,7 +264,7 @@ void Inliner::inlineInto(FuncOp caller) {
   DenseMap<Value, Value> locals;
   // The last call goes first, so that splitting moves each instruction once.
   while (!sites.empty()) {
-    Inst call = sites.pop_back_val();
+    CallOp call(sites.pop_back_val());
     FuncOp callee = find(call.getSymbol())->op;
     if (callee.getNounroll())
       caller.setNounroll(true);

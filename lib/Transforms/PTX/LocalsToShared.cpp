@@ -16,10 +16,12 @@
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/SharedVariables.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
 #include "Simplify.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_LOCALSTOSHARED
@@ -28,6 +30,10 @@ namespace ptxopt::ptx {
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
+
+#define DEBUG_TYPE "ptx-locals-to-shared"
+
+STATISTIC(numMoved, "Frames moved to shared memory");
 
 /// The new address of the frame: aligned, and not null, which code may test
 /// for.
@@ -76,7 +82,7 @@ bool Frame::isIndexedInLoop() {
   for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
     for (Inst inst : getInsts(*block))
       if (flow.getLoop(index) && inst.is(Opcode::Ld) && inst.has(Mod::Local) &&
-          !isVariable(inst.getSource(0)))
+          !isVariable(getAddressBase(inst)))
         return true;
   return false;
 }
@@ -137,7 +143,7 @@ StringRef Frame::findObstacle() {
 
 void Frame::rewrite(Inst access, Value column, Value columns) {
   IntegerBuilder builder(access);
-  Value address = builder.add(builder.resize(access.getSource(0), 32),
+  Value address = builder.add(builder.resize(getAddressBase(access), 32),
                               access.getOffset() - frameBase);
   unsigned bytes = getBitWidth(access.getType()) / 8;
   bool isLoad = access.is(Opcode::Ld);
@@ -161,9 +167,9 @@ void Frame::rewrite(Inst access, Value column, Value columns) {
   for (unsigned lane = 0; lane < access.getVectorSize(); ++lane) {
     SmallVector<Value, 4> words(numWords);
     if (!isLoad && numWords == 1)
-      words[0] = access.getSources(1)[lane];
+      words[0] = StOp(access).getB()[lane];
     else if (!isLoad)
-      words = builder.unpack(access.getSources(1)[lane], numWords);
+      words = builder.unpack(StOp(access).getB()[lane], numWords);
     for (auto [index, word] : llvm::enumerate(words))
       word = accessPart(lane * bytes + 4 * index, word);
     if (isLoad)
@@ -220,6 +226,7 @@ struct LocalsToSharedPass : ptx::impl::LocalsToSharedBase<LocalsToSharedPass> {
       remarkPassed(function, "locals-to-shared")
           << "the frame is in shared memory";
       frame.move();
+      ++numMoved;
     }
   }
 };

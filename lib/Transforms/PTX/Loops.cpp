@@ -2,6 +2,7 @@
 
 #include "Loops.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
 using namespace ptxopt;
@@ -33,7 +34,7 @@ std::optional<SimpleLoop> SimpleLoop::match(const ControlFlow &flow,
   BlockOperand *entry = getEntryEdge(flow, loop);
   Inst latch = getTerminator(blocks.back());
   if (!entry || !llvm::hasNItems(blocks.front()->getUses(), 2) ||
-      !latch.is(Opcode::Bra) || !latch.getSource(0))
+      !latch.is(Opcode::Bra) || !BraOp(latch).getCondition())
     return std::nullopt;
   BlockOperand *backEdge = &latch->getBlockOperands()[0], *exit = backEdge + 1;
   if (backEdge->get() != blocks.front())

@@ -72,11 +72,11 @@ void Vectorizer::merge(ArrayRef<unsigned> run) {
 }
 
 bool Vectorizer::isAligned(Inst access, unsigned size) {
-  if (auto [offset, alignment] = widest.lookup(access.getSource(0));
+  if (auto [offset, alignment] = widest.lookup(getAddressBase(access));
       alignment >= size)
     return (access.getOffset() - offset) % size == 0;
   llvm::KnownBits low = aliases.getFacts()
-                            .get(access.getSource(0))
+                            .get(getAddressBase(access))
                             .getBits()
                             .trunc(llvm::Log2_32(size));
   return low.isConstant() &&
@@ -115,7 +115,7 @@ void Vectorizer::run() {
     Inst access = timeline[time];
     if (access && isPlainAccess(access) && !access.getGuard() &&
         (access.is(Opcode::St) || !access->use_empty()))
-      if (auto &known = widest[access.getSource(0)];
+      if (auto &known = widest[getAddressBase(access)];
           getAccessSize(access) > known.second)
         known = {access.getOffset(), getAccessSize(access)};
     if (!access || !isPlainAccess(access) || access.has(Mod::L2CacheHint) ||
@@ -128,7 +128,7 @@ void Vectorizer::run() {
     for (Mod mod : access.getModifiers())
       if (!isIn(mod, Field::Type) && !isIn(mod, Field::Vector))
         spelling = spelling * numMods + unsigned(mod);
-    Kind kind(access.getSource(0), access.getGuard(), spelling);
+    Kind kind(getAddressBase(access), access.getGuard(), spelling);
     groups[{kind, repeats[{kind, access.getOffset()}]++}].push_back(time);
   }
 

@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "Simplify.h"
 
 using namespace ptxopt;
@@ -60,7 +61,7 @@ static Value simplifyTruncation(IntegerBuilder &builder, Value source,
   if (getWidth(source) != 64 || width != 32 || !source.hasOneUse())
     return nullptr;
   if (inst.is(Opcode::Mul) && inst.has(Mod::Wide))
-    return builder.multiply(inst.getSource(0), inst.getSource(1));
+    return builder.multiply(MulOp(inst).getA(), MulOp(inst).getB());
   return isModular(inst) ? computeLowWord(builder, inst) : nullptr;
 }
 
@@ -84,9 +85,9 @@ static Value simplifyExtension(IntegerBuilder &builder, Resize extension,
   return nullptr;
 }
 
-static Value simplifyConversion(IntegerBuilder &builder, Inst cvt,
+static Value simplifyConversion(IntegerBuilder &builder, CvtOp cvt,
                                 const ValueFacts &facts) {
-  Value source = cvt.getSource(0);
+  Value source = cvt.getA();
   unsigned width = getWidth(cvt.getResult());
   std::optional<Resize> resize = matchResize(cvt.getResult());
   if (!resize) {
@@ -110,14 +111,14 @@ static Value widenProduct(IntegerBuilder &builder, Inst inst,
   bool isScaling = base == a;
   if (!isScaling && !(inst.is(Opcode::Mul) && inst.has(Mod::Lo)))
     return nullptr;
-  Facts second =
-      isScaling ? Facts::getConstant(64, factor) : facts.get(inst.getSource(1));
+  Facts second = isScaling ? Facts::getConstant(64, factor)
+                           : facts.get(MulOp(inst).getB());
   for (bool isSigned : {false, true})
     if (facts.get(a).fits(32, isSigned) && second.fits(32, isSigned))
       return builder.multiplyWide(builder.resize(a, 32),
                                   isScaling
                                       ? builder.constant(32, factor)
-                                      : builder.resize(inst.getSource(1), 32),
+                                      : builder.resize(MulOp(inst).getB(), 32),
                                   isSigned);
   return nullptr;
 }
@@ -143,7 +144,7 @@ static Value narrowOperands(IntegerBuilder &builder, Inst inst,
 Value ptx::narrowInteger(Inst inst, const ValueFacts &facts) {
   IntegerBuilder builder(inst);
   if (inst.is(Opcode::Cvt))
-    return simplifyConversion(builder, inst, facts);
+    return simplifyConversion(builder, CvtOp(inst), facts);
   if (getBitWidth(inst.getType()) != 64)
     return nullptr;
   switch (inst.getOpcode()) {

@@ -12,10 +12,12 @@
 #include "Loops.h"
 #include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "Remarks.h"
 #include "Simplify.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace ptxopt::ptx {
 #define GEN_PASS_DEF_PROMOTELOCALS
@@ -24,6 +26,10 @@ namespace ptxopt::ptx {
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
+
+#define DEBUG_TYPE "ptx-promote-locals"
+
+STATISTIC(numPromoted, "Local variables kept in registers");
 
 namespace {
 struct Access {
@@ -126,7 +132,7 @@ void Promoter::rewrite(const Access &access) {
       continue;
     if (Value guard = inst.getGuard())
       isHere = isHere ? builder.logic(Opcode::And, isHere, guard) : guard;
-    for (auto [lane, value] : llvm::enumerate(inst.getSources(1)))
+    for (auto [lane, value] : llvm::enumerate(StOp(inst).getB()))
       write(builder, place + lane * bits / 8, bits, value, isHere);
   }
   inst->replaceAllUsesWith(loaded);
@@ -223,6 +229,7 @@ SmallVector<Variable> PromoteLocalsPass::findVariables() {
     remarkPassed(variable.lastUser, "promote-locals")
         << "a local variable is in registers" << bytes;
     variables.push_back(std::move(variable));
+    ++numPromoted;
   }
   return variables;
 }

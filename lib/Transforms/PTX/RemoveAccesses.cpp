@@ -42,7 +42,7 @@ private:
 } // namespace
 
 static Address getAddress(Inst access, unsigned lane) {
-  return {access.getSource(0),
+  return {getAddressBase(access),
           access.getOffset() +
               int64_t(lane * getBitWidth(access.getType()) / 8)};
 }

@@ -148,9 +148,9 @@ bool Simplifier::foldParts(Inst inst) {
            replace(inst, unpack.getA());
   }
   unsigned count = inst->getNumResults(), width = getWidth(inst.getResult());
-  if (auto pack = inst.getSource(0).getDefiningOp<PackOp>())
+  if (auto pack = UnpackOp(inst).getA().getDefiningOp<PackOp>())
     return pack.getParts().size() == count && replace(inst, pack.getParts());
-  std::optional<uint64_t> whole = getConstant(inst.getSource(0));
+  std::optional<uint64_t> whole = getConstant(UnpackOp(inst).getA());
   if (!whole)
     return false;
   SmallVector<Value> parts;
@@ -288,9 +288,9 @@ void Simplifier::visitBlock() {
 
   if (edges.size() == 1)
     if (Inst branch(edges[0]->getOwner());
-        branch.is(Opcode::Bra) && branch.getSource(0))
-      decided[branch.getSource(0)] = {current,
-                                      edges[0]->getOperandNumber() == 0};
+        branch.is(Opcode::Bra) && BraOp(branch).getCondition())
+      decided[BraOp(branch).getCondition()] = {
+          current, edges[0]->getOperandNumber() == 0};
   for (BlockArgument argument : block->getArguments()) {
     if (Value only = findOnlyValue(argument, edges)) {
       argument.replaceAllUsesWith(only);

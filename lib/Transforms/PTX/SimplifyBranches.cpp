@@ -8,13 +8,14 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "Simplify.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 static bool isJump(Inst inst) {
-  return inst.is(Opcode::Bra) && !inst.getSource(0);
+  return inst.is(Opcode::Bra) && !BraOp(inst).getCondition();
 }
 
 static void bindArguments(BlockOperand &edge) {
@@ -65,7 +66,7 @@ void ptx::simplifyBranches(Region &body) {
     absorbSuccessors(block);
     Inst branch = getTerminator(&block);
     skipEmptySuccessors(branch);
-    if (branch.is(Opcode::Bra) && branch.getSource(0) &&
+    if (branch.is(Opcode::Bra) && BraOp(branch).getCondition() &&
         branch->getSuccessor(0) == branch->getSuccessor(1) &&
         branch->getNumOperands() == 1) {
       InstBuilder(branch).branch({branch->getSuccessor(0), {}});

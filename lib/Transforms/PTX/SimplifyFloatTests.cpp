@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "Simplify.h"
 #include "llvm/ADT/APFloat.h"
 
@@ -81,11 +82,11 @@ static unsigned getPossibleOutcomes(Value value, const APFloat &bound,
 
 Value ptx::simplifyFloatTest(Inst inst) {
   Mod type = inst.getType(), test = inst.get(Field::Compare);
-  if ((type != Mod::F32 && type != Mod::F64) || inst.getSource(2) ||
+  if ((type != Mod::F32 && type != Mod::F64) || SetpOp(inst).getC() ||
       test == Mod::Num || test == Mod::Nan)
     return nullptr;
-  Value value = inst.getSource(0);
-  std::optional<APFloat> bound = getFloatConstant(inst.getSource(1));
+  Value value = SetpOp(inst).getA();
+  std::optional<APFloat> bound = getFloatConstant(SetpOp(inst).getB());
   if (!bound || bound->isNaN())
     return nullptr;
 

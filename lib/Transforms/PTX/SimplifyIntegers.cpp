@@ -6,6 +6,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/PTX/Match.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "Simplify.h"
 
 using namespace ptxopt;
@@ -54,10 +55,10 @@ Value IntegerRules::simplifyAdd() {
     return *c == 0 || base != a ? add(base, uint64_t(addend) + *c) : nullptr;
   }
   for (auto [x, y] : {std::pair(a, b), std::pair(b, a)}) {
-    if (Inst neg = getIntegerInst(y, Opcode::Neg))
-      return subtract(x, neg.getSource(0));
-    if (Inst sub = getIntegerInst(y, Opcode::Sub); sub && sub.getSource(1) == x)
-      return sub.getSource(0);
+    if (auto neg = getIntegerOp<NegOp>(y))
+      return subtract(x, neg.getA());
+    if (auto sub = getIntegerOp<SubOp>(y); sub && sub.getB() == x)
+      return sub.getA();
   }
   return nullptr;
 }
@@ -69,15 +70,14 @@ Value IntegerRules::simplifySub() {
     return negate(b);
   if (Sum x = matchSum(a), y = matchSum(b); x.base == y.base)
     return like(a, uint64_t(x.addend) - y.addend);
-  if (Inst neg = getIntegerInst(b, Opcode::Neg))
-    return add(a, neg.getSource(0));
+  if (auto neg = getIntegerOp<NegOp>(b))
+    return add(a, neg.getA());
   if (Inst sum = getIntegerInst(a, Opcode::Add))
     for (unsigned side : {0, 1})
       if (sum.getSource(side) == b)
         return sum.getSource(1 - side);
-  if (Inst part = getIntegerInst(b, Opcode::And);
-      part && part.getSource(0) == a)
-    if (std::optional<uint64_t> bits = getConstant(part.getSource(1)))
+  if (auto part = getIntegerOp<AndOp>(b); part && part.getA() == a)
+    if (std::optional<uint64_t> bits = getConstant(part.getB()))
       return mask(a, ~*bits);
   return nullptr;
 }
@@ -117,14 +117,14 @@ Value IntegerRules::simplifyShiftRight() {
     return arithmetic(Opcode::Shr, a, b, false);
   if (!c || uint64_t(*c) >= width)
     return nullptr;
-  if (Inst inner = getIntegerInst(a, Opcode::Shr);
+  if (auto inner = getIntegerOp<ShrOp>(a);
       inner && inner.getType() == root.getType())
-    if (auto first = getConstant(inner.getSource(1)); first && *first < width)
-      return shiftRight(inner.getSource(0), *first + *c, isSigned);
-  if (Inst shl = getIntegerInst(a, Opcode::Shl);
-      shl && shl.getSource(1) == b &&
-      facts.get(shl.getSource(0)).fits(width - *c, isSigned))
-    return shl.getSource(0);
+    if (auto first = getConstant(inner.getAmount()); first && *first < width)
+      return shiftRight(inner.getA(), *first + *c, isSigned);
+  if (auto shl = getIntegerOp<ShlOp>(a);
+      shl && shl.getAmount() == b &&
+      facts.get(shl.getA()).fits(width - *c, isSigned))
+    return shl.getA();
   return nullptr;
 }
 
@@ -167,33 +167,33 @@ Value IntegerRules::simplifyExtreme() {
 }
 
 Value IntegerRules::simplifyCompare() {
-  if (root.getSource(2))
+  if (SetpOp(root).getC())
     return nullptr;
   Mod relation = root.get(Field::Compare);
   if (a == b)
     return constant(1, relation == Mod::Eq || relation == Mod::Le ||
                            relation == Mod::Ge);
   // A condition that was stored as an integer.
-  Inst select = getDefiningInst(a, Opcode::Selp);
-  if (!c || !select || !getConstant(select.getSource(0)) ||
-      !getConstant(select.getSource(1)))
+  auto select = getDefiningInst<SelpOp>(a);
+  if (!c || !select || !getConstant(select.getA()) ||
+      !getConstant(select.getB()))
     return nullptr;
-  return this->select(select.getSource(2),
-                      compare(relation, select.getSource(0), b, isSigned),
-                      compare(relation, select.getSource(1), b, isSigned));
+  return this->select(select.getC(),
+                      compare(relation, select.getA(), b, isSigned),
+                      compare(relation, select.getB(), b, isSigned));
 }
 
 Value IntegerRules::simplifySelect() {
-  Value condition = root.getSource(2);
+  Value condition = SelpOp(root).getC();
   if (a == b || getDefiningInst(b, Opcode::Undef))
     return a;
   if (getDefiningInst(a, Opcode::Undef))
     return b;
   for (unsigned side : {0, 1})
-    if (Inst inner = getDefiningInst(root.getSource(side), Opcode::Selp);
-        inner && inner.getSource(2) == condition)
-      return side ? select(condition, a, inner.getSource(1))
-                  : select(condition, inner.getSource(0), b);
+    if (auto inner = getDefiningInst<SelpOp>(root.getSource(side));
+        inner && inner.getC() == condition)
+      return side ? select(condition, a, inner.getB())
+                  : select(condition, inner.getA(), b);
   if (width != 1)
     return nullptr;
   if (c)
@@ -213,7 +213,7 @@ Value IntegerRules::apply() {
     return simplifySub();
   case Opcode::Mad:
     return add(value(Opcode::Mul, root.getModifiers(), {a, b}),
-               root.getSource(2));
+               MadOp(root).getC());
   case Opcode::Mul:
     return root.has(Mod::Wide) ? simplifyWideProduct() : simplifyScaling();
   case Opcode::Shl:
@@ -248,9 +248,9 @@ Value IntegerRules::apply() {
     // Global addresses are generic as they are.
     if (root.has(Mod::Global))
       return a;
-    if (Inst generic = getDefiningInst(a, Opcode::Cvta);
+    if (auto generic = getDefiningInst<CvtaOp>(a);
         generic && generic.getSpace() == root.getSpace())
-      return generic.getSource(0);
+      return generic.getA();
     return nullptr;
   default:
     return nullptr;

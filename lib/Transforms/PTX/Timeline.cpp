@@ -10,9 +10,10 @@ Timeline::Timeline(Block &block, AliasAnalysis &aliases) : aliases(aliases) {
   for (Inst inst : getInsts(block)) {
     // At a fixed place, these become operands of the instructions that use
     // them.
-    bool isOperand = inst.is(Opcode::Ld) &&
-                     (inst.has(Mod::Param) ||
-                      (inst.has(Mod::Const) && isVariable(inst.getSource(0))));
+    bool isOperand =
+        inst.is(Opcode::Ld) &&
+        (inst.has(Mod::Param) ||
+         (inst.has(Mod::Const) && isVariable(getAddressBase(inst))));
     if (isOperand || !(inst.getInfo().traits &
                        (InstructionInfo::Reads | InstructionInfo::Writes |
                         InstructionInfo::Orders)))

@@ -24,6 +24,7 @@
 #include "PtxOpt/Analysis/PTX/Induction.h"
 #include "PtxOpt/Analysis/PTX/Match.h"
 #include "PtxOpt/Analysis/PTX/MemoryOrder.h"
+#include "PtxOpt/Dialect/PTX/Views.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "Remarks.h"
@@ -135,7 +136,7 @@ SmallVector<Value, 4> Unroller::getPassed(BlockOperand &edge) {
 
 /// Whether the latest copy would take the back edge.
 Value Unroller::getGoesOn() {
-  Value condition = mapping.lookup(loop.getLatchBranch().getSource(0));
+  Value condition = mapping.lookup(BraOp(loop.getLatchBranch()).getCondition());
   return loop.backEdge->getOperandNumber() ? builder.complement(condition)
                                            : condition;
 }

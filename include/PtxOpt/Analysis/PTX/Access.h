@@ -11,6 +11,9 @@ namespace ptxopt::ptx {
 /// program order constrains: not volatile, atomic or uncached.
 bool isPlainAccess(Inst inst);
 
+/// What an `ld`, `st`, `atom` or `red` adds its offset to.
+inline Value getAddressBase(Inst access) { return access.getSource(0); }
+
 /// The bytes that an `ld`, `st`, `atom` or `red` touches.
 unsigned getAccessSize(Inst inst);
 

@@ -13,6 +13,12 @@ bool isIntegerInst(Inst inst);
 
 /// The integer instruction that defines `value`, if it is `opcode`.
 Inst getIntegerInst(Value value, Opcode opcode);
+/// The same as a view, such as `AddOp`.
+template <typename View>
+View getIntegerOp(Value value) {
+  View op = value ? value.getDefiningOp<View>() : View();
+  return op && isIntegerInst(op) ? op : View();
+}
 
 std::optional<int64_t> getSignedConstant(Value value);
 

@@ -14,6 +14,13 @@
 
 namespace ptxopt::ptx {
 #include "PtxOpt/Dialect/PTX/Views.h.inc"
+
+/// The instruction that defines `value`, if there is one and it is a `View`.
+template <typename View>
+View getDefiningInst(Value value) {
+  return value ? value.getDefiningOp<View>() : View();
+}
+
 } // namespace ptxopt::ptx
 
 #endif // PTXOPT_DIALECT_PTX_VIEWS_H

@@ -10,10 +10,24 @@
 #ifndef PTXOPT_DIALECT_SASS_VIEWS_H
 #define PTXOPT_DIALECT_SASS_VIEWS_H
 
-#include "PtxOpt/Dialect/SASS/Inst.h"
+#include "PtxOpt/Dialect/SASS/Fold.h"
 
 namespace ptxopt::sass {
 #include "PtxOpt/Dialect/SASS/Views.h.inc"
+
+/// The instruction that defines `value`, if there is one and it is a `View`.
+template <typename View>
+View getDefiningInst(Value value) {
+  return value ? value.getDefiningOp<View>() : View();
+}
+
+/// As `getProducer` with an opcode.
+template <typename View>
+View getProducer(const Source &source) {
+  auto op = getDefiningInst<View>(source.getPlainValue());
+  return op && getProducer(source, op.getOpcode()) ? op : View();
+}
+
 } // namespace ptxopt::sass
 
 #endif // PTXOPT_DIALECT_SASS_VIEWS_H

@@ -1,6 +1,7 @@
 //===- Arithmetic.cpp - Peepholes on sums, products and extremes ----------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -40,14 +41,13 @@ static bool absorbSum(Combiner &combiner, const Source &term, Words rest) {
 
 static bool absorbProduct(Combiner &combiner, const Source &term,
                           const Source &other) {
-  Inst product = combiner.getAbsorbable(term, Opcode::IMAD);
-  if (!product || product.has(Mod::X) || !isZero(product.getSource(2)))
+  auto product = combiner.getAbsorbable<ImadOp>(term);
+  if (!product || product.has(Mod::X) || !isZero(product.getC()))
     return false;
-  Source factor = product.getSource(1);
-  return combiner.replaceWith(
-      InstSpec(Opcode::IMAD, {},
-               {product.getSource(0), isNegated(term) ? negate(factor) : factor,
-                other}));
+  Source factor = product.getB();
+  return combiner.replaceWith(InstSpec(
+      Opcode::IMAD, {},
+      {product.getA(), isNegated(term) ? negate(factor) : factor, other}));
 }
 
 static bool absorbShift(Combiner &combiner, const Source &term,
@@ -124,19 +124,19 @@ bool sass::combineProduct(Combiner &combiner) {
 }
 
 bool sass::combineExtremes(Combiner &combiner) {
-  Inst root = combiner.getRoot();
+  VimnmxOp root(combiner.getRoot());
   Mod type = root.get(Field::Type);
-  Source isMinimum = root.getSource(2);
+  Source isMinimum = root.getMinimum();
   if (root.has(Mod::RELU))
     return false;
   for (unsigned slot : {0, 1}) {
     Source source = root.getSource(slot), other = root.getSource(!slot);
-    Inst inner = combiner.getAbsorbable(source, Opcode::VIMNMX);
-    if (inner && inner.getSource(2) == isMinimum &&
+    auto inner = combiner.getAbsorbable<VimnmxOp>(source);
+    if (inner && inner.getMinimum() == isMinimum &&
         inner.getInstruction().modifiers == root.getInstruction().modifiers &&
-        combiner.replaceWith(InstSpec(
-            Opcode::VIMNMX3, type,
-            {inner.getSource(0), inner.getSource(1), other, isMinimum})))
+        combiner.replaceWith(
+            InstSpec(Opcode::VIMNMX3, type,
+                     {inner.getA(), inner.getB(), other, isMinimum})))
       return true;
     Words terms = getTerms(combiner.getAbsorbable(source, Opcode::IADD3));
     if (terms.size() == 2 && (type == Mod::S32 || type == Mod::U32) &&
@@ -149,17 +149,17 @@ bool sass::combineExtremes(Combiner &combiner) {
 
 /// Whether `condition` says that `sum`, which is `x + term`, is at most `x` as
 /// an unsigned number: it is the carry, or it compares `x` with `-term`.
-static bool saysWrapped(const Source &condition, Inst sum, const Source &x,
+static bool saysWrapped(const Source &condition, Iadd3Op sum, const Source &x,
                         const Source &term) {
-  if (sum->getNumResults() == 2 && sum.getDest(1).size() == 1 &&
+  if (sum->getNumResults() == 2 && sum.getCarryOut().size() == 1 &&
       condition == Source(sum->getResult(1)))
     return true;
-  Inst comparison = getProducer(getBare(condition), Opcode::ISETP);
+  auto comparison = getProducer<IsetpOp>(getBare(condition));
   if (!comparison || !comparison.has(Mod::U32) || comparison.has(Mod::EX) ||
-      !isPlainComparison(comparison) || comparison.getSource(0) != x)
+      !isPlainComparison(comparison) || comparison.getA() != x)
     return false;
   bool isInverted = condition.operand.has(Operand::Not);
-  Source bound = comparison.getSource(1);
+  Source bound = comparison.getB();
   if (comparison.has(isInverted ? Mod::LT : Mod::GE))
     return bound == negate(term);
   return comparison.has(isInverted ? Mod::LE : Mod::GT) &&
@@ -169,10 +169,10 @@ static bool saysWrapped(const Source &condition, Inst sum, const Source &x,
 /// The last step of modular arithmetic, `x >= m ? x - m : x`, is the unsigned
 /// minimum of `x - m` and `x`.
 bool sass::combineReduction(Combiner &combiner) {
-  Inst root = combiner.getRoot();
+  SelOp root(combiner.getRoot());
   for (unsigned slot : {0, 1}) {
-    Source x = root.getSource(!slot), condition = root.getSource(2);
-    Inst sum = getProducer(root.getSource(slot), Opcode::IADD3);
+    Source x = root.getSource(!slot), condition = root.getPredicate();
+    auto sum = getProducer<Iadd3Op>(root.getSource(slot));
     Words terms = getTerms(sum);
     if (terms.size() != 2 || !llvm::is_contained(terms, x))
       continue;
@@ -186,10 +186,10 @@ bool sass::combineReduction(Combiner &combiner) {
 
 /// Adding zero with `.sat` only clamps, which the producer can do itself.
 bool sass::combineSaturation(Combiner &combiner) {
-  Inst root = combiner.getRoot();
+  FaddOp root(combiner.getRoot());
   if (!root.has(Mod::SAT))
     return false;
-  unsigned slot = isZero(getBare(root.getSource(0)));
+  unsigned slot = isZero(getBare(root.getA()));
   Source clamped = root.getSource(slot);
   if (!isZero(getBare(root.getSource(!slot))) || !clamped.getPlainValue())
     return false;
@@ -211,8 +211,8 @@ bool sass::combineIndicator(Combiner &combiner) {
     return false;
   if (choice->condition.operand.has(Operand::Not))
     choice = {~choice->condition, choice->ifFalse, choice->ifTrue};
-  Inst test = combiner.getAbsorbable(choice->condition, Opcode::FSETP);
-  if (!test || test.getDest(0).empty() || test->getNumResults() != 1 ||
+  auto test = combiner.getAbsorbable<FsetpOp>(choice->condition);
+  if (!test || test.getResultSlot().empty() || test->getNumResults() != 1 ||
       choice->ifTrue != llvm::bit_cast<uint32_t>(1.0f) || choice->ifFalse)
     return false;
   InstSpec spec(Opcode::FSET, {}, test.getSpec().sources);
@@ -223,12 +223,12 @@ bool sass::combineIndicator(Combiner &combiner) {
 
 /// A conversion to an integer can round as the FRND before it did.
 bool sass::combineRounding(Combiner &combiner) {
-  Inst root = combiner.getRoot();
-  Inst rounding = getProducer(root.getSource(0), Opcode::FRND);
+  F2iOp root(combiner.getRoot());
+  auto rounding = getProducer<FrndOp>(root.getB());
   if (!rounding || !rounding.has(Mod::F32) || !root.has(Mod::F32))
     return false;
   InstSpec spec = root.getSpec();
-  spec.sources[0] = rounding.getSource(0);
+  spec.sources[0] = rounding.getB();
   for (Field field : {Field::Rounding, Field::FTZ})
     spec.instruction.set(field, rounding.get(field));
   return combiner.replaceWith(std::move(spec));

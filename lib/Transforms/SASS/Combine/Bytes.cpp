@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -35,14 +36,15 @@ static std::optional<std::pair<Source, Source>> getMergedWords(Inst inst) {
   if (!a.getPlainValue() || !b.getPlainValue())
     return std::nullopt;
   if (inst.is(Opcode::LOP3)) {
-    uint8_t table = applyTable(inst.getSource(3).operand.value, lutA, lutB, 0);
+    uint8_t table =
+        applyTable(Lop3Op(inst).getTable().operand.value, lutA, lutB, 0);
     if (table != (lutA | lutB) && table != (lutA ^ lutB))
       return std::nullopt;
   }
   return std::pair(a, b);
 }
 
-static std::optional<Bytes> describeLogic(Inst inst) {
+static std::optional<Bytes> describeLogic(Lop3Op inst) {
   Bytes bytes;
   if (auto merged = getMergedWords(inst)) {
     uint32_t a = getPossibleBits(merged->first);
@@ -63,7 +65,7 @@ static std::optional<Bytes> describeLogic(Inst inst) {
     return std::nullopt;
   for (unsigned index = 0; index < 4; ++index) {
     if (getByte(*mask, index) == 0xff)
-      bytes[index] = {inst.getSource(0), index};
+      bytes[index] = {inst.getA(), index};
     else if (getByte(*mask, index))
       return std::nullopt;
   }
@@ -73,10 +75,10 @@ static std::optional<Bytes> describeLogic(Inst inst) {
 /// Where the bytes of `word` come from, if its producer keeps them whole.
 static std::optional<Bytes> describe(const Source &word) {
   Bytes bytes;
-  if (Inst inst = getProducer(word, Opcode::LOP3))
+  if (auto inst = getProducer<Lop3Op>(word))
     return describeLogic(inst);
-  if (Inst inst = getProducer(word, Opcode::PRMT)) {
-    std::optional<uint32_t> selector = getImmediate(inst.getSource(1));
+  if (auto inst = getProducer<PrmtOp>(word)) {
+    std::optional<uint32_t> selector = getImmediate(inst.getB());
     if (!selector || inst.get(Field::Mode) != Mod::None)
       return std::nullopt;
     for (auto [index, byte] : llvm::enumerate(bytes)) {

@@ -12,6 +12,7 @@
 
 #include "Combine.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 
@@ -33,8 +34,8 @@ Source sass::getBare(Source source) {
 }
 
 std::optional<uint32_t> sass::getKnownValue(const Source &source) {
-  Inst move = getProducer(source, Opcode::MOV);
-  return getImmediate(move ? move.getSource(0) : source);
+  auto move = getProducer<MovOp>(source);
+  return getImmediate(move ? move.getB() : source);
 }
 
 bool sass::isOnlyUsedBy(Value value, Opcode opcode) {
@@ -75,8 +76,8 @@ bool Combiner::replaceWith(ArrayRef<Source> words) {
 /// What `source` is a mere copy of, with its flags kept; or else nothing.
 static Source getOriginal(const Source &source) {
   Source original;
-  if (Inst move = getProducer(getBare(source), Opcode::MOV)) {
-    original = move.getSource(0);
+  if (auto move = getProducer<MovOp>(getBare(source))) {
+    original = move.getB();
     // What a flag does to an immediate depends on the type.
     if (original.operand.kind == Operand::Kind::StackPointer ||
         (source.operand.flags && getImmediate(original)))

@@ -5,6 +5,7 @@
 
 #include "PtxOpt/Analysis/ControlFlow.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 
 namespace ptxopt::sass {
 
@@ -31,6 +32,11 @@ public:
   /// The `opcode` that makes `source`, whatever its flags, if it is in the
   /// root's block and would be left unused by a root that did its work.
   Inst getAbsorbable(const Source &source, Opcode opcode);
+  template <typename View>
+  View getAbsorbable(const Source &source) {
+    auto op = getDefiningInst<View>(source.getValue());
+    return op && getAbsorbable(source, op.getOpcode()) ? op : View();
+  }
 
   /// Replaces the root, unless `spec` would need a move to be encoded.
   bool replaceWith(InstSpec spec);
@@ -53,7 +59,7 @@ struct Choice {
 std::optional<Choice> getChoice(const Source &word);
 
 /// The immediate, if the LOP3 `logic` is the and of its first source with one.
-std::optional<uint32_t> getMask(Inst logic);
+std::optional<uint32_t> getMask(Lop3Op logic);
 /// Whether the result of `inst` is the answer of its test, and nothing more.
 bool isPlainComparison(Inst inst);
 /// `source` without its flags.

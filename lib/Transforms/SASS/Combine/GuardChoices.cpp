@@ -8,6 +8,7 @@
 
 #include "Combine.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Combine/Passes.h"
 
 namespace ptxopt::sass {
@@ -34,12 +35,13 @@ static bool diesAt(Value old, Inst choice, Inst fresh) {
          llvm::hasNItemsOrLess(old.getUses(), maxUses) &&
          llvm::all_of(old.getUsers(), [&](Operation *user) {
            return user == choice || user == fresh ||
-                  user == choice.getSource(2).getValue().getDefiningOp();
+                  user ==
+                      SelOp(choice).getPredicate().getValue().getDefiningOp();
          });
 }
 
 static void guard(Inst choice) {
-  Source condition = choice.getSource(2);
+  Source condition = SelOp(choice).getPredicate();
   if (choice.isGuarded() || !condition.getValue())
     return;
   for (unsigned slot : {0, 1}) {

@@ -1,6 +1,7 @@
 //===- Logic.cpp - Peepholes on truth tables and comparisons --------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -37,23 +38,23 @@ uint8_t Inputs::evaluate(Inst inst, Value known, uint8_t knownTable) {
                     columns[2]);
 }
 
-std::optional<uint32_t> sass::getMask(Inst logic) {
-  uint8_t table = applyTable(logic.getSource(3).operand.value, lutA, lutB, 0);
-  if (table != (lutA & lutB) || !isZero(logic.getSource(2)))
+std::optional<uint32_t> sass::getMask(Lop3Op logic) {
+  uint8_t table = applyTable(logic.getTable().operand.value, lutA, lutB, 0);
+  if (table != (lutA & lutB) || !isZero(logic.getC()))
     return std::nullopt;
-  return getImmediate(logic.getSource(1));
+  return getImmediate(logic.getB());
 }
 
 std::optional<Choice> sass::getChoice(const Source &word) {
-  if (Inst select = getProducer(word, Opcode::SEL)) {
-    std::optional<uint32_t> a = getKnownValue(select.getSource(0));
-    std::optional<uint32_t> b = getKnownValue(select.getSource(1));
+  if (auto select = getProducer<SelOp>(word)) {
+    std::optional<uint32_t> a = getKnownValue(select.getA());
+    std::optional<uint32_t> b = getKnownValue(select.getB());
     if (a && b)
-      return Choice{select.getSource(2), *a, *b};
+      return Choice{select.getPredicate(), *a, *b};
   }
   // A carry that is added to constants.
-  Inst sum = getProducer(word, Opcode::IADD3);
-  if (!sum || !sum.has(Mod::X) || getTruth(sum.getSource(4)) != false)
+  auto sum = getProducer<Iadd3Op>(word);
+  if (!sum || !sum.has(Mod::X) || getTruth(sum.getCarryIn2()) != false)
     return std::nullopt;
   uint32_t total = 0;
   for (unsigned slot = 0; slot < 3; ++slot) {
@@ -62,7 +63,7 @@ std::optional<Choice> sass::getChoice(const Source &word) {
       return std::nullopt;
     total += *term;
   }
-  return Choice{sum.getSource(3), total + 1, total};
+  return Choice{sum.getCarryIn(), total + 1, total};
 }
 
 bool sass::combineTables(Combiner &combiner) {
@@ -99,8 +100,8 @@ bool sass::isPlainComparison(Inst inst) {
 
 /// A comparison of a choice between constants is the choice's condition.
 static bool compareChoice(Combiner &combiner) {
-  Inst root = combiner.getRoot();
-  std::optional<Choice> choice = getChoice(root.getSource(0));
+  IsetpOp root(combiner.getRoot());
+  std::optional<Choice> choice = getChoice(root.getA());
   if (!choice)
     return false;
   auto answer = [&](uint32_t bits) {
@@ -118,9 +119,9 @@ static bool compareChoice(Combiner &combiner) {
 
 /// LOP3 can say whether its result is zero.
 static bool compareBits(Combiner &combiner) {
-  Inst root = combiner.getRoot();
-  Inst logic = combiner.getAbsorbable(root.getSource(0), Opcode::LOP3);
-  if (!logic || !isZero(root.getSource(1)) ||
+  IsetpOp root(combiner.getRoot());
+  auto logic = combiner.getAbsorbable<Lop3Op>(root.getA());
+  if (!logic || !isZero(root.getB()) ||
       !(root.has(Mod::EQ) || root.has(Mod::NE)))
     return false;
   InstSpec spec = logic.getSpec();

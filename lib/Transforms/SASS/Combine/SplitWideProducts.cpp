@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Combine.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -23,14 +24,13 @@ static Words getAddendWords(const Source &addend) {
   return getWords(addend.values);
 }
 
-static bool split(Inst product) {
-  if (!product.is(Opcode::IMAD_WIDE) || product.isGuarded() ||
-      product.has(Mod::X) || product->getNumResults() != 2 ||
-      product.getDest(0).size() != 2)
+static bool split(ImadWideOp product) {
+  if (product.isGuarded() || product.has(Mod::X) ||
+      product->getNumResults() != 2 || product.getResultSlot().size() != 2)
     return false;
-  uint32_t factor = getKnownValue(product.getSource(1)).value_or(0);
-  Source index = product.getSource(0);
-  Words words = getAddendWords(product.getSource(2));
+  uint32_t factor = getKnownValue(product.getB()).value_or(0);
+  Source index = product.getA();
+  Words words = getAddendWords(product.getC());
   if (!llvm::isPowerOf2_32(factor) || int32_t(factor) < 0 || words.empty())
     return false;
 
@@ -56,6 +56,7 @@ void sass::splitWideProducts(const ControlFlow &flow) {
   for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
     if (flow.getLoop(index))
       for (Inst inst : llvm::make_early_inc_range(getInsts(*block)))
-        if (split(inst))
+        if (auto product = dyn_cast<ImadWideOp>(inst.getOperation());
+            product && split(product))
           inst.erase();
 }

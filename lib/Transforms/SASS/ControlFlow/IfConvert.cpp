@@ -22,6 +22,8 @@
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Support/DebugLog.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_IFCONVERTPASS
@@ -30,6 +32,10 @@ namespace ptxopt::sass {
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
+
+#define DEBUG_TYPE "sass-if-convert"
+
+STATISTIC(numConverted, "Branches replaced by guards and selects");
 
 //===----------------------------------------------------------------------===//
 // Cost
@@ -106,9 +112,11 @@ static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
   Block *next = arm->getNumSuccessors() == 1 ? arm->getSuccessor(0) : nullptr;
   bool exits = arm->hasNoSuccessors() || (next && isBareExit(next));
   bool overlaps = !exits && (loads || (next && startsLoading(next)));
-  return cost <=
-         (diverges ? costs::divergentAllowance : costs::uniformAllowance) +
-             (overlaps ? costs::loadAllowance : 0);
+  unsigned allowance =
+      (diverges ? costs::divergentAllowance : costs::uniformAllowance) +
+      (overlaps ? costs::loadAllowance : 0);
+  LDBG() << "an arm costs " << cost << " of " << allowance << " issue slots";
+  return cost <= allowance;
 }
 
 //===----------------------------------------------------------------------===//
@@ -393,7 +401,7 @@ struct IfConvert : sass::impl::IfConvertPassBase<IfConvert> {
       while (
           isConvertible(getTerminator(block)) &&
           Conversion(getTerminator(block), diverges, flow.getLoop(index)).run())
-        ;
+        ++numConverted;
       mergeWithSuccessor(block);
     }
   }

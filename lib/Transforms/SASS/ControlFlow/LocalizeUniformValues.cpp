@@ -9,6 +9,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "WarpSyncs.h"
 
 using namespace ptxopt;
@@ -18,7 +19,7 @@ using namespace ptxopt::sass;
 static Value getLaneCopy(OpResult value) {
   auto definition = cast<Inst>(value.getOwner());
   if (definition.is(Opcode::R2UR) && !definition.isGuarded())
-    if (Value source = definition.getSource(0).getPlainValue())
+    if (Value source = R2urOp(definition).getA().getPlainValue())
       return source;
   return getBuilderBefore(definition->getNextNode())
       .toRegister(value, getFile(value) == RegisterFile::Uniform

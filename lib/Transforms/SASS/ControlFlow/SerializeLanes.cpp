@@ -14,6 +14,7 @@
 
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Support/Multiprocessor.h"
 #include "PtxOpt/Transforms/SASS/ControlFlow/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/Branches.h"
@@ -27,8 +28,8 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 
 /// The `r2ur` that feeds `use`, if there is one.
-static Inst getFeeder(OpOperand &use) {
-  return getDefiningInst(use.get(), Opcode::R2UR);
+static R2urOp getFeeder(OpOperand &use) {
+  return getDefiningInst<R2urOp>(use.get());
 }
 
 /// Whether it runs once however many lanes are active, and so has no guard of
@@ -59,11 +60,11 @@ static bool mayNeedLoop(Inst inst) {
 }
 
 /// Under masks that differ, each group of lanes elects one of its own.
-static bool electsOneLane(Inst elect) {
-  Inst sync(elect->getPrevNode());
-  if (!sync || !sync.is(Opcode::WARPSYNC) || elect.getSource(0))
+static bool electsOneLane(ElectOp elect) {
+  auto sync = dyn_cast_if_present<WarpsyncOp>(elect->getPrevNode());
+  if (!sync || elect.getMask())
     return false;
-  Value mask = sync.getSource(0).getValue();
+  Value mask = sync.getMask().getValue();
   return !mask || getMovedConstant(mask);
 }
 
@@ -83,9 +84,10 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
 
   switch (inst.getOpcode()) {
   case Opcode::ELECT:
-    return !isNegated && electsOneLane(inst);
+    return !isNegated && electsOneLane(ElectOp(inst));
   case Opcode::PLOP3: {
-    uint32_t table = *getImmediate(inst.getSource(3)) ^ (isNegated ? 0xff : 0);
+    uint32_t table =
+        *getImmediate(Plop3Op(inst).getTable()) ^ (isNegated ? 0xff : 0);
     for (auto [slot, input] : llvm::enumerate(std::array{lutA, lutB, lutC}))
       if ((!(table & ~input) && holds(inst.getSource(slot))) ||
           (!(table & input) && holds(~inst.getSource(slot))))
@@ -93,16 +95,16 @@ static bool holdsInOneLane(const Source &predicate, bool isTidUnique,
     return false;
   }
   case Opcode::ISETP: {
-    Source other = inst.getSource(2);
+    Source other = IsetpOp(inst).getPredicate();
     if (inst.has(Mod::EX) ||
         (!inst.has(isNegated ? Mod::OR : Mod::AND) && getTruth(other) != true))
       return false;
-    Inst read = getProducer(inst.getSource(0), Opcode::S2R);
+    Inst read = getProducer(IsetpOp(inst).getA(), Opcode::S2R);
     bool namesLane = read && (read.has(Mod::SR_LANEID) ||
                               (isTidUnique && read.has(Mod::SR_TID_X)));
     return (namesLane && inst.has(isNegated ? Mod::NE : Mod::EQ) &&
             !inst.has(Mod::XOR) && (isNegated || !inst.has(Mod::OR)) &&
-            inst.getSource(1).values.empty()) ||
+            IsetpOp(inst).getB().values.empty()) ||
            holds(isNegated ? ~other : other);
   }
   default:
@@ -157,13 +159,13 @@ static void serialize(Inst inst) {
   bool servesOne = countsItsRuns(inst);
   Source served = servesOne ? leader : pending;
   for (OpOperand &use : inst->getOpOperands()) {
-    Inst feeder = getFeeder(use);
+    R2urOp feeder = getFeeder(use);
     if (!feeder)
       continue;
     use.set(builder.emit(feeder.getSpec().setGuard(leader))->getResult(0));
     if (!servesOne)
       served = builder.compute(Opcode::ISETP, {Mod::EQ},
-                               {feeder.getSource(0), use.get(), served});
+                               {feeder.getA(), use.get(), served});
     if (feeder->use_empty())
       feeder.erase();
   }
@@ -196,8 +198,8 @@ struct SerializeLanes : sass::impl::SerializeLanesPassBase<SerializeLanes> {
     Uniformity uniformity(function, flow);
     BitVector oneLane = findOneLaneBlocks(function, flow);
     auto isShared = [&](OpOperand &use) {
-      Inst feeder = getFeeder(use);
-      return !feeder || uniformity.isUniform(feeder.getSource(0));
+      R2urOp feeder = getFeeder(use);
+      return !feeder || uniformity.isUniform(feeder.getA());
     };
     llvm::erase_if(insts, [&](Inst inst) {
       Block *block = inst->getBlock();

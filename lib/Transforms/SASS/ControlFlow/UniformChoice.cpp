@@ -12,6 +12,7 @@
 
 #include "UniformChoice.h"
 #include "PtxOpt/Dialect/SASS/Calls.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformPressure.h"
@@ -24,7 +25,8 @@ Source UniformConstants::load(sass::Builder &builder, Operand constant,
   constexpr unsigned maxKept = 3;
   for (Inst load : loads)
     if (load->getBlock() == builder.getBlock() &&
-        load->getNumResults() == width && load.getSource(0).operand == constant)
+        load->getNumResults() == width &&
+        UldcOp(load).getConstant().operand == constant)
       return Source(load.getDest(0));
   if (loads.size() == maxKept)
     loads.erase(loads.begin());
@@ -197,7 +199,7 @@ void Chooser::findDemands() {
     return getTransferDepth(a) > getTransferDepth(b);
   });
   for (Inst transfer : transfers) {
-    SmallVector<Value> pending(transfer.getSource(0).values);
+    SmallVector<Value> pending(R2urOp(transfer).getA().values);
     while (!pending.empty()) {
       Node *node = getNode(pending.pop_back_val());
       if (!node || node->demand)

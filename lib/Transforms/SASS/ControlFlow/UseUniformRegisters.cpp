@@ -14,6 +14,7 @@
 #include "PtxOpt/Transforms/Utils/DeadCode.h"
 #include "PtxOpt/Transforms/Utils/Edges.h"
 #include "UniformChoice.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_USEUNIFORMREGISTERSPASS
@@ -22,6 +23,10 @@ namespace ptxopt::sass {
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
+
+#define DEBUG_TYPE "sass-use-uniform-registers"
+
+STATISTIC(numUniform, "Values moved to uniform registers");
 
 static RegisterFile getUniformFile(RegisterFile file) {
   return file == RegisterFile::General     ? RegisterFile::Uniform
@@ -199,6 +204,7 @@ struct UseUniformRegisters
     // through a spill slot.
     for (Inst inst : uniformity.findUniformControl())
       inst->setAttr(uniformAttrName, UnitAttr::get(&getContext()));
+    numUniform += chosen.size();
     Rewriter(&getContext()).run(chosen);
     removeDeadCode<Inst>(function.getBody());
   }

@@ -19,6 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "WarpSyncs.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/IntEqClasses.h"
 
@@ -49,10 +50,10 @@ static bool needsExactLanes(Inst operation) {
          (operation.is(Opcode::REDUX) || operation.is(Opcode::ELECT));
 }
 
-static void setForm(Inst sync, Mod mode, const Source &mask) {
+static void setForm(WarpsyncOp sync, Mod mode, const Source &mask) {
   sync.getInstruction().set(Field::Mode, mode);
-  sync.setSource(0, mask);
-  sync.setSource(1, mode == Mod::COLLECTIVE ? Operand::label(0) : Operand());
+  sync.setMask(mask);
+  sync.setEnd(mode == Mod::COLLECTIVE ? Operand::label(0) : Operand());
 }
 
 /// Erases the `mov` that made `mask`, once nothing reads that.
@@ -65,7 +66,8 @@ static void eraseUnusedMove(const Source &mask) {
 /// Whether `inst` gives the lanes that are active.
 static bool isActiveMask(Inst inst) {
   return inst.is(Opcode::VOTE) && inst.has(Mod::ANY) && !inst.isGuarded() &&
-         !inst.getDest(0).empty() && getTruth(inst.getSource(0)) == true;
+         !VoteOp(inst).getResultSlot().empty() &&
+         getTruth(VoteOp(inst).getPredicate()) == true;
 }
 
 WarpSyncs::WarpSyncs(FuncOp function) : function(function) {
@@ -75,7 +77,7 @@ WarpSyncs::WarpSyncs(FuncOp function) : function(function) {
     for (Operation &op : llvm::make_early_inc_range(block)) {
       Inst inst(&op);
       if (inst.is(Opcode::WARPSYNC) && inst.has(Mod::COLLECTIVE) &&
-          present.contains(inst.getSource(0).getPlainValue()) &&
+          present.contains(WarpsyncOp(inst).getMask().getPlainValue()) &&
           findOperation(inst) &&
           findOperation(inst).getInfo().pipe != Pipe::Branch) {
         inst.erase();
@@ -86,7 +88,7 @@ WarpSyncs::WarpSyncs(FuncOp function) : function(function) {
       if (maySwitchLanes(inst))
         present.clear();
       if (inst.is(Opcode::WARPSYNC))
-        addSite(inst);
+        addSite(WarpsyncOp(inst));
     }
   }
   isShared.resize(kinds.size());
@@ -102,7 +104,7 @@ unsigned WarpSyncs::getKind(Inst operation) {
   return kind;
 }
 
-void WarpSyncs::addSite(Inst sync) {
+void WarpSyncs::addSite(WarpsyncOp sync) {
   assert(!sync.isGuarded() && "selection branches around a warpsync");
   Site site;
   site.sync = sync;
@@ -110,7 +112,7 @@ void WarpSyncs::addSite(Inst sync) {
   if (sync.has(Mod::COLLECTIVE))
     site.operation = findOperation(sync);
   site.kind = getKind(site.operation);
-  Source mask = sync.getSource(0);
+  Source mask = sync.getMask();
   if (isFullMask(mask)) {
     setForm(sync, Mod::None, {});
     eraseUnusedMove(mask);
@@ -146,8 +148,8 @@ bool WarpSyncs::plan(const ControlFlow &flow, const Uniformity &uniformity) {
         site.isIdle = converged && site.operation &&
                       site.operation.is(Opcode::SHFL) &&
                       site.operation->getNumResults() == 1 &&
-                      site.operation.getSource(0).getValue() &&
-                      uniformity.isUniform(site.operation.getSource(0));
+                      ShflOp(site.operation).getValue().getValue() &&
+                      uniformity.isUniform(ShflOp(site.operation).getValue());
         if (site.need == Need::Wait && !site.isAligned)
           divergedSites.emplace_back(&site, node);
       }

@@ -4,6 +4,7 @@
 #define PTXOPT_LIB_TRANSFORMS_SASS_CONTROLFLOW_WARPSYNCS_H
 
 #include "PtxOpt/Analysis/Uniformity.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Utils/Branches.h"
 #include "PtxOpt/Transforms/SASS/Utils/Collectives.h"
 
@@ -35,7 +36,7 @@ private:
   };
 
   struct Site {
-    Inst sync;
+    WarpsyncOp sync;
     /// Null for `bar.warp.sync` and for `.aligned` instructions.
     Inst operation;
     bool isAligned = false;
@@ -46,10 +47,10 @@ private:
     bool isIdle = false;
 
     /// Empty for the whole warp. Lowering another site can replace its value.
-    Source getMask() const { return Inst(sync).getSource(0); }
+    Source getMask() const { return WarpsyncOp(sync).getMask(); }
   };
 
-  void addSite(Inst sync);
+  void addSite(WarpsyncOp sync);
   unsigned getKind(Inst operation);
   ArrayRef<Site> takeRun(ArrayRef<Site> &rest) const;
   void lowerRun(ArrayRef<Site> run, LabelSupply &labels, unsigned spareBarrier);

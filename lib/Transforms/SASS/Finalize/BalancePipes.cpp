@@ -12,6 +12,7 @@
 #include "Moves.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -31,11 +32,11 @@ struct BalancePipes : sass::impl::BalancePipesBase<BalancePipes> {
 };
 } // namespace
 
-static std::optional<InstSpec> getAddOnFMA(Inst add) {
-  Source a = add.getSource(0), b = add.getSource(1), c = add.getSource(2);
+static std::optional<InstSpec> getAddOnFMA(Iadd3Op add) {
+  Source a = add.getA(), b = add.getB(), c = add.getC();
   if (b.operand == Operand::zero())
     std::swap(b, c);
-  if (c.operand != Operand::zero() || add.getSource(4) != truth(false))
+  if (c.operand != Operand::zero() || add.getCarryIn2() != truth(false))
     return std::nullopt;
   bool isGeneral =
       b.operand.isRegister() && b.operand.file == RegisterFile::General;
@@ -43,24 +44,24 @@ static std::optional<InstSpec> getAddOnFMA(Inst add) {
     std::swap(a, b);
   Mod extended = add.has(Mod::X) ? Mod::X : Mod::None;
   if (a.operand == Operand::zero())
-    return InstSpec(Opcode::IMAD, {extended}, {a, a, b, add.getSource(3)});
+    return InstSpec(Opcode::IMAD, {extended}, {a, a, b, add.getCarryIn()});
   if (!isGeneral && !b.operand.isZero() && !add.has(Mod::X))
     return InstSpec(Opcode::VIADD, {}, {a, b});
-  return InstSpec(Opcode::IMAD, {extended}, {a, imm(1), b, add.getSource(3)});
+  return InstSpec(Opcode::IMAD, {extended}, {a, imm(1), b, add.getCarryIn()});
 }
 
-static std::optional<InstSpec> getMultiplyOnALU(Inst multiply) {
-  uint32_t factor = getImmediate(multiply.getSource(1)).value_or(0);
+static std::optional<InstSpec> getMultiplyOnALU(ImadOp multiply) {
+  uint32_t factor = getImmediate(multiply.getB()).value_or(0);
   if (multiply.has(Mod::X) || !llvm::isPowerOf2_32(factor))
     return std::nullopt;
   return InstSpec(Opcode::LEA, {},
-                  {multiply.getSource(0), multiply.getSource(2), imm(0),
+                  {multiply.getA(), multiply.getC(), imm(0),
                    Operand::immediate(llvm::Log2_32(factor))});
 }
 
-static std::optional<InstSpec> getShiftOnFMA(Inst shift, unsigned amountSlot,
+static std::optional<InstSpec> getShiftOnFMA(Inst shift, const Source &by,
                                              const Source &addend) {
-  std::optional<uint32_t> amount = getImmediate(shift.getSource(amountSlot));
+  std::optional<uint32_t> amount = getImmediate(by);
   if (!amount || *amount >= 32 || shift.has(Mod::HI) || shift.has(Mod::X))
     return std::nullopt;
   return InstSpec(Opcode::IMAD, {},
@@ -72,19 +73,20 @@ static std::optional<InstSpec> getTwin(Inst inst) {
   switch (inst.getOpcode()) {
   case Opcode::MOV:
     return InstSpec(Opcode::IMAD, {Mod::U32},
-                    {imm(0), imm(0), inst.getSource(0)});
+                    {imm(0), imm(0), MovOp(inst).getB()});
   case Opcode::IADD3:
-    return getAddOnFMA(inst);
+    return getAddOnFMA(Iadd3Op(inst));
   case Opcode::LEA:
-    return getShiftOnFMA(inst, 3, inst.getSource(1));
+    return getShiftOnFMA(inst, LeaOp(inst).getShift(), LeaOp(inst).getB());
   case Opcode::SHF:
-    return inst.has(Mod::L) ? getShiftOnFMA(inst, 1, imm(0)) : std::nullopt;
+    return inst.has(Mod::L) ? getShiftOnFMA(inst, ShfOp(inst).getB(), imm(0))
+                            : std::nullopt;
   case Opcode::IMAD:
-    return getMultiplyOnALU(inst);
+    return getMultiplyOnALU(ImadOp(inst));
   case Opcode::VIADD:
     if (inst.has(Mod::U32))
       return InstSpec(Opcode::IADD3, {},
-                      {inst.getSource(0), inst.getSource(1)});
+                      {ViaddOp(inst).getA(), ViaddOp(inst).getB()});
     return std::nullopt;
   default:
     return std::nullopt;
@@ -120,7 +122,7 @@ static void moveSelects(Block &block, int lean) {
       continue;
     for (unsigned kept : {0, 1}) {
       Value old = inst.getSource(kept).getValue();
-      Source condition = inst.getSource(2);
+      Source condition = SelOp(inst).getPredicate();
       InstSpec move(Opcode::IMAD, {Mod::U32},
                     {imm(0), imm(0), inst.getSource(1 - kept)});
       if (!old || old.getType() != inst->getResult(0).getType() ||
@@ -154,7 +156,7 @@ static void pairZeros(Block &block) {
         zeros.clear();
     }
     if (!inst.is(Opcode::MOV) || inst.isGuarded() || !inst->getNumResults() ||
-        getImmediate(inst.getSource(0)) != 0u)
+        getImmediate(MovOp(inst).getB()) != 0u)
       continue;
     unsigned number = getRegisterType(inst->getResult(0)).getNumber();
     std::array<Value, 2> pair = {inst->getResult(0), zeros.lookup(number ^ 1)};

@@ -13,6 +13,7 @@
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/CallingConvention.h"
 
@@ -44,10 +45,10 @@ private:
   void receive(MoveBuilder &builder, ValueRange words);
   void save(MoveBuilder &builder, Inst invoke, RegisterFile file);
   void restore(MoveBuilder &builder, Inst invoke, RegisterFile file);
-  void lowerArguments(Inst invoke);
+  void lowerArguments(InvokeOp invoke);
   void lowerResults(Inst invoke);
   void lowerEntry();
-  void lowerReturn(Inst terminator);
+  void lowerReturn(ReturnOp terminator);
 
   FuncOp function;
   SmallVector<Inst> invokes, returns, callerAccesses;
@@ -133,7 +134,8 @@ void FrameLowering::scan() {
       else if (inst.getProperties().object == CallerWordsObject)
         callerAccesses.push_back(inst);
       else if (inst.is(Opcode::LABEL))
-        nextLabel = std::max(nextLabel, inst.getSource(0).operand.value + 1);
+        nextLabel =
+            std::max(nextLabel, LabelOp(inst).getId().operand.value + 1);
     }
   }
   for (Inst invoke : invokes)
@@ -145,7 +147,7 @@ void FrameLowering::chooseSavedRegisters(bool relocatable) {
     return;
   for (Inst invoke : invokes) {
     written.set(returnAddressRegister).set(returnAddressRegister + 1);
-    if (!invoke.getSourceOperands(1).empty())
+    if (!InvokeOp(invoke).getTarget().values.empty())
       written.set(targetRegister).set(targetRegister + 1);
   }
   for (unsigned number = 0; number != written.size(); ++number)
@@ -222,11 +224,11 @@ void FrameLowering::restore(MoveBuilder &builder, Inst invoke,
   }
 }
 
-void FrameLowering::lowerArguments(Inst invoke) {
+void FrameLowering::lowerArguments(InvokeOp invoke) {
   MoveBuilder builder(invoke);
   save(builder, invoke, RegisterFile::General);
-  Source target = invoke.getSource(1);
-  send(builder, invoke.getSource(0).values, &target.values);
+  Source target = invoke.getTarget();
+  send(builder, invoke.getArguments().values, &target.values);
   save(builder, invoke, RegisterFile::Predicate);
   if (auto cursor = function->getAttrOfType<IntegerAttr>(allocaCursorName))
     loadStackPointer(builder, cursor.getInt());
@@ -266,9 +268,9 @@ void FrameLowering::lowerResults(Inst invoke) {
   invoke.erase();
 }
 
-void FrameLowering::lowerReturn(Inst terminator) {
+void FrameLowering::lowerReturn(ReturnOp terminator) {
   MoveBuilder builder(terminator);
-  send(builder, terminator.getSource(0).values);
+  send(builder, terminator.getValues().values);
   for (auto [index, saved] : llvm::enumerate(savedRegisters)) {
     bool isUniform = saved.getFile() == RegisterFile::Uniform;
     Inst load = builder.emit(loadFromStack(savedOffset + 4 * index),
@@ -329,10 +331,10 @@ void FrameLowering::run(bool relocatable) {
   unsigned overflowBytes = 0;
   for (Inst invoke : invokes) {
     overflowBytes = std::max(overflowBytes, getStackBytes(invoke));
-    lowerArguments(invoke);
+    lowerArguments(InvokeOp(invoke));
   }
   for (Inst terminator : returns)
-    lowerReturn(terminator);
+    lowerReturn(ReturnOp(terminator));
   for (Inst invoke : invokes)
     lowerResults(invoke);
   lowerEntry();

@@ -10,6 +10,7 @@
 
 #include "Moves.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -29,7 +30,7 @@ public:
 
 private:
   Value getUndefined(Type place);
-  void lowerCopy(Inst copy);
+  void lowerCopy(CopyOp copy);
   void lowerParallelCopy(Inst copy);
 
   Block &entry;
@@ -48,9 +49,9 @@ Value CopyLowering::getUndefined(Type place) {
   return value;
 }
 
-void CopyLowering::lowerCopy(Inst copy) {
+void CopyLowering::lowerCopy(CopyOp copy) {
   Value result = copy->getResult(0);
-  Source source = copy.getSource(0);
+  Source source = copy.getValue();
   Value value = source.getPlainValue();
   if (value && value.getType() == result.getType())
     return result.replaceAllUsesWith(value);
@@ -86,7 +87,7 @@ bool CopyLowering::lower(Inst inst) {
       result.replaceAllUsesWith(getUndefined(result.getType()));
     return true;
   case Opcode::COPY:
-    lowerCopy(inst);
+    lowerCopy(CopyOp(inst));
     return true;
   case Opcode::PARALLEL_COPY:
     lowerParallelCopy(inst);

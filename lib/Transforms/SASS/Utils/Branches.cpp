@@ -1,6 +1,7 @@
 //===- Branches.cpp - Edits that the control-flow passes share ------------===//
 
 #include "PtxOpt/Transforms/SASS/Utils/Branches.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -8,7 +9,7 @@ using namespace ptxopt::sass;
 bool sass::isPlainBranch(Inst inst) {
   return inst.is(Opcode::BRA) && inst.getInstruction().guard.isRegister() &&
          inst.get(Field::Mode) == Mod::None &&
-         getTruth(inst.getSource(2)) == true;
+         getTruth(BraOp(inst).getCondition()) == true;
 }
 
 void sass::invertBranch(InstSpec &branch) {
@@ -62,11 +63,11 @@ Block *sass::mergeWithSuccessor(Block *block) {
 }
 
 Source sass::getMovedConstant(Value value) {
-  Inst move = getDefiningInst(value, Opcode::MOV);
+  auto move = getDefiningInst<MovOp>(value);
   if (!move || move.isGuarded() || move->getNumOperands() ||
-      move.getSource(0).operand.kind == Operand::Kind::StackPointer)
+      move.getB().operand.kind == Operand::Kind::StackPointer)
     return {};
-  return move.getSource(0);
+  return move.getB();
 }
 
 bool sass::hasCall(Block &block) {
@@ -78,5 +79,5 @@ LabelSupply::LabelSupply(FuncOp function) {
   for (Block &block : function.getBody())
     for (Inst inst : getInsts(block))
       if (inst.is(Opcode::LABEL))
-        next = std::max(next, inst.getInstruction().sources[0].value + 1);
+        next = std::max(next, LabelOp(inst).getId().operand.value + 1);
 }

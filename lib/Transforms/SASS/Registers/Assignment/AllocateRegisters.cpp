@@ -16,6 +16,7 @@
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "RegisterPlan.h"
 #include "mlir/Pass/Pass.h"
+#include "llvm/ADT/Statistic.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_ALLOCATEREGISTERS
@@ -24,6 +25,10 @@ namespace ptxopt::sass {
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
+
+#define DEBUG_TYPE "sass-allocate-registers"
+
+STATISTIC(numRaised, "Budgets raised for MMAs in flight");
 
 static constexpr unsigned none = RegisterPlan::none;
 
@@ -515,6 +520,7 @@ static bool raiseBudget(FuncOp function) {
   if (launch.wantedBudget || raised > launch.maxRegisters)
     return false;
   function.setRegisterBudget(raised);
+  ++numRaised;
   return true;
 }
 

@@ -18,6 +18,8 @@
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/Remarks.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Support/DebugLog.h"
 
 #include <set>
 
@@ -29,6 +31,10 @@ namespace ptxopt::sass {
 using namespace ptxopt;
 using namespace ptxopt::sass;
 using SM = Multiprocessor;
+
+#define DEBUG_TYPE "sass-choose-budget"
+
+STATISTIC(numTrimmed, "Budgets below the need of the code as it is");
 
 /// Beyond this, too few warps are left for the model to be trusted.
 static constexpr unsigned generousBudget = 128;
@@ -138,6 +144,9 @@ unsigned Steps::chooseFastest(bool trim, bool looksHigher) {
     if (isAllowed(estimate) &&
         estimate.time < best->time * (1 - costs::worthwhileGain))
       best = &estimate;
+  for (const BudgetEstimate &estimate : estimates)
+    LDBG() << estimate.registers << " registers give " << estimate.warps
+           << " warps and " << uint64_t(estimate.time) << " cycles";
   isHeldBack = llvm::any_of(estimates, [&](const BudgetEstimate &estimate) {
     return estimate.time < best->time * (1 - costs::gainWorthAsking);
   });
@@ -230,6 +239,10 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
     Steps steps(function, launch, liveness, limits);
     Choice choice = choose(launch, limits, steps);
     function.setRegisterBudget(choice.registers);
+    numTrimmed += choice.registers < steps.getNeed();
+    LDBG() << function.getName() << " needs " << steps.getNeed()
+           << " registers and gets " << choice.registers << ": "
+           << choice.reason;
     if (launch.needsCeiling() &&
         (steps.isHeldBack || steps.getSufficient() > steps.getCeiling()))
       function->setDiscardableAttr(heldBackName, UnitAttr::get(&getContext()));

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Dialect/SASS/Stage.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/CallingConvention.h"
 
@@ -53,8 +54,8 @@ static void receive(Block &entry, bool isVariadic) {
 }
 
 /// Stores the arguments past the registers below the top of the stack.
-static void send(Inst invoke) {
-  SmallVector<Value> words(invoke.getSource(0).values);
+static void send(InvokeOp invoke) {
+  SmallVector<Value> words(invoke.getArguments().values);
   ValueRange overflow = getOverflow(words);
   if (overflow.empty())
     return;
@@ -70,8 +71,8 @@ static void send(Inst invoke) {
     store.sources[0] = top;
     Inst::create(builder, invoke.getLoc(), store);
   }
-  invoke.setSource(0,
-                   Source(ValueRange(words).take_front(numArgumentRegisters)));
+  invoke.setArguments(
+      Source(ValueRange(words).take_front(numArgumentRegisters)));
   invoke->setAttr(stackBytesKey, builder.getI32IntegerAttr(bytes));
 }
 
@@ -85,7 +86,7 @@ void PassOnStack::runOnOperation() {
   for (Block &block : body) {
     for (Inst inst : getInsts(block)) {
       if (inst.is(Opcode::INVOKE))
-        send(inst);
+        send(InvokeOp(inst));
       if ((inst.is(Opcode::INVOKE) && returnsInMemory(inst->getNumResults())) ||
           (inst.is(Opcode::RETURN) &&
            returnsInMemory(inst->getNumOperands()))) {

@@ -20,6 +20,8 @@
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "SpillPlan.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/Support/DebugLog.h"
 
 namespace ptxopt::sass {
 #define GEN_PASS_DEF_SPILL
@@ -28,6 +30,10 @@ namespace ptxopt::sass {
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
+
+#define DEBUG_TYPE "sass-spill"
+
+STATISTIC(numEvictions, "Times that a value leaves its register");
 
 namespace {
 class SpillRewriter {
@@ -302,6 +308,11 @@ struct SpillPass : sass::impl::SpillBase<SpillPass> {
     }
     if (failed(plan))
       return failure();
+    numEvictions += plan->evictions.size();
+    LDBG() << getOperation().getName() << " demands "
+           << liveness.getMaxDemand()[file]
+           << (file == RegisterFile::General ? " registers: " : " predicates: ")
+           << plan->evictions.size() << " evictions";
     SpillRewriter(liveness, file, *plan, frequencies).run();
     return success();
   }
