@@ -24,9 +24,9 @@ using enum Opcode;
 namespace {
 class Printer {
 public:
-  Printer(const Instruction &instruction, uint32_t address)
+  Printer(const Instruction &instruction, uint32_t address, const ptxopt::TargetInfo &target)
       : instruction(instruction), info(instruction.getInfo()),
-        address(address) {}
+        address(address), target(target) {}
 
   std::string print();
 
@@ -40,7 +40,8 @@ private:
     return instruction.get(Field::Columns) != Mod::None;
   }
   bool isTexture() const { return is(TEX, TLD, TLD4, TXD, TXQ); }
-  bool isSurface() const { return is(SULD, SUST, SUST_P, SURED); }
+  bool isSurface() const { return instruction.get(Field::Dimensions) != Mod::None && info.mnemonic.starts_with("su"); }
+  bool isAmpere() const { return target.kind == ptxopt::Generation::Ampere; }
   /// `None` if the row has no such slot.
   Operand getSource(StringRef name) const {
     std::optional<unsigned> slot = info.findSource(name);
@@ -70,6 +71,7 @@ private:
   const Instruction &instruction;
   const InstructionInfo &info;
   uint32_t address;
+  const ptxopt::TargetInfo &target;
   SmallVector<std::string, 8> operands;
 };
 } // namespace
@@ -99,10 +101,12 @@ static StringRef getHeadPattern(StringRef mnemonic) {
       .Cases({"atom", "atom.cas", "atom.float"}, "ATOM.E*")
       .Cases({"atomg", "atomg.float"}, "ATOMG.E*")
       .Case("atomg.cas", "ATOMG.E.CAS*")
+      .Case("atom.arrive", "ATOM.E.ARRIVE.64*")
+      .Case("atoms.arrive", "ATOMS.ARRIVE.64")
       .Case("atoms.cas", "ATOMS*")
       .Case("atoms.popc", "ATOMS.POPC.INC.32")
       .Case("b2r", "B2R.RESULT")
-      .Case("bar.red", "BAR.RED*.DEFER_BLOCKING")
+      .Case("bar.red", "BAR.RED*")
       .Case("bgmma", "BGMMA*.AND.POPC")
       .Case("bmma", "BMMA*.AND.POPC")
       .Cases({"bmov.restore", "bmov.save"}, "BMOV.32*")
@@ -119,6 +123,7 @@ static StringRef getHeadPattern(StringRef mnemonic) {
       .Cases({"ldgmc", "ldgmc.float"}, "LDGMC.E*.STRONG.SYS")
       .Cases({"ldgsts", "ldgsts.based"}, "LDGSTS.E*")
       .Case("ldsm", "LDSM.16*")
+      .Case("lepc.self", "LEPC")
       .Case("lop3", "LOP3.LUT*")
       .Case("movm", "MOVM.16.MT88")
       .Cases({"plop3", "plop3.sign"}, "PLOP3.LUT")
@@ -197,7 +202,15 @@ std::string Printer::getModifier(const FieldInfo &field, Mod modifier) const {
   case Field::TNSP_A:
   case Field::TNSP_B:
   case Field::TEXELS:
+  case Field::POLICY:
+  case Field::Batch:
+  case Field::Handle:
+  case Field::SCR:
     return "";
+  case Field::SourceType:
+    if (is(F2FP) && target.version < 89)
+      return "";
+    break;
   case Field::Columns:
     return getWarpgroupShape();
   case Field::Combine:
@@ -206,6 +219,8 @@ std::string Printer::getModifier(const FieldInfo &field, Mod modifier) const {
   case Field::DestType:
     if (is(F2IP))
       return text + ".F32";
+    if (is(F2FP) && target.version < 89 && modifier == Mod::F16)
+      return "";
     break;
   case Field::MS:
     return has(Mod::CL) ? "" : text;
@@ -223,7 +238,7 @@ std::string Printer::getModifier(const FieldInfo &field, Mod modifier) const {
       return (rank + "_" + kind).str();
     return isTexture() ? "" : text;
   case Field::Shape:
-    if (is(DMMA))
+    if (is(DMMA) && !isAmpere())
       return StringSwitch<const char *>(text)
           .Case("884", "8x8x4")
           .Case("1684", "16x8x4")
@@ -235,6 +250,8 @@ std::string Printer::getModifier(const FieldInfo &field, Mod modifier) const {
       return "CAS";
     if (is(BAR) && modifier == Mod::SYNC)
       return "SYNC.DEFER_BLOCKING";
+    if (is(BAR, BAR_RED) && modifier != Mod::ARV)
+      return modifier == Mod::None ? "DEFER_BLOCKING" : is(BAR) ? "SYNC" : "";
     if (is(BPT, TXQ))
       return is(BPT) ? text : "";
     break;
@@ -278,7 +295,7 @@ StringRef Printer::getIMADAlias() const {
 
 std::string Printer::getHead() const {
   std::string modifiers = getIMADAlias().str(), order, clamp;
-  if (is(SURED) && !has(Mod::TEXELS))
+  if (is(SURED, SURED_BINDLESS) && !has(Mod::TEXELS))
     modifiers = ".BA";
   for (auto [field, modifier] : zip(info.fields, instruction.modifiers)) {
     // A surface's two come last, on either side of its channels.
@@ -292,11 +309,19 @@ std::string Printer::getHead() const {
       part += "." + text;
   }
   modifiers += order + clamp;
-  if (is(WARPSYNC) && getSource("mask").isNone())
+  if (is(WARPSYNC) && getSource("mask").isNone() && !isAmpere())
     modifiers += ".ALL";
-  StringRef pattern = getHeadPattern(info.mnemonic);
+  if (has(Mod::BINDLESS))
+    modifiers.insert(is(TLD4) ? 2 : 0, ".B");
+  if (has(Mod::SCR))
+    modifiers.insert(0, ".SCR");
+  StringRef mnemonic = info.mnemonic;
+  mnemonic.consume_back(".bindless");
+  StringRef pattern = getHeadPattern(mnemonic);
+  if (isAmpere() && is(VIMNMX, REDG, REDG_FLOAT))
+    pattern = is(VIMNMX) ? "IMNMX*" : "RED.E*";
   if (pattern.empty())
-    return info.mnemonic.upper() + modifiers;
+    return mnemonic.upper() + modifiers;
   auto [before, after] = pattern.split('*');
   return (before + modifiers + after).str();
 }
@@ -436,7 +461,8 @@ std::string Printer::getAddress(StringRef base, StringRef uniformBase,
   if (distance)
     terms.push_back(toSignedHex(distance));
   std::string text = "[" + join(terms, "+") + "]";
-  return descriptor.isNone() ? text
+  bool isHidden = isAmpere() && !has(Mod::POLICY);
+  return descriptor.isNone() || isHidden ? text
                              : "desc[" + getText(descriptor) + "]" + text;
 }
 
@@ -465,6 +491,10 @@ std::string Printer::getSourceText(StringRef slot,
     bool isWholeCTA = !operand.isRegister() && !operand.value;
     return isWholeCTA && !has(Mod::ARV) ? "" : text;
   }
+  if (is(WARPSYNC) && slot == "mask" && operand.isNone() && isAmpere())
+    return "0xffffffff";
+  if (slot == "handle" && operand.isConstant())
+    return toHex(operand.bank) + ", " + toHex(operand.value / 4);
   if (operand.isNone() || is(QSPC))
     return "";
   if (slot == "barrier" && !is(BAR, BAR_RED))
@@ -562,7 +592,7 @@ void Printer::addTrailingKeywords() {
     add("gsb0");
   if (is(BPT))
     add("0x1");
-  if (is(RET_ABS) || isTexture() || isSurface())
+  if (is(RET_ABS) || ((isTexture() || isSurface()) && !isAmpere()))
     add("0x0");
   if (!isTexture())
     return;
@@ -592,6 +622,6 @@ std::string Printer::print() {
 }
 
 std::string ptxopt::report::disassemble(const Instruction &instruction,
-                                        uint32_t address) {
-  return Printer(instruction, address).print();
+                                        uint32_t address, const TargetInfo &target) {
+  return Printer(instruction, address, target).print();
 }

@@ -7,6 +7,8 @@
 #include "mlir/Tools/Plugins/PassPlugin.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
 #include "mlir/Transforms/Passes.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/Debug.h"
 
 static llvm::Error loadPassPlugin(const std::string &path) {
   llvm::Expected<mlir::PassPlugin> plugin = mlir::PassPlugin::load(path);
@@ -16,6 +18,14 @@ static llvm::Error loadPassPlugin(const std::string &path) {
 }
 
 int main(int argc, char **argv) {
+  // A release build of LLVM has no `--debug-only`.
+  llvm::cl::opt<std::string> debugPass(
+      "ptxopt-debug", llvm::cl::desc("Trace the decisions of this pass"),
+      llvm::cl::value_desc("pass"),
+      llvm::cl::callback([](const std::string &pass) {
+        llvm::DebugFlag = true;
+        llvm::setCurrentDebugType(pass.c_str());
+      }));
   ptxopt::registerAllPasses();
   mlir::registerTransformsPasses();
   mlir::registerPass([] { return mlir::createGpuModuleToBinaryPass(); });

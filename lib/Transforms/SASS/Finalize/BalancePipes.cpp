@@ -13,6 +13,7 @@
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Support/ModuleTarget.h"
+#include "PtxOpt/Dialect/SASS/Views.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -32,11 +33,11 @@ struct BalancePipes : sass::impl::BalancePipesBase<BalancePipes> {
 };
 } // namespace
 
-static std::optional<InstSpec> getAddOnFMA(Inst add, const TargetInfo &target) {
-  Source a = add.getSource(0), b = add.getSource(1), c = add.getSource(2);
+static std::optional<InstSpec> getAddOnFMA(Iadd3Op add) {
+  Source a = add.getA(), b = add.getB(), c = add.getC();
   if (b.operand == Operand::zero())
     std::swap(b, c);
-  if (c.operand != Operand::zero() || add.getSource(4) != truth(false))
+  if (c.operand != Operand::zero() || add.getCarryIn2() != truth(false))
     return std::nullopt;
   bool isGeneral =
       b.operand.isRegister() && b.operand.file == RegisterFile::General;
@@ -44,26 +45,24 @@ static std::optional<InstSpec> getAddOnFMA(Inst add, const TargetInfo &target) {
     std::swap(a, b);
   Mod extended = add.has(Mod::X) ? Mod::X : Mod::None;
   if (a.operand == Operand::zero())
-    return InstSpec(Opcode::IMAD, {extended}, {a, a, b, add.getSource(3)});
+    return InstSpec(Opcode::IMAD, {extended}, {a, a, b, add.getCarryIn()});
   if (!isGeneral && !b.operand.isZero() && !add.has(Mod::X))
-    return isAvailable(Opcode::VIADD, target)
-               ? std::optional(InstSpec(Opcode::VIADD, {}, {a, b}))
-               : std::nullopt;
-  return InstSpec(Opcode::IMAD, {extended}, {a, imm(1), b, add.getSource(3)});
+    return InstSpec(Opcode::VIADD, {}, {a, b});
+  return InstSpec(Opcode::IMAD, {extended}, {a, imm(1), b, add.getCarryIn()});
 }
 
-static std::optional<InstSpec> getMultiplyOnALU(Inst multiply) {
-  uint32_t factor = getImmediate(multiply.getSource(1)).value_or(0);
+static std::optional<InstSpec> getMultiplyOnALU(ImadOp multiply) {
+  uint32_t factor = getImmediate(multiply.getB()).value_or(0);
   if (multiply.has(Mod::X) || !llvm::isPowerOf2_32(factor))
     return std::nullopt;
   return InstSpec(Opcode::LEA, {},
-                  {multiply.getSource(0), multiply.getSource(2), imm(0),
+                  {multiply.getA(), multiply.getC(), imm(0),
                    Operand::immediate(llvm::Log2_32(factor))});
 }
 
-static std::optional<InstSpec> getShiftOnFMA(Inst shift, unsigned amountSlot,
+static std::optional<InstSpec> getShiftOnFMA(Inst shift, const Source &by,
                                              const Source &addend) {
-  std::optional<uint32_t> amount = getImmediate(shift.getSource(amountSlot));
+  std::optional<uint32_t> amount = getImmediate(by);
   if (!amount || *amount >= 32 || shift.has(Mod::HI) || shift.has(Mod::X))
     return std::nullopt;
   return InstSpec(Opcode::IMAD, {},
@@ -71,23 +70,24 @@ static std::optional<InstSpec> getShiftOnFMA(Inst shift, unsigned amountSlot,
 }
 
 /// The same computation on the other pipe; it may have no encoding.
-static std::optional<InstSpec> getTwin(Inst inst, const TargetInfo &target) {
+static std::optional<InstSpec> getTwin(Inst inst) {
   switch (inst.getOpcode()) {
   case Opcode::MOV:
     return InstSpec(Opcode::IMAD, {Mod::U32},
-                    {imm(0), imm(0), inst.getSource(0)});
+                    {imm(0), imm(0), MovOp(inst).getB()});
   case Opcode::IADD3:
-    return getAddOnFMA(inst, target);
+    return getAddOnFMA(Iadd3Op(inst));
   case Opcode::LEA:
-    return getShiftOnFMA(inst, 3, inst.getSource(1));
+    return getShiftOnFMA(inst, LeaOp(inst).getShift(), LeaOp(inst).getB());
   case Opcode::SHF:
-    return inst.has(Mod::L) ? getShiftOnFMA(inst, 1, imm(0)) : std::nullopt;
+    return inst.has(Mod::L) ? getShiftOnFMA(inst, ShfOp(inst).getB(), imm(0))
+                            : std::nullopt;
   case Opcode::IMAD:
-    return getMultiplyOnALU(inst);
+    return getMultiplyOnALU(ImadOp(inst));
   case Opcode::VIADD:
     if (inst.has(Mod::U32))
       return InstSpec(Opcode::IADD3, {},
-                      {inst.getSource(0), inst.getSource(1)});
+                      {ViaddOp(inst).getA(), ViaddOp(inst).getB()});
     return std::nullopt;
   default:
     return std::nullopt;
@@ -123,7 +123,7 @@ static void moveSelects(Block &block, int lean) {
       continue;
     for (unsigned kept : {0, 1}) {
       Value old = inst.getSource(kept).getValue();
-      Source condition = inst.getSource(2);
+      Source condition = SelOp(inst).getPredicate();
       InstSpec move(Opcode::IMAD, {Mod::U32},
                     {imm(0), imm(0), inst.getSource(1 - kept)});
       if (!old || old.getType() != inst->getResult(0).getType() ||
@@ -157,7 +157,7 @@ static void pairZeros(Block &block) {
         zeros.clear();
     }
     if (!inst.is(Opcode::MOV) || inst.isGuarded() || !inst->getNumResults() ||
-        getImmediate(inst.getSource(0)) != 0u)
+        getImmediate(MovOp(inst).getB()) != 0u)
       continue;
     unsigned number = getRegisterType(inst->getResult(0)).getNumber();
     std::array<Value, 2> pair = {inst->getResult(0), zeros.lookup(number ^ 1)};
@@ -186,8 +186,8 @@ static void balance(Block &block) {
     // A second result would be a carry.
     bool writesOneWord = inst->getNumResults() == 1 && !inst.getDest(0).empty();
     std::optional<InstSpec> twin =
-        writesOneWord ? getTwin(inst, target) : std::nullopt;
-    bool isFlexible = twin && twin->isEncodable();
+        writesOneWord ? getTwin(inst) : std::nullopt;
+    bool isFlexible = twin && twin->isEncodable() && isAvailable(twin->instruction.opcode, target);
     if (isFlexible)
       candidates.emplace_back(leans.size(), inst);
     leans.push_back(isFlexible ? 0 : getLean(inst.getInfo().pipe));
@@ -205,7 +205,7 @@ static void balance(Block &block) {
     }
     Pipe pipe = inst.getInfo().pipe;
     if (lean * getLean(pipe) > 0) {
-      InstSpec twin = *getTwin(inst, target);
+      InstSpec twin = *getTwin(inst);
       pipe = twin.instruction.getInfo().pipe;
       twin.setGuard(inst.getGuard(), inst.getSpec().tied);
       inst->replaceAllUsesWith(
