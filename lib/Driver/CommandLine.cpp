@@ -294,7 +294,7 @@ LogicalResult Parser::parse(ArrayRef<const char *> arguments, unsigned depth) {
 std::string ptxopt::listTargets(bool areExperimental) {
   SmallVector<StringRef> names;
   for (const TargetInfo &target : targets)
-    if (target.isExperimental == areExperimental)
+    if (target.isExperimental == areExperimental && !target.isRehearsal())
       names.push_back(target.name);
   return llvm::join(ArrayRef(names).drop_back(), ", ") + " and " +
          names.back().str();

@@ -26,12 +26,14 @@ static LogicalResult settleTarget(ModuleOp module,
   // Parameters have their places already, so the generation cannot change.
   const TargetInfo &stated = getTarget(module);
   const TargetInfo &target =
-      options.target ? *options.target
-                     : *findTarget(defaultTarget.version, stated.isArchSpecific);
+      options.target
+          ? *options.target
+          : *findTarget(defaultTarget.version, stated.isArchSpecific);
   if (stated.kind != target.kind || stated.version > target.version ||
       stated.isArchSpecific > target.isArchSpecific)
     return emitError(module.getLoc(), "A module for \"")
-           << stated.name << "\" cannot be compiled for \"" << target.name << '"';
+           << stated.name << "\" cannot be compiled for \"" << target.name
+           << '"';
   setTarget(module, target);
   WalkResult result = module.walk([&](ptx::Inst inst) -> WalkResult {
     if (!target.isArchSpecific && inst.is(ptx::InstructionInfo::NeedsSm90a))

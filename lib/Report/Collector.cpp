@@ -7,8 +7,8 @@
 
 #include "PtxOpt/Report/Collector.h"
 #include "Gather.h"
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Report/Disassembly.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/SourceLocation.h"
 #include "PtxOpt/Target/SASS/Encoding.h"
@@ -253,8 +253,8 @@ static cubin::Cubin emitWithPTXLines(ModuleOp module,
   return *cubin::emit(module, options);
 }
 
-static std::vector<MachineInstruction>
-listCode(const cubin::Function &function, const TargetInfo &target) {
+static std::vector<MachineInstruction> listCode(const cubin::Function &function,
+                                                const TargetInfo &target) {
   std::vector<MachineInstruction> code;
   ArrayRef<cubin::SourceLine> lines = function.lines;
   unsigned line = 0;

@@ -24,9 +24,10 @@ using enum Opcode;
 namespace {
 class Printer {
 public:
-  Printer(const Instruction &instruction, uint32_t address, const ptxopt::TargetInfo &target)
-      : instruction(instruction), info(instruction.getInfo()),
-        address(address), target(target) {}
+  Printer(const Instruction &instruction, uint32_t address,
+          const ptxopt::TargetInfo &target)
+      : instruction(instruction), info(instruction.getInfo()), address(address),
+        target(target) {}
 
   std::string print();
 
@@ -40,7 +41,10 @@ private:
     return instruction.get(Field::Columns) != Mod::None;
   }
   bool isTexture() const { return is(TEX, TLD, TLD4, TXD, TXQ); }
-  bool isSurface() const { return instruction.get(Field::Dimensions) != Mod::None && info.mnemonic.starts_with("su"); }
+  bool isSurface() const {
+    return instruction.get(Field::Dimensions) != Mod::None &&
+           info.mnemonic.starts_with("su");
+  }
   bool isAmpere() const { return target.kind == ptxopt::Generation::Ampere; }
   /// `None` if the row has no such slot.
   Operand getSource(StringRef name) const {
@@ -462,8 +466,9 @@ std::string Printer::getAddress(StringRef base, StringRef uniformBase,
     terms.push_back(toSignedHex(distance));
   std::string text = "[" + join(terms, "+") + "]";
   bool isHidden = isAmpere() && !has(Mod::POLICY);
-  return descriptor.isNone() || isHidden ? text
-                             : "desc[" + getText(descriptor) + "]" + text;
+  return descriptor.isNone() || isHidden
+             ? text
+             : "desc[" + getText(descriptor) + "]" + text;
 }
 
 /// Empty if it is not shown, or is part of another.
@@ -622,6 +627,7 @@ std::string Printer::print() {
 }
 
 std::string ptxopt::report::disassemble(const Instruction &instruction,
-                                        uint32_t address, const TargetInfo &target) {
+                                        uint32_t address,
+                                        const TargetInfo &target) {
   return Printer(instruction, address, target).print();
 }

@@ -224,7 +224,8 @@ Error completeWords(StringRef stored, const TargetInfo &target) {
   return Error::success();
 }
 
-void list(StringRef name, ArrayRef<uint8_t> text, const TargetInfo &target, bool asNvdisasm) {
+void list(StringRef name, ArrayRef<uint8_t> text, const TargetInfo &target,
+          bool asNvdisasm) {
   for (uint32_t address = 0; address + wordBytes <= text.size();
        address += wordBytes) {
     Word word = readWord(text, address);
@@ -232,8 +233,9 @@ void list(StringRef name, ArrayRef<uint8_t> text, const TargetInfo &target, bool
     outs() << formatv("{0} {1:x-4} {2:x-16}{3:x-16} {4}\n", name, address,
                       word.high, word.low,
                       !instruction ? "?"
-                      : asNvdisasm ? report::disassemble(*instruction, address, target)
-                                   : toString(*instruction));
+                      : asNvdisasm
+                          ? report::disassemble(*instruction, address, target)
+                          : toString(*instruction));
   }
 }
 

@@ -178,7 +178,8 @@ void ptxopt::runAssembler(const char *argv0, ArrayRef<const char *> arguments,
   case CommandLine::Action::ListTargets:
     for (StringRef kind : {"compute", "sm"})
       for (const TargetInfo &target : targets)
-        if (!target.isExperimental || line->takesExperimentalTargets)
+        if (!target.isRehearsal() &&
+            (!target.isExperimental || line->takesExperimentalTargets))
           llvm::outs() << kind << target.name.drop_front(2) << '\n';
     break;
   }

@@ -76,7 +76,8 @@ compile(const MemoryBuffer &ptx, StringRef command, StringRef toolFolder) {
   FileRemover remover(cubin);
   bool needsFeatures = Regex("\\.target[ \t]+sm_90a").match(ptx.getBuffer());
   SmallVector<StringRef> arguments(words->begin(), words->end());
-  if (none_of(arguments, [](StringRef word) { return word.starts_with("-arch"); }))
+  if (none_of(arguments,
+              [](StringRef word) { return word.starts_with("-arch"); }))
     arguments.push_back(needsFeatures ? "-arch=sm_90a" : "-arch=sm_90");
   arguments.append({ptx.getBufferIdentifier(), "-o", cubin});
   if (sys::ExecuteAndWait(arguments[0], arguments) != 0)

@@ -9,7 +9,8 @@ namespace ptxopt::report {
 
 /// For the decoded word at byte `address` of its function. Branch targets are
 /// such addresses too, as in `cuobjdump -sass`.
-std::string disassemble(const sass::Instruction &instruction, uint32_t address, const TargetInfo &target);
+std::string disassemble(const sass::Instruction &instruction, uint32_t address,
+                        const TargetInfo &target);
 
 } // namespace ptxopt::report
 

@@ -121,12 +121,25 @@ struct TargetInfo : GenerationInfo {
   bool isArchSpecific = false;
   /// Whether its code has never run on the hardware.
   bool isExperimental = false;
+  /// It uses no instruction that came after this version.
+  unsigned oldestVersion = version;
+
+  constexpr bool isRehearsal() const { return oldestVersion != version; }
 
   constexpr uint32_t getMaxStaticSharedBytes() const {
     return isArchSpecific ? sm.getMaxBlockSharedBytes()
                           : Multiprocessor::defaultSharedLimit;
   }
 };
+
+/// A rehearsal selects and schedules as an older target does, as far as Hopper
+/// has the instructions, and runs on Hopper. It serves tests.
+inline constexpr GenerationInfo rehearsal = [] {
+  GenerationInfo info = hopper;
+  info.pipeline = ampere.pipeline;
+  info.hasClusters = false;
+  return info;
+}();
 
 // On Ampere and Ada, each resident block has room for all 16 barriers.
 // clang-format off
@@ -137,7 +150,10 @@ inline constexpr TargetInfo targets[] = {
     {hopper, "sm_90a", 90, {64, 32,  64, 228 << 10, 132}, true,  true,  false},
     {ampere, "sm_80",  80, {64, 32, 512, 164 << 10, 108}, true,  false, true},
     {ampere, "sm_86",  86, {48, 16, 256, 100 << 10,  82}, false, false, true},
-    {ada,    "sm_89",  89, {48, 24, 384, 100 << 10, 128}, false, false, true}};
+    {ada,    "sm_89",  89, {48, 24, 384, 100 << 10, 128}, false, false, true},
+    {rehearsal, "sm_90_as_80", 90, {64, 32, 64, 228 << 10, 132}, true,  false, true, 80},
+    {rehearsal, "sm_90_as_86", 90, {64, 32, 64, 228 << 10, 132}, false, false, true, 86},
+    {rehearsal, "sm_90_as_89", 90, {64, 32, 64, 228 << 10, 132}, false, false, true, 89}};
 // clang-format on
 
 /// For what names no target. Its SM is also the largest.

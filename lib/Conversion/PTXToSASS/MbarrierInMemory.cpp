@@ -84,7 +84,10 @@ Words MbarrierSelector::selectArrivalOfCopies() {
   if (!inst.has(ptx::Mod::Noinc))
     add(pending, imm(-1));
   // ptxas gives it no other address than a uniform one.
-  s.emit({Opcode::ARRIVES, {}, {imm(0), s.toRegister(expected.base, RegisterFile::Uniform), Operand::immediate(expected.offset)}});
+  s.emit({Opcode::ARRIVES,
+          {},
+          {imm(0), s.toRegister(expected.base, RegisterFile::Uniform),
+           Operand::immediate(expected.offset)}});
   return {};
 }
 

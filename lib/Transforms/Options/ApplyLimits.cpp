@@ -8,8 +8,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "PtxOpt/Analysis/Occupancy.h"
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/KernelName.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "PtxOpt/Support/Verify.h"
 #include "PtxOpt/Transforms/Options/Passes.h"

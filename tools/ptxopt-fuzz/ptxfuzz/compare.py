@@ -11,7 +11,7 @@ from pathlib import Path
 from .device import Device, DeviceError
 from .planted import Bug
 from .program import HEADER, SLICE_BYTES, Program
-from .targets import NEWEST, retarget
+from .targets import NEWEST, get_arch_option, retarget
 
 COMPILE_SECONDS = 20
 
@@ -68,7 +68,8 @@ class Compiler:
                 code = re.sub(self.bug.pattern, self.bug.replacement, code)
                 run_tool([translate, "--emit-cubin", "-o", str(cubin)], code)
             else:
-                run_tool([*words, f"-arch={self.target}", str(source), "-o", str(cubin)])
+                arch = get_arch_option(self.command, self.target)
+                run_tool([*words, arch, str(source), "-o", str(cubin)])
             return cubin.read_bytes()
 
 

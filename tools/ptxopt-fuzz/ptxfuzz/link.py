@@ -11,7 +11,7 @@ from pathlib import Path
 from .compare import BuildError, Failure, run_tool, summarize
 from .device import Device, DeviceError
 from .program import AMPLE_STACK_BYTES, Launch
-from .targets import retarget
+from .targets import get_arch_option, retarget
 from .whole_program import DEFAULT_SHARED_BYTES, MAX_BLOCK, WholeProgram
 
 HEADER = ".version 8.4\n.target sm_90\n.address_size 64\n"
@@ -42,7 +42,7 @@ class Build:
 
 class Builder:
     def __init__(self, programs: list[WholeProgram], folder: Path, target: str) -> None:
-        self.arch = f"-arch={target.removesuffix('a')}"
+        self.target = target.removesuffix("a")
         self.folder, self.num_objects = folder, len(programs[0].objects)
         self.objects: dict[tuple[int, str], Path] = {}
         for home in range(self.num_objects):
@@ -51,7 +51,8 @@ class Builder:
 
     def assemble(self, home: int, command: str, output: Path, *options: str) -> str:
         source = str(self.folder / f"{home}.ptx")
-        words = [*shlex.split(command), self.arch, source, "-o", str(output), *options]
+        arch = get_arch_option(command, self.target)
+        words = [*shlex.split(command), arch, source, "-o", str(output), *options]
         return run_tool(words).stderr
 
     def build(self, commands: list[str]) -> Build:
@@ -66,7 +67,8 @@ class Builder:
                 self.objects[key] = self.folder / f"{len(self.objects)}.o.cubin"
                 self.assemble(*key, self.objects[key], "-c")
         objects = [str(self.objects[key]) for key in keys]
-        log = run_tool(["nvlink", "-v", self.arch, *objects, "-o", str(cubin)]).stderr
+        arch = get_arch_option("nvlink", self.target)
+        log = run_tool(["nvlink", "-v", arch, *objects, "-o", str(cubin)]).stderr
         return Build(cubin.read_bytes(), log)
 
 

@@ -83,7 +83,7 @@ struct Availability {
   Conditions when;
 
   bool includes(const TargetInfo &target) const {
-    return first <= target.version && target.version <= last;
+    return first <= target.oldestVersion && target.version <= last;
   }
 };
 

@@ -180,7 +180,9 @@ static void serialize(Inst inst) {
   Successor again{body, {builder.toRegister(rest)}};
   if (!oncePerWarp)
     llvm::append_range(again.arguments, inst->getResults());
-  InstSpec branch(Opcode::BRA, builder.has(Opcode::BRA, Mod::U_ANY) ? Mod::U_ANY : Mod::None);
+  InstSpec branch(Opcode::BRA, builder.has(Opcode::BRA, Mod::U_ANY)
+                                   ? Mod::U_ANY
+                                   : Mod::None);
   branch.setGuard(again.arguments[0]).successors = {again, {tail, {}}};
   replaceTerminator(getTerminator(body), branch);
 }

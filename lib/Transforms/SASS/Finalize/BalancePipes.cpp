@@ -12,8 +12,8 @@
 #include "Moves.h"
 #include "PtxOpt/Dialect/SASS/Builder.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
-#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Dialect/SASS/Views.h"
+#include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 
 namespace ptxopt::sass {
@@ -185,9 +185,9 @@ static void balance(Block &block) {
   for (Inst inst : getInsts(block)) {
     // A second result would be a carry.
     bool writesOneWord = inst->getNumResults() == 1 && !inst.getDest(0).empty();
-    std::optional<InstSpec> twin =
-        writesOneWord ? getTwin(inst) : std::nullopt;
-    bool isFlexible = twin && twin->isEncodable() && isAvailable(twin->instruction.opcode, target);
+    std::optional<InstSpec> twin = writesOneWord ? getTwin(inst) : std::nullopt;
+    bool isFlexible = twin && twin->isEncodable() &&
+                      isAvailable(twin->instruction.opcode, target);
     if (isFlexible)
       candidates.emplace_back(leans.size(), inst);
     leans.push_back(isFlexible ? 0 : getLean(inst.getInfo().pipe));

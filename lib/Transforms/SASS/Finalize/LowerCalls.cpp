@@ -12,8 +12,8 @@
 #include "Moves.h"
 #include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
-#include "PtxOpt/Support/DriverBank.h"
 #include "PtxOpt/Dialect/SASS/Views.h"
+#include "PtxOpt/Support/DriverBank.h"
 #include "PtxOpt/Transforms/SASS/Finalize/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/CallingConvention.h"
 

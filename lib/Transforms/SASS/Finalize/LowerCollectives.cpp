@@ -209,7 +209,9 @@ void Expansion::defineRoutine(const Instruction &given) {
   // As in ptxas's routines, a barrier blocks at once, and lanes with different
   // masks take turns at a reduction.
   Instruction instruction = given;
-  if (instruction.has(Mod::SYNC) || instruction.opcode == Opcode::BAR_RED)
+  if ((instruction.has(Mod::SYNC) || instruction.opcode == Opcode::BAR_RED) &&
+      isAvailable(instruction.opcode,
+                  getTarget(builder.getBlock()->getParentOp()), Mod::BLOCKING))
     instruction.set(Field::Mode, Mod::BLOCKING);
   Mod mode = instruction.opcode == Opcode::REDUX ? Mod::EXCLUSIVE : Mod::None;
   borrowFixedRegisters(NumCollectiveWords + numReturnAddressWords);

@@ -30,6 +30,7 @@ def : Since<90, [ATOMS, ATOMS_CAS, ATOMG_CAS, ATOM_CAS], [Is<"Type", ["B128"]>]>
 def : Since<90, [QSPC], [Is<"Window", ["D"]>]>;
 def : Since<90, [S2R, S2UR, CS2R],
             [Is<"SpecialRegister", ["SR_CGACTAID", "SR_GPCLOCALCGAID"]>]>;
+def : Since<90, [BRA], [Is<"Mode", ["U", "U_ANY"]>]>;
 def : Since<90, [NANOSLEEP], [Has<"SYNCS">]>;
 def : Since<90, [ARRIVES], [Is<"Mode", ["ARVCNT", "TRANSCNT"]>]>;
 

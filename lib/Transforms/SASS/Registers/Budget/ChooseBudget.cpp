@@ -12,10 +12,10 @@
 #include "CostModel.h"
 #include "PtxOpt/Analysis/BlockFrequency.h"
 #include "PtxOpt/Analysis/Costs.h"
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Analysis/SASS/CallSites.h"
 #include "PtxOpt/Analysis/SASS/Mobility.h"
 #include "PtxOpt/Analysis/SASS/Rematerialization.h"
-#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Utils/Remarks.h"
@@ -272,7 +272,8 @@ struct ChooseBudgetPass : sass::impl::ChooseBudgetBase<ChooseBudgetPass> {
                            .reason = choice.reason.str()};
     if ((note || decisions) && function.getKernel() && !limits.varies)
       steps.survey(choice.registers, trim,
-getRemarkOptions("budget", getArgument(), function), decisions);
+                   getRemarkOptions("budget", getArgument(), function),
+                   decisions);
   }
 
   Choice choose(const LaunchLimits &launch, const RegisterLimits &limits,

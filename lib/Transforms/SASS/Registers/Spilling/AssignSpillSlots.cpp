@@ -8,11 +8,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Analysis/SASS/MemoryOrder.h"
 #include "PtxOpt/Dialect/SASS/Scratch.h"
 #include "PtxOpt/Dialect/SASS/Stage.h"
 #include "PtxOpt/Dialect/SASS/Views.h"
-#include "PtxOpt/Analysis/Decisions.h"
 #include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Transforms/SASS/Registers/Passes.h"
 #include "PtxOpt/Transforms/SASS/Registers/Patterns.h"
