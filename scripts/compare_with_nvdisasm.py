@@ -27,7 +27,7 @@ SPELLINGS = {
     "TNSP_A": "TNSPA", "TNSP_B": "TNSPB", "U_ANY": "U ANY", "U16X2": "U16X2 16X2",
     "U64": "U64 64", "X2": "2", "X4": "X4 4", "OFFSET32": "U32", "DESC": "",
     "DIMENSION": "TEX_HEADER_DIMENSION", "TEXTURE_TYPE": "TEX_HEADER_TEXTURE_TYPE",
-    "884": "8X8X4", "1684": "1684 16X8X4", "1688": "1688 16X8X8", "16816": "16816 16X8X16",
+    "884": "884 8X8X4", "1684": "1684 16X8X4", "1688": "1688 16X8X8", "16816": "16816 16X8X16",
     "U2": "U2 28", "S2": "S2 28", "U4": "U4 24", "S4": "S4 24",
     "F32_NOFTZ": "F32", "F32X2_NOFTZ": "F32X2", "F32X4_NOFTZ": "F32X4",
     "REDG": "REDG RED", "VIMNMX": "VIMNMX IMNMX", "BINDLESS": "B", "BLOCKING": "SYNC RED",
@@ -39,7 +39,8 @@ IMPLIED = (
     "BA D L2 PR UPR DESC GDESC SIGN C"
 )
 IMPLIED_BY_ROW = {
-    "ARRIVES": "64", "ATOMS.POPC": "INC 32", "BGMMA": "AND POPC", "BMMA": "AND POPC",
+    "ARRIVES": "64", "ATOM.ARRIVE": "64", "ATOMS.ARRIVE": "64",
+    "ATOMS.POPC": "INC 32", "BGMMA": "AND POPC", "BMMA": "AND POPC",
     "BMOV.RESTORE": "32", "BMOV.SAVE": "32", "F2IP": "F32", "FSET": "BF", "I2FP": "F32",
     "I2I": "S32 SAT", "I2IP": "S32 SAT", "IMAD": "MOV IADD SHL", "LDSM": "16", "STSM": "16",
     "MOVM": "16 MT88", "SYNCS.CCTL": "IV", "SYNCS.EXCH": "64",
@@ -64,8 +65,10 @@ AMPERE = ("sm_80", "sm_86", "sm_89")
 OUR_AMPERE_REWRITES = [
     (r"^((?:@\S+ )?(?:LDG?|STG?|ATOMG?|REDG)\.(?!.*(?:POLICY|ARRIVE)).*, -?0x\w+), UR\w+", r"\1"),
     (r"^((?:@\S+ )?LDGSTS\.(?!.*(?:POLICY|BASED)).*, -?0x\w+), UR\w+(, \S+)$", r"\1\2"),
+    (r"(SU[\w.]+)\.BINDLESS", r"\1"),
 ]
-THEIR_AMPERE_REWRITES = [(r"(WARPSYNC) 0xffffffff", r"\1")]
+BOUND_HANDLE = re.compile(r"\b((?:TEX|TLD|TX[DQ]|SU[LSR]).*)c\[(\w+)\]\[(\w+)\]")
+THEIR_AMPERE_REWRITES = [(r"(WARPSYNC) 0xffffffff", r"\1"), (r"\?\?\?255", "RZ")]
 # Their operands are in another order than nvdisasm's, or one is shown twice.
 REORDERED = re.compile(r"TEX|TLD|TX[DQ]|BAR|LDGSTS|UTMA|QSPC")
 
@@ -146,6 +149,7 @@ def find_difference(our_line: str, their_line: str, address: int, target: str) -
     their_line = rewrite(their_line, THEIR_REWRITES)
     if target in AMPERE:
         our_line = rewrite(our_line, OUR_AMPERE_REWRITES)
+        our_line = BOUND_HANDLE.sub(lambda m: f"{m[1]}{m[2]}, {int(m[3], 16) // 4:#x}", our_line)
         their_line = rewrite(their_line, THEIR_AMPERE_REWRITES)
     ours, theirs = Reading(our_line), Reading(their_line)
     row = max((r for r in IMPLIED_BY_ROW if f"{ours.head}.".startswith(f"{r}.")), default="")

@@ -105,5 +105,6 @@ foreach row = [TEX, TLD, TLD4, TXD, TXQ] in
   let forms = [Form<"bound", 5, [], [Lacks<"Handle">]>, handleForms[1]] in
   def : Ampere<row, [boundHandle]>;
 foreach row = [SULD, SUST, SUST_P, SURED] in
-  let forms = [Form<"bound", 5, row.forms[0].ones>], ones = !listremove(row.ones, [91]) in
+  let forms = [Form<"bound", !if(!eq(row, SURED), 2, 5), row.forms[0].ones>],
+      ones = !listremove(row.ones, [91]) in
   def : Ampere<row, [boundHandle]>;
