@@ -55,7 +55,7 @@ sass.func @stored_counter attributes {kernel} {
   sass.exit
 }
 
-// Lanes that are apart may be in different iterations.
+// Diverged lanes may be in different iterations.
 // CHECK-LABEL: @divergent_loop
 // CHECK:     ^bb1(%{{.*}}: !sass.r):
 // CHECK-NOT: sass.uiadd3

@@ -166,7 +166,7 @@ sass.func @reuse {
   sass.exit
 }
 
-// The registers of a product are free from the arrival on.
+// The registers of an MMA are free from the arrival on.
 // CHECK-LABEL: @arrival_waits_for_readers
 // CHECK: sass.stl {{.*}} read [[SB:[0-9]]]
 // CHECK: sass.warpgroup.arrive wait {{\[}}[[SB]]]

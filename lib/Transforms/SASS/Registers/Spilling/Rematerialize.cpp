@@ -54,17 +54,18 @@ class Marks {
 public:
   explicit Marks(MLIRContext *context)
       : original(StringAttr::get(context, "rematerialize")),
-        copy(StringAttr::get(context, "rematerialized")) {}
+        copy(StringAttr::get(context, "rematerialized")),
+        none(DictionaryAttr::get(context)) {}
 
   bool isOriginal(Operation *op) const {
-    return op && op->getDiscardableAttr(original);
+    return mayBeMarked(op) && op->getDiscardableAttr(original);
   }
   bool isCopy(Operation *op) const {
-    return bool(op->getDiscardableAttr(copy));
+    return mayBeMarked(op) && op->getDiscardableAttr(copy);
   }
   /// Null if `op` is neither.
   Attribute getNumber(Operation *op) const {
-    if (op)
+    if (mayBeMarked(op))
       for (NamedAttribute attribute : op->getRawDictionaryAttrs())
         if (attribute.getName() == original || attribute.getName() == copy)
           return attribute.getValue();
@@ -88,7 +89,13 @@ public:
   }
 
 private:
+  /// Few ops have any attribute, and this is far quicker than a search.
+  bool mayBeMarked(Operation *op) const {
+    return op && op->getRawDictionaryAttrs() != none;
+  }
+
   StringAttr original, copy;
+  DictionaryAttr none;
 };
 
 /// Marks the instructions behind a value that is live where registers are

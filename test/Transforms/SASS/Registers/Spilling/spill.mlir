@@ -15,7 +15,7 @@ sass.func @furthest_use_goes attributes {kernel, register_budget = 7 : i32, fram
   sass.exit
 }
 
-// A product may overwrite its dying accumulator, unless that is a factor too.
+// An MMA may overwrite its dying accumulator, unless that is a factor too.
 // CHECK-LABEL: @accumulator_is_a_factor
 // CHECK: sass.spill
 // CHECK: sass.imma
