@@ -333,7 +333,7 @@ unsigned ptxopt::sass::getWarpgroupCycles(const Instruction &instruction) {
   return std::max(getNumColumns(instruction), 64u);
 }
 
-bool ptxopt::sass::awaitsProducts(const Instruction &instruction) {
+bool ptxopt::sass::awaitsMMAs(const Instruction &instruction) {
   return instruction.opcode == Opcode::WARPGROUP_DEPBAR &&
          instruction.sources[0].value == 0;
 }

@@ -90,7 +90,7 @@ unsigned getLatency(const Instruction &producer, RegisterFile file,
 /// if it is not one.
 unsigned getWarpgroupCycles(const Instruction &instruction);
 /// Whether it waits for all of the warpgroup's products.
-bool awaitsProducts(const Instruction &instruction);
+bool awaitsMMAs(const Instruction &instruction);
 
 /// The cycles between two independent instructions like this one.
 unsigned getIssueInterval(const Instruction &instruction);

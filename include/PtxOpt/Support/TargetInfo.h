@@ -132,11 +132,11 @@ struct TargetInfo : GenerationInfo {
   }
 };
 
-/// A rehearsal selects and schedules as an older target does, as far as Hopper
-/// has the instructions, and runs on Hopper. It serves tests.
+/// A rehearsal selects as an older target does, as far as Hopper has the
+/// instructions, and runs on Hopper. It serves tests.
 inline constexpr GenerationInfo rehearsal = [] {
   GenerationInfo info = hopper;
-  info.pipeline = ampere.pipeline;
+  info.pipeline.idleLoadsBeforeFence = ampere.pipeline.idleLoadsBeforeFence;
   info.hasClusters = false;
   return info;
 }();

@@ -2,8 +2,8 @@
 //
 // An mbarrier is two words of shared memory, as read from ptxas's output. The
 // low one is 2^30 less the arrivals of a phase. The high one counts up to 2^31,
-// and its top bit is the phase. A state holds the high word from before an
-// arrival.
+// and its top bit is the phase. A state holds, as its own high word, the one
+// from before an arrival.
 //
 //===----------------------------------------------------------------------===//
 
@@ -70,7 +70,7 @@ Words MbarrierSelector::selectArrival() {
 }
 
 Words MbarrierSelector::selectTest() {
-  Source phase = s.get(inst.getSource(1)).front();
+  Source phase = s.get(inst.getSource(1)).back();
   if (inst.has(ptx::Mod::Parity))
     phase = s.shiftLeft(phase, imm(31));
   InstSpec load = getPlainAccess(pending, 4, /*stores=*/false);
@@ -121,7 +121,7 @@ bool sass::selectMbarrierInMemory(Selector &s, ptx::Inst inst) {
     return true;
   case ptx::Opcode::MbarrierPendingCount:
     return s.setResults(s.sub(
-        imm(phaseBit), s.bitAnd(s.get(inst.getSource(0))[0], imm(~phaseBit))));
+        imm(phaseBit), s.bitAnd(s.get(inst.getSource(0))[1], imm(~phaseBit))));
   default:
     return false;
   }

@@ -8,6 +8,7 @@
 
 #include "PtxOpt/Analysis/Occupancy.h"
 #include "PtxOpt/Analysis/PTX/Calls.h"
+#include "PtxOpt/Analysis/PTX/ValueFacts.h"
 #include "PtxOpt/Support/ModuleTarget.h"
 #include "PtxOpt/Support/SettingAttr.h"
 #include "Warpgroup.h"
@@ -28,6 +29,21 @@ static bool hasPoolSize(ptx::FuncOp kernel) {
   return kernel.getMaxnreg() || getSetting(kernel, setting::registerCap) ||
          ((kernel.getMaxntid() || kernel.getReqntid()) &&
           kernel.getMinnctapersm());
+}
+
+/// Whether a cap leaves a smaller pool than the trades were written for.
+static bool isPoolCut(Trader &trader) {
+  ptx::FuncOp kernel = trader.function;
+  std::optional<unsigned> cap = getSetting(kernel, setting::registerCap);
+  if (!cap)
+    return false;
+  std::optional<unsigned> own = kernel.getMaxnreg();
+  if (!own && (kernel.getMaxntid() || kernel.getReqntid()))
+    own = BlockResources{getTarget(kernel).sm, ptx::getMaxBlockSize(kernel)}
+              .getMaxRegisters(kernel.getMinnctapersm().value_or(1));
+  return own > cap || llvm::any_of(trader.trades, [&](ptx::Inst trade) {
+           return trade.has(ptx::Mod::Dec) && trade.getConstantSource(0) > *cap;
+         });
 }
 
 /// An `inc` to fewer registers than the warp has is undefined, so the kernel
@@ -76,8 +92,8 @@ void sass::settleRegisterCounts(ModuleOp module, bool mayTrade) {
   };
   for (Trader &trader : traders) {
     if (mayTrade && trader.function.getKernel() &&
-        hasPoolSize(trader.function) && !(trader.calls && callsAreUnsafe) &&
-        !reachesDriver(trader.function)) {
+        hasPoolSize(trader.function) && !isPoolCut(trader) &&
+        !(trader.calls && callsAreUnsafe) && !reachesDriver(trader.function)) {
       limitCountAtLaunch(trader);
       continue;
     }

@@ -76,7 +76,7 @@ static std::string describe(Instruction instruction) {
 
 LogicalResult Selector::verifyAvailable() {
   const TargetInfo &target = getTarget();
-  if (target.oldestVersion == defaultTarget.version)
+  if (target.oldestVersion == defaultTarget.oldestVersion)
     return success();
   for (Inst inst : function.getOps<Inst>())
     // A `warpsync` gets its final form later.

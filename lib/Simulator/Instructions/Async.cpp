@@ -87,12 +87,13 @@ static void arrive(Execution &e) {
 }
 
 /// Without the mbarrier unit, the high word counts up to its top bit, which is
-/// the phase, and then starts anew from the low word. Gives the old high word.
-static uint32_t arriveInMemory(Execution &e, uint8_t *memory) {
+/// the phase, and then starts anew from the low word. Gives the old words.
+static uint64_t arriveInMemory(Execution &e, uint8_t *memory) {
   constexpr uint32_t phaseBit = 1u << 31;
-  uint32_t old = loadAs<uint32_t>(memory + 4), count = old + 1;
+  auto old = loadAs<uint64_t>(memory);
+  uint32_t count = llvm::Hi_32(old) + 1;
   if (!(count & ~phaseBit))
-    count |= (loadAs<uint32_t>(memory) + phaseBit / 2) & ~phaseBit;
+    count |= (llvm::Lo_32(old) + phaseBit / 2) & ~phaseBit;
   storeAs(memory + 4, count);
   e.grid.noteProgress();
   return old;

@@ -53,6 +53,8 @@ public:
   void move();
 
 private:
+  /// Whether a loop reads what another block may change.
+  bool mayPoll();
   void rewrite(Inst access, Value column, Value columns);
 
   FuncOp kernel;
@@ -85,6 +87,18 @@ bool Frame::isIndexedInLoop() {
     for (Inst inst : getInsts(*block))
       if (flow.getLoop(index) && inst.is(Opcode::Ld) && inst.has(Mod::Local) &&
           !isVariable(getAddressBase(inst)))
+        return true;
+  return false;
+}
+
+bool Frame::mayPoll() {
+  ControlFlow flow(kernel.getBody());
+  for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
+    for (Inst inst : getInsts(*block))
+      if (flow.getLoop(index) && !inst.has(Mod::Shared) &&
+          (inst.is(Opcode::Atom) ||
+           (inst.is(Opcode::Ld) &&
+            (!isPlainAccess(inst) || inst.has(Mod::Cg)))))
         return true;
   return false;
 }
@@ -141,6 +155,8 @@ StringRef Frame::findObstacle() {
                                    threadsWanted / numColumns);
   if (countBlocks(total) < std::min(blocksWanted, countBlocks(userBytes)))
     return "too few blocks would fit in a multiprocessor";
+  if (countBlocks(total) < countBlocks(userBytes) && mayPoll())
+    return "the kernel may wait for other blocks, and fewer would fit";
   return "";
 }
 

@@ -88,3 +88,40 @@ ptx.func @dynamic_shared() attributes {kernel, maxntid = array<i32: 100, 1, 1>} 
 }
 
 // CHECK: ptx.global @local_columns {{.*}}size = 8192
+
+// Fewer blocks would fit, which is no harm unless they wait for each other.
+// CHECK-LABEL: @fewer_blocks
+// CHECK-NOT: ptx.ld.local
+ptx.func @fewer_blocks() attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 128, 1, 1>} {
+  %flag = ptx.const 4096 : i64
+  %array = ptx.local 160 align 4
+  %zero = ptx.const 0 : i64
+  ptx.st.local.u64 [%array], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %seen = ptx.ld.global.u64 [%flag]
+  %more = ptx.setp.ne.s64 %next, %seen
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}
+
+// CHECK-LABEL: @polls
+// CHECK: ptx.ld.local
+ptx.func @polls() attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid = array<i32: 128, 1, 1>} {
+  %flag = ptx.const 4096 : i64
+  %array = ptx.local 160 align 4
+  %zero = ptx.const 0 : i64
+  ptx.st.local.u64 [%array], %zero
+  ptx.bra ^loop(%zero : i64)
+^loop(%index: i64):
+  %p = ptx.add.s64 %index, %array
+  %next = ptx.ld.local.u64 [%p]
+  %seen = ptx.ld.volatile.global.u64 [%flag]
+  %more = ptx.setp.ne.s64 %next, %seen
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.exit
+}

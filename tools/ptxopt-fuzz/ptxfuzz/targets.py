@@ -13,6 +13,8 @@ STAND_INS = [
     (r"mbarrier\.try_wait", "mbarrier.test_wait"),
     (r"mbarrier\.arrive\.expect_tx([^;]*), 16;", r"mbarrier.arrive\1;"),
     (r"(fence\.proxy\.async|cp\.async\.bulk|wgmma\.|barrier\.cluster\.arrive)[^;]*;", ""),
+    # ptxas, the reference, counts this for one lane only if each has its own mbarrier.
+    (r"cp\.async\.mbarrier[^;]*;", "cp.async.wait_all;"),
     (r"barrier\.cluster\.wait;", "barrier.sync 0;"),
     (
         r"elect\.sync _\|%tp, ([^;]*);",
@@ -21,7 +23,6 @@ STAND_INS = [
 ]
 # Hopper does not have the older mbarriers, so a rehearsal has none.
 WITHOUT_MBARRIERS = [
-    (r"cp\.async\.mbarrier[^;]*;", "cp.async.wait_all;"),
     (r"mbarrier\.test_wait[^;]*;", "setp.eq.u32 %tp, 0, 0;"),
     (r"mbarrier\.[^;]*;", ""),
 ]

@@ -206,7 +206,7 @@ void Scheduler::warmUp(ArrayRef<Step> steps) {
 void Scheduler::admit(ArrayRef<Step> steps, unsigned node) {
   graph.nodes[node].readyCycle = std::max(tracker.getOperandCycle(steps[node]),
                                           tracker.getReleaseCycle(steps[node]));
-  if (awaitsProducts(*steps[node].instruction))
+  if (awaitsMMAs(*steps[node].instruction))
     graph.nodes[node].readyCycle = mmasDoneCycle;
   ready.push_back(node);
 }

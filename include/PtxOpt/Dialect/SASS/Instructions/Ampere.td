@@ -65,7 +65,7 @@ class NeverSet<string name> : Field<name, [], ["None"]>;
 let variants = [Variant<0x017>], ones = []<int> in
 def : Ampere<VIMNMX, [], [Signedness, NeverSet<"RELU">]>;
 let variants = [Variant<0x1c2>] in
-def : Ampere<R2UR, [], [NeverSet<"OR">]>;
+def : Ampere<R2UR, [Register<"a", 24>], [NeverSet<"OR">]>;
 let ones = []<int> in
 def : Ampere<I2IP>;
 def : Ampere<MUFU, [], [Field<"Type", [73], ["F32", "F16"], "F32">]>;
@@ -93,7 +93,7 @@ def WholeOffset : SignedImm<34, 48> { let shift = 2; }
 def : Ampere<CALL_ABS, [Slot<"offset", [WholeOffset]>]>;
 
 let forms = [Form<"all", 4, Bits<32, 63>.all, [Lacks<"Mode">]>, Form<"masked", 1>,
-             Form<"immediate", 4>] in
+             Form<"immediate", 4, [], [Lacks<"Mode">]>] in
 def : Ampere<WARPSYNC,
              [Slot<"mask", [R<32, ["masked"]>, Imm<32, 32, ["immediate"]>]>,
               Slot<"end", []>],

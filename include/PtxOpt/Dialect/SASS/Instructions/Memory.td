@@ -250,8 +250,7 @@ let space = "Shared" in {
   def ATOMS_POPC : Inst<"Add one to a word in shared memory", 0x18c,
                         [Form<"based", 7, [87, 88, 90, 91]>], [Dest<>],
                         WindowAddress<64>.all, [Stride], atomic>;
-  def ATOMS_ARRIVE : Inst<"Arrive at an mbarrier; the low word of the result is "
-                          "its old high word", 0x18c,
+  def ATOMS_ARRIVE : Inst<"Arrive at an mbarrier, and give its old words", 0x18c,
                           [Form<"based", 7, [74, 87, 90, 91]>], [Dest<pair>],
                           WindowAddress<64>.all, [Stride], atomic>;
 }

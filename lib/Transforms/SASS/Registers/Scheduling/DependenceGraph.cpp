@@ -145,7 +145,7 @@ void DependenceGraph::addEffectEdges() {
       if (unsigned cycles = getWarpgroupCycles(inst.getInstruction())) {
         mmaCycles += cycles;
         lastMMA = node;
-      } else if (awaitsProducts(inst.getInstruction())) {
+      } else if (awaitsMMAs(inst.getInstruction())) {
         addEdge(lastMMA, node, std::exchange(mmaCycles, 0));
       }
       for (unsigned before : sinceOrdered)
