@@ -31,7 +31,7 @@ SPELLINGS = {
     "U2": "U2 28", "S2": "S2 28", "U4": "U4 24", "S4": "S4 24",
     "F32_NOFTZ": "F32", "F32X2_NOFTZ": "F32X2", "F32X4_NOFTZ": "F32X4",
     "REDG": "REDG RED", "VIMNMX": "VIMNMX IMNMX", "BINDLESS": "B", "BLOCKING": "SYNC RED",
-    "POLICY": "", "SELF": "",
+    "POLICY": "", "SELF": "", "FIRST": "", "LAST": "",
 }  # fmt: skip
 # What only nvdisasm shows, because every word of the row has it.
 IMPLIED = (
@@ -68,6 +68,7 @@ OUR_AMPERE_REWRITES = [
     (r"(SU[\w.]+)\.BINDLESS", r"\1"),
 ]
 BOUND_HANDLE = re.compile(r"\b((?:TEX|TLD|TX[DQ]|SU[LSR]).*)c\[(\w+)\]\[(\w+)\]")
+HIGH_CONSTANT = re.compile(r"(?<=c\[0x\w\]\[)-0x\w+")
 THEIR_AMPERE_REWRITES = [(r"(WARPSYNC) 0xffffffff", r"\1"), (r"\?\?\?255", "RZ")]
 # Their operands are in another order than nvdisasm's, or one is shown twice.
 REORDERED = re.compile(r"TEX|TLD|TX[DQ]|BAR|LDGSTS|UTMA|QSPC")
@@ -151,6 +152,7 @@ def find_difference(our_line: str, their_line: str, address: int, target: str) -
         our_line = rewrite(our_line, OUR_AMPERE_REWRITES)
         our_line = BOUND_HANDLE.sub(lambda m: f"{m[1]}{m[2]}, {int(m[3], 16) // 4:#x}", our_line)
         their_line = rewrite(their_line, THEIR_AMPERE_REWRITES)
+        their_line = HIGH_CONSTANT.sub(lambda m: f"{int(m[0], 16) % 2**16:#x}", their_line)
     ours, theirs = Reading(our_line), Reading(their_line)
     row = max((r for r in IMPLIED_BY_ROW if f"{ours.head}.".startswith(f"{r}.")), default="")
     if ours.head in ("BRX", "BRXU"):

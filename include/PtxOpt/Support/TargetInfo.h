@@ -42,6 +42,9 @@ struct CubinInfo {
   bool countsRegistersInSections = false;
   /// Whether every kernel carries `EIATTR_SW2861232_WAR`.
   bool flagsWorkaround = false;
+  /// Whether a function says that it reads `%ctaid.z`, and always names the
+  /// toolkit's version.
+  bool flagsBlockIndexZ = false, alwaysNamesToolkit = false;
   /// The type of the relocation for the target of a call.
   uint32_t callRelocation;
 };
@@ -78,6 +81,8 @@ inline constexpr GenerationInfo ampere = {
     .cubin = {.omitsZeroAddends = true,
               .countsRegistersInSections = true,
               .flagsWorkaround = true,
+              .flagsBlockIndexZ = true,
+              .alwaysNamesToolkit = true,
               .callRelocation = 58}};
 
 inline constexpr GenerationInfo ada = [] {

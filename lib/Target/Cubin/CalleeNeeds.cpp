@@ -15,6 +15,7 @@ namespace {
 
 struct Needs {
   uint32_t numRegisters = 0, numBarriers = 0;
+  bool readsBlockIndexZ = false;
   uint64_t stackBytes = 0;
   /// By position in `Cubin::externFunctions`.
   llvm::BitVector externs;
@@ -24,6 +25,7 @@ struct Needs {
   void include(const Needs &other) {
     numRegisters = std::max(numRegisters, other.numRegisters);
     numBarriers = std::max(numBarriers, other.numBarriers);
+    readsBlockIndexZ |= other.readsBlockIndexZ;
     stackBytes = std::max(stackBytes, other.stackBytes);
     externs |= other.externs;
     handles |= other.handles;
@@ -55,7 +57,8 @@ void addCalleeNeeds(Cubin &cubin) {
     graph.addAddressTaken(name);
   DenseMap<unsigned, Relocation> handles;
   for (auto [node, function] : llvm::enumerate(cubin.functions)) {
-    Needs &needs = nodes[node] = {function.numRegisters, function.numBarriers};
+    Needs &needs = nodes[node] = {function.numRegisters, function.numBarriers,
+                                  function.readsBlockIndexZ};
     for (const Relocation &handle : std::exchange(function.handles, {})) {
       unsigned word = handle.offset / 4;
       handles.try_emplace(word, handle);
@@ -88,6 +91,7 @@ void addCalleeNeeds(Cubin &cubin) {
       continue;
     function.numRegisters = needs.numRegisters;
     function.numBarriers = needs.numBarriers;
+    function.readsBlockIndexZ = needs.readsBlockIndexZ;
     function.stackBytes = std::min<uint64_t>(needs.stackBytes, UINT32_MAX);
     function.externs.clear();
     for (unsigned index : needs.externs.set_bits())

@@ -190,6 +190,12 @@ void CodeEmitter::noteNeeds(Inst inst, const Instruction &instruction) {
   case Opcode::EXIT:
     function.exits.push_back(getAddress());
     break;
+  case Opcode::S2R:
+  case Opcode::S2UR:
+  case Opcode::CS2R:
+    function.readsBlockIndexZ |= instruction.has(Mod::SR_CTAID_Z) &&
+                                 getTarget(inst).cubin.flagsBlockIndexZ;
+    break;
   case Opcode::USETMAXREG:
     function.changesRegisterCount = true;
     break;

@@ -88,6 +88,7 @@ enum class CallGraphPart : int32_t {
 };
 
 enum class Attribute : uint8_t {
+  ReadsBlockIndexZ = 0x04,
   MaxThreads = 0x05,
   SamplerModes = 0x09,
   ParameterBank = 0x0a,

@@ -429,6 +429,9 @@ void Reader::readAttribute(Function &function, AttributeHeader record,
   case Attribute::Barriers:
     function.numBarriers = record.value;
     break;
+  case Attribute::ReadsBlockIndexZ:
+    function.readsBlockIndexZ = true;
+    break;
   case Attribute::RegisterLimit:
     function.registerLimit = record.value;
     break;

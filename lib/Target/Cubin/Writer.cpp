@@ -473,6 +473,8 @@ void Writer::fillAttributes(const Function &function, FunctionSections own) {
   Bytes &bytes = sections[own.info].data;
   if (function.isKernel)
     addKernelAttributes(bytes, function);
+  if (function.readsBlockIndexZ)
+    addAttribute(bytes, Attribute::ReadsBlockIndexZ, AttributeHeader::Flag);
   if (function.isStub)
     addAttribute(bytes, Attribute::StubKind, AttributeHeader::Half, 1);
   if (function.numBarriers && cubin.format == Format::Cuda13)
@@ -493,7 +495,7 @@ void Writer::fillAttributes(const Function &function, FunctionSections own) {
   if (words.size() * sizeof(uint32_t) <= UINT16_MAX)
     addAttribute(bytes, Attribute::IndirectBranches, words);
   // cuobjdump stops at an empty section.
-  if (bytes.empty())
+  if (bytes.empty() || target.cubin.alwaysNamesToolkit)
     addAttribute(bytes, Attribute::ToolkitVersion,
                  {cubin.format == Format::Cuda13 ? 130U : 120U});
 }

@@ -87,8 +87,6 @@ ptx.func @dynamic_shared() attributes {kernel, maxntid = array<i32: 100, 1, 1>} 
   ptx.exit
 }
 
-// CHECK: ptx.global @local_columns {{.*}}size = 8192
-
 // Fewer blocks would fit, which is no harm unless they wait for each other.
 // CHECK-LABEL: @fewer_blocks
 // CHECK-NOT: ptx.ld.local
@@ -125,3 +123,5 @@ ptx.func @polls() attributes {kernel, ptxopt.dynamic_shared = 0 : i32, maxntid =
 ^done:
   ptx.exit
 }
+
+// CHECK: ptx.global @local_columns {{.*}}size = 8192

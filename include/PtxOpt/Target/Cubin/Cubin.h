@@ -250,10 +250,12 @@ struct Function {
   std::vector<std::string> externs;
 
   uint32_t frameBytes = 0;
-  // For a kernel, these three count its callees too.
+  // For a kernel, these four count its callees too.
   uint32_t stackBytes = 0;
   uint32_t numRegisters = 0;
   uint32_t numBarriers = 0;
+  /// Only set for a target whose cubins say so.
+  bool readsBlockIndexZ = false;
 
   // The rest is for kernels only.
   std::vector<Parameter> parameters;
