@@ -22,13 +22,15 @@ class BuildWithBinaries(build_py):
         environment = os.environ | {"PTXOPT_BUILD": str(build), "PTXOPT_KEEP_SYSTEM": "1"}
         command = [str(ROOT / "scripts/build.sh"), *PROGRAMS, *LIBRARIES]
         subprocess.run(command, env=environment, check=True)
+        # scripts/package.sh has faster builds of some.
+        source = Path(os.environ.get("PTXOPT_BINARIES", build))
         package = Path(self.build_lib) / "ptxopt"
         binaries = [f"bin/{name}" for name in PROGRAMS] + [
             f"lib/lib{name}.so" for name in LIBRARIES
         ]
         for binary in binaries:
             (package / binary).parent.mkdir(exist_ok=True)
-            subprocess.run(["strip", build / binary, "-o", package / binary], check=True)
+            subprocess.run(["strip", source / binary, "-o", package / binary], check=True)
         shutil.copy(ROOT / "tools/ptxopt-shadow/ptxopt-shadow", package / "bin")
         shutil.copy(build / "bin/ptxopt-selftest", package / "bin")
         for folder in ("notices", "lib/ptxopt-selftest"):

@@ -55,7 +55,7 @@ build_targets() {
     cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH="$llvm" \
       -DCMAKE_C_COMPILER="$llvm/bin/clang" -DCMAKE_CXX_COMPILER="$llvm/bin/clang++" \
       -DCMAKE_CXX_COMPILER_LAUNCHER="$(type -P ccache || true)" \
-      -DCMAKE_CXX_FLAGS="-Xclang -fno-pch-timestamp" \
+      -DCMAKE_CXX_FLAGS="-Xclang -fno-pch-timestamp ${CXXFLAGS:-}" \
       -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld ${CMAKE_ARGS:-} >&2
   fi
   ninja -C "$build" "$@" >&2

@@ -206,7 +206,9 @@ def main() -> int:
     args = parser.parse_args()
 
     target = f"--target={args.target}"
-    words = sorted({word[2] for path in args.files for word in list_words(args.driver, path, target)})
+    words = sorted(
+        {word[2] for path in args.files for word in list_words(args.driver, path, target)}
+    )
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "words.bin"
         path.write_bytes(b"".join(bytes.fromhex(word)[::-1] for word in words))

@@ -213,7 +213,9 @@ def main() -> None:
     print("# PTX coverage\n")
     print(f"Made by `scripts/ptx_coverage.py`, which draws up to {options.samples} spellings from")
     print("each form in [the reference](ptx-instructions.md). Of those that ptxas accepts for")
-    print(f"{options.target}, it counts the ones that `ptxopt-as` compiles. It does not run them, and it")
+    print(
+        f"{options.target}, it counts the ones that `ptxopt-as` compiles. It does not run them, and it"
+    )
     print("leaves out `mov`, branches and calls. The only gap is f64 shapes of `wmma.mma` that")
     print("ptxas takes but the manual does not have.\n")
     print("| instruction | tried | compiled |\n|---|---|---|")
