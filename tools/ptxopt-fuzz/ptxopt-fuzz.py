@@ -38,9 +38,7 @@ def get_assembler(options: argparse.Namespace) -> str:
 
 
 def get_compilers(options: argparse.Namespace, seed: int) -> list[Compiler]:
-    commands = options.compiler or [
-        f"{get_assembler(options)} {level}" for level in LEVELS
-    ]
+    commands = options.compiler or [f"{get_assembler(options)} {level}" for level in LEVELS]
     # ptxas is slow, so it may take only a share of the modules.
     module = (seed - options.seed) // MODULE_PROGRAMS
     if options.ptxas_every and module % options.ptxas_every == 0 and shutil.which("ptxas"):
@@ -80,7 +78,9 @@ def test_whole_programs(options: argparse.Namespace, seeds: range) -> list[str]:
     num_objects = (1, 2, 1, 3)[seeds[0] // MODULE_PROGRAMS % 4] if can_link else 1
     programs = [generate_whole(seed, num_objects) for seed in seeds]
     reports = []
-    for program, failure in find_whole_failures(get_device(options), ours, options.target, programs):
+    for program, failure in find_whole_failures(
+        get_device(options), ours, options.target, programs
+    ):
         reports.append(f"seed {program.seed}: {failure.compiler}: {failure.kind}\n{failure.detail}")
         for home, text in enumerate(program.objects if options.keep else []):
             options.keep.mkdir(exist_ok=True)
@@ -150,7 +150,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="that of the first program")
     parser.add_argument("--count", type=int, default=160, help="how many programs")
     parser.add_argument("--jobs", type=int, default=1, help="how many processes")
-    parser.add_argument("--target", choices=TARGETS, default=NEWEST, help="for run, whole and print")
+    parser.add_argument(
+        "--target", choices=TARGETS, default=NEWEST, help="for run, whole and print"
+    )
     parser.add_argument("--gpu", action="store_true", help="run on the GPU, not on the simulator")
     parser.add_argument(
         "--compiler",

@@ -88,7 +88,9 @@ def list_variants(
         yield [unoptimized], False
 
 
-def compare_whole(device: Device, ours: str, target: str, programs: list[WholeProgram]) -> Failure | None:
+def compare_whole(
+    device: Device, ours: str, target: str, programs: list[WholeProgram]
+) -> Failure | None:
     """The reference is ptxas if it is installed, and else our own unoptimized build."""
     has_ptxas = shutil.which("ptxas") is not None
     commands = [reference := "ptxas" if has_ptxas else f"{ours} -O0"]
@@ -125,5 +127,7 @@ def find_whole_failures(
     together = compare_whole(device, ours, target, programs)
     if not together:
         return
-    alone = [(p, failure) for p in programs if (failure := compare_whole(device, ours, target, [p]))]
+    alone = [
+        (p, failure) for p in programs if (failure := compare_whole(device, ours, target, [p]))
+    ]
     yield from alone or [(programs[0], replace(together, kind=together.kind + " with the next"))]
