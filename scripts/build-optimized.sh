@@ -12,11 +12,11 @@ build_with() {
   CMAKE_ARGS= CXXFLAGS=$2 build=$build/$1 build_targets "${@:3}"
 }
 
-# ptxopt-as ends without running exit handlers, so the profile is written continuously.
-build_with instrumented "-fprofile-generate -fprofile-continuous" ptxopt-as
+# ptxopt-as would end without running the handler that writes the profile.
+LDFLAGS="-static -Wl,--defsym=_Exit=exit" build_with instrumented -fprofile-generate ptxopt-as
 training=$build/instrumented/training
 rm -rf "$training" && mkdir "$training"
-export LLVM_PROFILE_FILE=$training/%m%c.profraw
+export LLVM_PROFILE_FILE=$training/%m.profraw
 # Counters are not atomic, so there must be one thread.
 compiler=("$build/instrumented/bin/ptxopt-as" --split-compile=1)
 for seed in {1..8}; do

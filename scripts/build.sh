@@ -56,7 +56,7 @@ build_targets() {
       -DCMAKE_C_COMPILER="$llvm/bin/clang" -DCMAKE_CXX_COMPILER="$llvm/bin/clang++" \
       -DCMAKE_CXX_COMPILER_LAUNCHER="$(type -P ccache || true)" \
       -DCMAKE_CXX_FLAGS="-Xclang -fno-pch-timestamp ${CXXFLAGS:-}" \
-      -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS=-fuse-ld=lld ${CMAKE_ARGS:-} >&2
+      -DCMAKE_{EXE,SHARED,MODULE}_LINKER_FLAGS="-fuse-ld=lld ${LDFLAGS:-}" ${CMAKE_ARGS:-} >&2
   fi
   ninja -C "$build" "$@" >&2
 }
