@@ -142,12 +142,14 @@ bool sass::selectWarpgroup(Selector &s, ptx::Inst inst) {
     return selectAction([&] { selectCommit(s); });
   case ptx::Opcode::WgmmaWaitGroup:
     // Leaving fewer groups in flight than were allowed is always right.
-    return selectAction([&] {
+    selectAligned(s, inst, [&] {
       uint64_t pending =
           std::min<uint64_t>(inst.getConstantSource(0), maxGroupsInFlight);
       s.emit(
           {Opcode::WARPGROUP_DEPBAR, {}, Source(Operand::immediate(pending))});
+      return s.get(inst.getSources(1));
     });
+    return true;
   case ptx::Opcode::Setmaxnreg:
     if (!isRegisterCount(inst.getConstantSource(0))) {
       s.fail("the count must be a multiple of 8 from 24 to 256");

@@ -165,6 +165,11 @@ static StringRef findBrokenRule(Inst inst) {
       return "passes and returns only i32 and i64";
     return unless(bool(inst.getSymbol()) != bool(inst.getSource(0)),
                   "needs either a symbol or a target");
+  case Opcode::WgmmaWaitGroup:
+    return unless(
+        inst->getNumResults() == inst.getSources(1).size() &&
+            !(inst->getNumResults() && inst.getGuard()),
+        "gives back each value that it guards, and then has no predicate");
   case Opcode::Bra:
     return unless(inst->getNumSuccessors() == 1u + bool(inst.getSource(0)),
                   "needs one successor, or a condition and two");

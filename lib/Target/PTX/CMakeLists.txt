@@ -14,6 +14,7 @@ ptxopt_library(PtxOptPTXImport
   Spellings.cpp
   Statements.cpp
   Symbols.cpp
+  Waits.cpp
   LINK PtxOptPTXDialect PtxOptTransformUtils)
 
 add_subdirectory(Export)

@@ -204,6 +204,7 @@ private:
   Token name;
   Value guard;
   bool isGuardInverted = false;
+  bool hasWarpgroupWait = false;
   SmallVector<Argument, 6> arguments;
 };
 

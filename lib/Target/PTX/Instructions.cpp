@@ -394,7 +394,8 @@ ParseResult FunctionImporter::buildFromTable(const Spelling &spelling) {
     if (!slot.isEnabled(spec.modifiers))
       continue;
     if (slot.is(SlotInfo::Implicit)) {
-      dests.push_back({nullptr, {1}});
+      if (slot.width == Width::Predicate)
+        dests.push_back({nullptr, {1}});
       continue;
     }
     if (written.empty() || written[0].followsBar != (index > 0)) {
@@ -436,6 +437,7 @@ ParseResult FunctionImporter::buildFromTable(const Spelling &spelling) {
   if (guard && info.traits & effects)
     spec.guard = getGuard();
 
+  hasWarpgroupWait |= spec.opcode == Opcode::WgmmaWaitGroup;
   Inst inst = builder.inst(spec);
   if (needsVerifying(info))
     if (std::string fault = inst.findFault(); !fault.empty())

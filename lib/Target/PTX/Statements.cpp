@@ -2,6 +2,7 @@
 
 #include "Declarations.h"
 #include "FunctionImporter.h"
+#include "Waits.h"
 
 using namespace ptxopt;
 using namespace ptxopt::ptx;
@@ -27,6 +28,8 @@ ParseResult FunctionImporter::run(bool keepsResultsInMemory) {
     return failure();
   builder.inst(Opcode::Exit);
   builder.finish();
+  if (hasWarpgroupWait)
+    passAccumulatorsThroughWaits(function.getBody());
   scopes.pop();
   return success();
 }

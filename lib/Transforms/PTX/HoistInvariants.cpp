@@ -73,11 +73,7 @@ private:
 
 bool Hoister::isSafe(Inst inst) {
   if (inst.isPure())
-    // A warpgroup's MMA must be waited for, which no operand shows.
-    return llvm::none_of(inst->getOperands(), [](Value operand) {
-      return getDefiningInst(operand, Opcode::WgmmaMmaAsync) ||
-             getDefiningInst(operand, Opcode::WgmmaMmaAsyncSp);
-    });
+    return true;
   if (!inst.is(Opcode::Ld) || !isPlainAccess(inst) || !effects.keeps(inst))
     return false;
   // A constant or a parameter at a fixed place can always be read.

@@ -83,6 +83,9 @@ def WgmmaFence : Action<"wgmma.fence", "Orders register accesses before products
                         ["sync aligned"], (ins), warpgroup>;
 def WgmmaCommitGroup : Action<"wgmma.commit_group", "Closes a group of products",
                               ["sync aligned"], (ins), warpgroup>;
-def WgmmaWaitGroup : Action<"wgmma.wait_group", "Waits for all but the newest groups",
-                            ["sync aligned"], (ins Imm<>:$pending),
-                            [Reads, Writes, Orders] # warpgroup>;
+defvar accumulators = Implicit<Opt<List<B32>>>;
+def WgmmaWaitGroup : Inst<"wgmma.wait_group", "Waits for all but the newest groups, "
+                          "and gives back the accumulators that it guards",
+                          ["sync aligned"], (outs accumulators:$ready),
+                          (ins Imm<>:$pending, accumulators:$guarded),
+                          [Reads, Writes, Orders] # warpgroup>;

@@ -250,6 +250,9 @@ void BodyExporter::printFromTable(Inst inst) {
   line("{0}{1}{2}", guard ? "@" + name(guard) + " " : "", spelling,
        getOperands(inst));
 
+  if (auto wait = dyn_cast<WgmmaWaitGroupOp>(*inst))
+    for (auto [ready, sum] : llvm::zip(wait->getResults(), wait.getGuarded()))
+      move(getWidth(sum), name(ready), name(sum));
   if (info.dests.size() == 2 && info.dests[1].is(SlotInfo::Implicit) &&
       inst->getNumResults() == 2) {
     std::string bit = addRegister(32);
