@@ -193,16 +193,18 @@ int HazardTracker::getOperandCycle(const Step &step) const {
   }
   for (const Write &write : step.writes) {
     const History &history = histories[write.index];
+    // A late result may land at any time, whatever its pipe.
+    WriteTiming own = write.isLate ? WriteTiming::Late : write.timing;
     cycle = std::max<int>(
         cycle, history.writeCycle + step.overwriteMargin +
-                   getDistance(write.file, history.writeTiming, write.timing));
+                   getDistance(write.file, history.writeTiming, own));
     if (history.lastReadCycle + int(maxOverwriteDistance) <= lastCycle)
       continue;
     for (auto [timing, readCycle] : llvm::enumerate(history.readCycles))
       if (readCycle + int(maxOverwriteDistance) > lastCycle)
-        cycle = std::max<int>(cycle, readCycle + getDistance(write.file,
-                                                             ReadTiming(timing),
-                                                             write.timing));
+        cycle = std::max<int>(
+            cycle,
+            readCycle + getDistance(write.file, ReadTiming(timing), own));
   }
   return cycle;
 }
