@@ -79,28 +79,28 @@ Frame::Frame(FuncOp kernel, SymbolTable &symbols)
     }
 }
 
-bool Frame::isIndexedInLoop() {
-  if (variables.empty())
-    return false;
+static bool anyInLoop(FuncOp kernel, function_ref<bool(Inst)> holds) {
   ControlFlow flow(kernel.getBody());
   for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
-    for (Inst inst : getInsts(*block))
-      if (flow.getLoop(index) && inst.is(Opcode::Ld) && inst.has(Mod::Local) &&
-          !isVariable(getAddressBase(inst)))
-        return true;
+    if (flow.getLoop(index) && llvm::any_of(getInsts(*block), holds))
+      return true;
   return false;
 }
 
+bool Frame::isIndexedInLoop() {
+  return !variables.empty() && anyInLoop(kernel, [](Inst inst) {
+    return inst.is(Opcode::Ld) && inst.has(Mod::Local) &&
+           !isVariable(getAddressBase(inst));
+  });
+}
+
 bool Frame::mayPoll() {
-  ControlFlow flow(kernel.getBody());
-  for (auto [index, block] : llvm::enumerate(flow.getBlocks()))
-    for (Inst inst : getInsts(*block))
-      if (flow.getLoop(index) && !inst.has(Mod::Shared) &&
-          (inst.is(Opcode::Atom) ||
-           (inst.is(Opcode::Ld) &&
-            (!isPlainAccess(inst) || inst.has(Mod::Cg)))))
-        return true;
-  return false;
+  return anyInLoop(kernel, [](Inst inst) {
+    return !inst.has(Mod::Shared) &&
+           (inst.is(Opcode::Atom) ||
+            (inst.is(Opcode::Ld) &&
+             (!isPlainAccess(inst) || inst.has(Mod::Cg))));
+  });
 }
 
 StringRef Frame::findObstacle() {
