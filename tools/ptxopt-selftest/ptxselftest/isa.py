@@ -1,161 +1,40 @@
-"""The forms of PTX's instructions, in families, and a kernel that applies a family's forms.
+"""The forms of PTX's instructions, in families.
 
-Every thread loads operands (edge values in the first threads, then moderate values, then random
-bits), applies every form and stores each result in a row of its own. Only results that the PTX ISA
-defines are stored, so every GPU gives the same: no form is approximate, and every NaN that is
-computed becomes one pattern. A change to a family's forms or operands voids its recorded results.
+Only results that the PTX ISA defines are kept, so every GPU gives the same: no form is approximate.
+A change to a family's forms or operands voids its recorded results.
 """
 
-import re
-import struct
-import zlib
-from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import product
-from typing import Any, TypeVar
 
-OUTPUT_LIMIT = 200 * 1024
-MAX_THREADS = 1024
-CELL = 32  # Bytes that each thread owns in every state space.
-FORMATS = {"f16": (5, 10), "bf16": (8, 7), "f32": (8, 23), "f64": (11, 52)}  # Exponent, fraction.
-INTEGERS = ("u16", "s16", "u32", "s32", "u64", "s64")
-ALL_INTEGERS = ("u8", "s8", *INTEGERS)
-BITS = ("b16", "b32", "b64")
-WORDS = ("u32", "s32")
-ROUNDINGS = (".rn", ".rz", ".rm", ".rp")
-FTZ, SAT, RELU = ("", ".ftz"), ("", ".sat"), ("", ".relu")
-ORDERED = ("eq", "ne", "lt", "le", "gt", "ge")
-UNORDERED = (*ORDERED, *(f"{c}u" for c in ORDERED), "num", "nan")
-GENERIC = {"%any_global": "", "%any_shared": "", "%any_local": ""}
-# The registers that hold the addresses of a thread's cells, and the qualifier that each needs.
-SPACES = {"%global": ".global", "%shared": ".shared", "%local": ".local", **GENERIC}
-SCALARS = {"s8": -77, "u8": 201, "s16": -30001, "u16": 60001, "s32": -7, "s64": -(2**40) - 3}
-T = TypeVar("T")
-
-
-@dataclass(frozen=True)
-class Form:
-    """Statements, and the types of the results `%d<width>_<n>` that they leave, by position."""
-
-    text: str
-    results: Sequence[str]
-
-
-Forms = Iterator[Form]
-
-
-# Operands
-
-
-def width(kind: str) -> int:
-    """Bits of the register that holds this type."""
-    if kind == "pred":
-        return 1
-    if kind in ("e4m3x2", "e5m2x2"):
-        return 16
-    return 32 if kind.endswith("x2") else max(16, int(kind.lstrip("bfstu")))
-
-
-def pool(kind: str) -> str:
-    """The set of values from which operands of this type come."""
-    if kind == "pred" or kind.removesuffix("x2") in FORMATS:
-        return kind
-    return "i16x2" if kind.endswith("16x2") else f"i{width(kind)}"
-
-
-def source(letter: str, kind: str) -> str:
-    return f"%{letter}_{pool(kind)}"
-
-
-def result(kind: str, position: int = 0) -> str:
-    return f"%d{width(kind)}_{position}"
-
-
-def pick(choices: Sequence[T], *key: object) -> T:
-    """An arbitrary choice that is the same in every run."""
-    return choices[zlib.crc32(repr(key).encode()) // 7 % len(choices)]
-
-
-def integer_edges(bits: int, converting: bool) -> list[int]:
-    top, half = 1 << bits - 1, 1 << bits // 2
-    values = [0, 1, -1, top, top - 1, 2, -2, top + 1, half - 1, half, bits - 1, bits, bits + 1]
-    values += [-half, half // 2, 0x80FF7F017F80FF01, top // 2, 0x5555555555555555, 255, 3]
-    values += [0xAAAAAAAAAAAAAAAA, 0x800000, 0x7FFFFF, 8, 256]
-    if converting:  # The limits of narrower integers, and the ties of every float format.
-        limits = [2**n + d for n in (7, 8, 15, 16, 31, 32) for d in (-1, 0, 1)]
-        ties = [2**n + d for n in (8, 11, 24, 53) for d in (1, 3)]
-        wide = [2**62 + 2**38, 2**62 + 2**38 + 1, 2**30 + 2**22 + 1, 65519, 65520]
-        values += [sign * v for v in limits + ties + wide for sign in (1, -1)]
-    return list(dict.fromkeys(v % (2 * top) for v in values))
-
-
-def float_edges(kind: str, converting: bool) -> list[int]:
-    """Ordered so that neighbours make hard pairs: neighbours meet first."""
-    exponent, fraction = FORMATS[kind]
-    sign, least = 1 << exponent + fraction, 1 << fraction
-    infinity, one = sign - least, (sign >> 1) - least
-    half_ulp = one - (fraction + 1) * least
-    values = [sign, 0, infinity, sign | infinity, infinity | least >> 1, sign | one, one, half_ulp]
-    values += [one + 1, sign | half_ulp, one - 1, least, sign | least - 1, 1, one - least, 3]
-    values += [sign | 1, one + least // 2, infinity - 1, one + least, sign | infinity - 1]
-    values += [sign | infinity | 1, one + least * 3 // 2, sign | least + 1, least // 2]
-    if converting:
-        limits = [2.0**n + d for n in (7, 15, 31) for d in (-0.5, 0, 0.5)] + [2.0**63, 2.5, 0.75]
-        numbers = limits + [-v for v in limits] + [255.5, 256, 65535.5, 2.0**32, 2.0**64]
-        numbers += [1 + odd * 2.0**-n for n in (3, 4, 8, 11, 24) for odd in (1, 3)]
-        numbers += [448, 464, -480, 57344, 61440, 65504, -65520, 2.0**31 - 128, -0.5, -1.5]
-        numbers += [2.0**-10, 2.0**-17, 2.0**-24, -(2.0**-25), 2.0**-150, 1e-40, 1e39]
-        numbers += [1 + 2.0**-n + 2.0**-40 for n in (8, 11)]  # Wrong if rounded twice.
-        code = {"f16": "<e", "f64": "<d"}.get(kind, "<f")
-        for number in numbers:
-            with suppress(OverflowError):
-                packed = int.from_bytes(struct.pack(code, float(number)), "little")
-                values.append(packed >> 16 if kind == "bf16" else packed)
-    return list(dict.fromkeys(values))
-
-
-def edges(name: str, converting: bool = False) -> list[int]:
-    name = name.removesuffix("x2")
-    if name in FORMATS:
-        return float_edges(name, converting)
-    return [0, 1, 1, 0, 1] if name == "pred" else integer_edges(int(name[1:]), converting)
-
-
-def immediate(kind: str, *key: object) -> str:
-    value = pick(edges(pool(kind)), *key)
-    if kind.endswith("x2"):
-        value |= pick(edges(pool(kind)), "high", *key) << 16
-    if kind in ("f32", "f64"):
-        return f"0f{value:08X}" if kind == "f32" else f"0d{value:016X}"
-    if kind[0] == "s" and kind in INTEGERS and value >> width(kind) - 1:
-        return str(value - (1 << width(kind)))
-    return hex(value)
-
-
-def apply(opcode: str, kind: str, *operands: str, constants: int = 0, before: str = "") -> Forms:
-    """The form with registers, then so many with one immediate. An operand is a type or a text."""
-    typed = [i for i, o in enumerate(operands) if re.fullmatch(r"[a-z]\w+", o)]
-    texts = [source("abcc"[i], o) if i in typed else o for i, o in enumerate(operands)]
-    yield Form(f"{before}{opcode} {result(kind)}, {', '.join(texts)}", [kind])
-    for n in range(constants):
-        i, changed, setup = typed[-1 - n % len(typed)], list(texts), before
-        changed[i] = immediate(operands[i], opcode, n)
-        if "f16" in operands[i] or "x2" in operands[i]:  # These have no immediates of their own.
-            bits = width(operands[i])
-            setup, changed[i] = f"{setup}mov.b{bits} %t{bits}_3, {changed[i]};", f"%t{bits}_3"
-        yield Form(f"{setup}{opcode} {result(kind)}, {', '.join(changed)}", [kind])
-
-
-def uniform(opcode: str, kind: str, count: int, constants: int) -> Forms:
-    """For an instruction whose result and `count` operands have one type."""
-    return apply(f"{opcode}.{kind}", kind, *[kind] * count, constants=constants)
-
-
-def spell(*parts: Sequence[str]) -> list[str]:
-    return ["".join(choice) for choice in product(*parts)]
-
+from .operands import (
+    ALL_INTEGERS,
+    BITS,
+    CELL,
+    FORMATS,
+    FTZ,
+    GENERIC,
+    INTEGERS,
+    ORDERED,
+    RELU,
+    ROUNDINGS,
+    SAT,
+    SCALARS,
+    SPACES,
+    UNORDERED,
+    WORDS,
+    Form,
+    Forms,
+    apply,
+    immediate,
+    pick,
+    result,
+    source,
+    spell,
+    uniform,
+    width,
+)
 
 # Integers
 
@@ -720,165 +599,3 @@ FAMILIES: dict[str, Callable[[], Forms]] = {
     "video_x2": partial(video_simd, 2),
     "video_x4": partial(video_simd, 4),
 }  # fmt: skip
-
-
-# Kernels
-
-
-def canonical(kind: str, d: str) -> str:
-    """Turns every NaN in register `d` into all ones."""
-    # Only sm_90 compares bf16, and older targets have other instructions for it.
-    if kind == "bf16":
-        return f"and.b16 %t16_3, {d}, 0x7fff; setp.gt.u16 %t1_3, %t16_3, 0x7f80; @%t1_3 mov.b16 {d}, -1;"
-    if kind == "bf16x2":
-        return "".join(
-            f"and.b32 %nan, {d}, {0x7FFF << at}; setp.gt.u32 %t1_3, %nan, {0x7F80 << at};"
-            f"@%t1_3 or.b32 {d}, {d}, {0xFFFF << at};"
-            for at in (0, 16)
-        )
-    if kind in FORMATS:
-        return f"setp.nan.{kind} %t1_3, {d}, {d}; selp.b{width(kind)} {d}, -1, {d}, %t1_3;"
-    if kind == "f16x2":
-        return f"set.nan.u32.{kind} %nan, {d}, {d}; or.b32 {d}, {d}, %nan;"
-    text = ""
-    if largest := {"e4m3x2": 0x7E, "e5m2x2": 0x7C}.get(kind):
-        for at in (0, 8):
-            text += (
-                f"and.b16 %t16_3, {d}, {0x7F << at}; setp.gt.u16 %t1_3, %t16_3, {largest << at};"
-            )
-            text += f"@%t1_3 or.b16 {d}, {d}, {0xFF << at};"
-    return text
-
-
-def slot_bytes(kind: str) -> int:
-    return max(1, width(kind) // 8)
-
-
-class Kernel:
-    def __init__(self, name: str) -> None:
-        forms = list({form.text: form for form in FAMILIES[name]()}.values())
-        self.name, self.forms = name, forms
-        self.params: list[str] = []
-        self.args: list[dict[str, Any]] = []
-        self.lines: list[str] = []
-        self.used = set(re.findall(r"%?\w+", " ".join(form.text for form in forms)))
-        self.sizes = [slot_bytes(kind) for form in forms for kind in form.results]
-        per_thread = sum(self.sizes) + CELL * self.uses("%global", "%any_global")
-        self.threads = min(MAX_THREADS, OUTPUT_LIMIT // per_thread // 64 * 64)
-        self.block = 64 if self.threads % 128 else 128
-        assert self.block == 128 or name != "barrier"
-        # For each form: its statements, and which bytes of which arguments hold its results.
-        self.code: list[str] = []
-        self.places: list[list[tuple[int, slice]]] = []
-        self.build()
-
-    def uses(self, *names: str) -> bool:
-        return not self.used.isdisjoint(names)
-
-    def emit(self, text: str) -> None:
-        self.lines += [f"\t{part.strip()};" for part in text.split(";") if part.strip()]
-
-    def buffer(self, register: str, kind: str, each: int, rows: int = 1, **rest: object) -> None:
-        """Adds a buffer and points `register` at element `each * index`."""
-        name = f"arg{len(self.args)}"
-        self.params.append(f".param .u64 {name}")
-        self.args.append({"type": kind, "count": each * rows * self.threads, **rest})
-        self.emit(f"ld.param.u64 {register}, [{name}]; cvta.to.global.u64 {register}, {register}")
-        stride = each * int(kind.lstrip("bfiu")) // 8
-        self.emit(f"mad.wide.u32 {register}, %index, {stride}, {register}")
-
-    def operand(self, register: str) -> None:
-        position, name = "abc".index(register[1]), register[3:]
-        element, lanes = name.removesuffix("x2").replace("pred", "i32"), 1 + name.endswith("x2")
-        size, converting = int(element.lstrip("bfi")), self.name.startswith("cvt")
-        values = edges(name, converting)
-        values += values[1:2] * (1 - len(values) % 2)  # Odd, so n, n - 1 and n - 2 are coprime.
-        values = (values[::-1] if position == 2 else values)[: len(values) - position]
-        signed = [v - (v >> 63 << 64) for v in values]  # NumPy would take 2^63 and up as floats.
-        reach = 300 if converting else 4 if element in FORMATS else 70
-        bits = size * lanes
-        target = "%t32_0" if name == "pred" else register
-        self.lines.append(f"\t.reg {'.pred' if name == 'pred' else f'.b{bits}'} {register};")
-        self.buffer("%t64_0", "i64" if size == 64 else f"u{size}", lanes, fill=["repeat", *signed])
-        self.emit(f"ld.global.b{bits} {target}, [%t64_0]")
-        others = ((element, ["uniform", -reach, reach]), (f"u{size}", ["bits"]))
-        starts = ((23, 27), (21, 26), (20, 28))[position]  # In 32nds; they differ, so kinds mix.
-        for (kind, fill), start in zip(others, starts, strict=True):
-            self.buffer("%t64_0", kind, lanes, fill=fill)
-            self.emit(f"setp.ge.u32 %t1_0, %index, {self.threads * start // 32}")
-            self.emit(f"@%t1_0 ld.global.b{bits} {target}, [%t64_0]")
-        if name == "pred":
-            self.emit(f"and.b32 %t32_0, %t32_0, 1; setp.ne.u32 {register}, %t32_0, 0")
-
-    def memory(self) -> str:
-        """Points the address registers at this thread's cells; returns what the module needs."""
-        module = ""
-        if self.uses("%global", "%any_global"):
-            self.buffer("%global", "u8", CELL)
-            self.emit("cvta.global.u64 %any_global, %global")
-        if self.uses("%shared", "%any_shared"):
-            self.emit(f".shared .align 16 .b8 cells[{CELL * self.block}]; mov.u32 %shared, cells")
-            self.emit(f"mad.lo.u32 %shared, %thread, {CELL}, %shared; cvt.u64.u32 %t64_0, %shared")
-            self.emit("cvta.shared.u64 %any_shared, %t64_0")
-        if self.uses("%local", "%any_local"):
-            self.emit(f".local .align 16 .b8 frame[{CELL}]; mov.u64 %local, frame")
-            self.emit("cvta.local.u64 %any_local, %local")
-        for address in sorted(self.used & set(GENERIC)):  # With a zero that hides the state space.
-            self.emit("mov.u32 %t32_0, %ctaid.y; cvt.u64.u32 %t64_0, %t32_0")
-            self.emit(f"xor.b64 {address}, {address}, %t64_0")
-        if self.uses("%table"):
-            self.buffer("%table", "u8", CELL, fill=["bits"])
-            numbers = ", ".join(str(pick(range(256), i)) for i in range(4 * CELL))
-            module = f".const .align 16 .b8 numbers[{4 * CELL}] = {{{numbers}}};\n\n"
-            self.emit("mov.u64 %const, numbers; bfe.u32 %t32_0, %index, 4, 2")
-            self.emit(f"mad.wide.u32 %const, %t32_0, {CELL}, %const")
-            for kind, value in SCALARS.items():
-                self.params.append(f".param .{kind} scalar_{kind}")
-                self.args.append({"type": kind.replace("s", "i"), "value": value})
-        return module
-
-    def build(self) -> None:
-        for bits in (1, 16, 32, 64):
-            self.emit(f".reg {f'.b{bits}' if bits > 1 else '.pred'} %d{bits}_<16>, %t{bits}_<4>")
-        self.emit(".reg .b128 %t128_<3>; .reg .b32 %thread, %lane, %index, %shared, %nan")
-        self.emit(".reg .b64 %index64, %out1, %out2, %out4, %out8, %global, %local, %const, %table")
-        self.emit(".reg .b64 %any_global, %any_shared, %any_local")
-        self.emit("mov.u32 %thread, %tid.x; and.b32 %lane, %thread, 31; mov.u32 %index, %ctaid.x")
-        self.emit(f"mad.lo.u32 %index, %index, {self.block}, %thread; cvt.u64.u32 %index64, %index")
-        outputs = {size: len(self.args) + i for i, size in enumerate(sorted(set(self.sizes)))}
-        for size in outputs:
-            self.buffer(f"%out{size}", f"u{8 * size}", 1, rows=self.sizes.count(size), output=True)
-        self.module = self.memory()
-        for register in sorted(r for r in self.used if re.fullmatch(r"%[abc]_\w+", r)):
-            self.operand(register)
-        rows = dict.fromkeys(outputs, 0)
-        for form in self.forms:
-            text, places = f"{form.text};", []
-            for position, kind in enumerate(form.results):
-                d, size = result(kind, position), slot_bytes(kind)
-                text += canonical(kind, d)
-                if kind == "pred":
-                    text, d = f"{text}selp.b16 %t16_3, 1, 0, {d};", "%t16_3"
-                start = rows[size] * size * self.threads
-                text += f"st.global.b{8 * size} [%out{size}+{start}], {d};"
-                places.append((outputs[size], slice(start, start + size * self.threads)))
-                rows[size] += 1
-            self.code.append(text.replace(";;", ";"))
-            self.places.append(places)
-
-    def render(self, header: str, omitted: Container[int]) -> tuple[str, int]:
-        """The PTX, and the line of its first form. Each form has one line, which may be empty."""
-        head = (
-            f"{header}{self.module}.visible .entry isa_{self.name}({', '.join(self.params)})\n{{\n"
-        )
-        head += "".join(f"{line}\n" for line in self.lines)
-        lines = ["" if index in omitted else code for index, code in enumerate(self.code)]
-        return head + "\n".join([*lines, "ret;", "}\n"]), head.count("\n") + 1
-
-    def describe_launch(self) -> dict[str, Any]:
-        launch = {"grid": [self.threads // self.block], "block": [self.block], "args": self.args}
-        return {"kernel": f"isa_{self.name}", "check": launch}
-
-    def split(self, outputs: dict[int, bytes]) -> list[bytes]:
-        """The results of each form."""
-        return [b"".join(outputs[index][row] for index, row in places) for places in self.places]

@@ -11,7 +11,8 @@ from typing import Any
 
 from ptxfuzz.compare import BuildError
 
-from . import isa
+from .family_kernel import Kernel
+from .isa import FAMILIES
 from .kernels import KERNELS, write_kernel
 from .machine import DATA, HEADER, Description, Machine, ToolError, UnsupportedError
 from .outcome import Outcome
@@ -38,7 +39,7 @@ def digest_outputs(outputs: dict[int, bytes]) -> str:
     return hashlib.sha256(b"".join(outputs.values())).hexdigest()
 
 
-def compile_supported(machine: Machine, kernel: isa.Kernel, omitted: dict[int, str]) -> bytes:
+def compile_supported(machine: Machine, kernel: Kernel, omitted: dict[int, str]) -> bytes:
     """Leaves out the forms that the target lacks, and puts the reason for each in `omitted`."""
     while True:
         ptx, first_line = kernel.render(HEADER, omitted)
@@ -52,7 +53,7 @@ def compile_supported(machine: Machine, kernel: isa.Kernel, omitted: dict[int, s
 
 
 def check_family(machine: Machine, name: str) -> Iterator[Outcome]:
-    kernel = isa.Kernel(name)
+    kernel = Kernel(name)
     omitted: dict[int, str] = {}
     try:
         outputs = machine.run(compile_supported(machine, kernel, omitted), kernel.describe_launch())
@@ -108,7 +109,7 @@ def check_kernel(
 
 
 def check_forms(machine: Machine) -> Iterator[Outcome]:
-    for name in isa.FAMILIES:
+    for name in FAMILIES:
         yield from check_family(machine, name)
     # The forms that take a kernel of their own: matrices, asynchronous copies, clusters.
     machine.run_tool(sys.executable, DATA / "forms.py", "forms")
@@ -127,7 +128,7 @@ def check_kernels(machine: Machine) -> Iterator[Outcome]:
 def record(machine: Machine) -> dict[str, dict[str, str]]:
     """The digests for recorded.json, of whatever this compiler and this device compute."""
     forms, kernels = {}, {}
-    for kernel in map(isa.Kernel, isa.FAMILIES):
+    for kernel in map(Kernel, FAMILIES):
         cubin = machine.compile(kernel.render(HEADER, ())[0])
         outputs = machine.run(cubin, kernel.describe_launch())
         forms[kernel.name] = "".join(map(digest_form, kernel.split(outputs)))
