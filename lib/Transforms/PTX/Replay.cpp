@@ -74,21 +74,33 @@ Replay::Copy Replay::copy(Value value, unsigned block, unsigned depth) {
   return found.loop && !found.loop->contains(block) ? Copy() : found;
 }
 
+/// A callee may end the thread.
+static bool hasCall(Block::iterator begin, Block::iterator end) {
+  return std::any_of(begin, end,
+                     [](Operation &op) { return Inst(&op).is(Opcode::Call); });
+}
+
+static bool hasCall(Block *block) {
+  return hasCall(block->begin(), block->end());
+}
+
 bool Replay::alwaysLeadsTo(unsigned first, unsigned last) const {
   return llvm::all_of(llvm::seq(first, last), [&](unsigned block) {
     ArrayRef<unsigned> successors = flow.getSuccessors(block);
     return !flow.dominates(first, block) ||
-           (!successors.empty() && llvm::all_of(successors, [&](unsigned to) {
-             return to == last ||
-                    (first < to && to < last && flow.dominates(first, to));
-           }));
+           (!successors.empty() && !hasCall(flow.getBlock(block)) &&
+            llvm::all_of(successors, [&](unsigned to) {
+              return to == last ||
+                     (first < to && to < last && flow.dominates(first, to));
+            }));
   });
 }
 
 Value Replay::getEdgeCondition(unsigned from, unsigned to) {
   auto branch = dyn_cast<BraOp>(flow.getBlock(from)->back());
   const Loop *loop = flow.getLoop(from);
-  if (!conditions[from] || !branch || (loop && !loop->contains(to)))
+  if (!conditions[from] || !branch || hasCall(flow.getBlock(from)) ||
+      (loop && !loop->contains(to)))
     return nullptr;
   if (!branch.getCondition())
     return conditions[from];
@@ -119,7 +131,8 @@ Value Replay::findCondition(unsigned block) {
 
 Value Replay::getCondition(Inst inst) {
   unsigned block = flow.getIndex(inst->getBlock());
-  if (block >= maxBlocks)
+  if (block >= maxBlocks ||
+      hasCall(inst->getBlock()->begin(), inst->getIterator()))
     return nullptr;
   while (conditions.size() <= block)
     conditions.push_back(findCondition(conditions.size()));

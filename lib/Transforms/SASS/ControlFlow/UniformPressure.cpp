@@ -93,6 +93,11 @@ void UniformPressure::add(File &file, Interval interval) {
 bool UniformPressure::reserve(Value value) {
   File &file = getFileFor(value);
   Interval interval = getInterval(value);
+  // The lanes of a tuple that die early leave holes that fit no other tuple.
+  if (Operation *definition = value.getDefiningOp())
+    for (Value lane : definition->getResults())
+      if (lane != value && getFile(lane) == getFile(value))
+        interval.second = std::max(interval.second, getInterval(lane).second);
   if (file.isFull.find_first_in(interval.first, interval.second) >= 0)
     return false;
   add(file, interval);

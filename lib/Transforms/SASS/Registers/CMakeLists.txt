@@ -3,6 +3,7 @@ ptxopt_library(PtxOptRegisters
   Assignment/CheckAllocation.cpp
   Assignment/Coalesce.cpp
   Assignment/RegisterPlan.cpp
+  Assignment/WaitingLanes.cpp
   Budget/ChooseBudget.cpp
   Budget/ChooseCeiling.cpp
   Budget/CostModel.cpp

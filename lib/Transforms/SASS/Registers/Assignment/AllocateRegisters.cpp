@@ -38,11 +38,11 @@ public:
   Allocator(FuncOp function, const Liveness &liveness)
       : context(function.getContext()), liveness(liveness),
         flow(liveness.getFlow()), limits(function, liveness),
-        pinned(findPinnedValues(liveness)),
+        pinned(findPinnedValues(liveness)), waiting(function, liveness),
         frequencies(estimateBlockFrequencies(flow)),
-        plan(function, liveness, limits, frequencies, pinned), repair(flow),
-        registerOf(liveness.getNumValues(), none), atEntry(flow.size()),
-        atExit(flow.size()) {}
+        plan(function, liveness, limits, frequencies, pinned, waiting),
+        repair(flow), registerOf(liveness.getNumValues(), none),
+        atEntry(flow.size()), atExit(flow.size()) {}
 
   /// Whether the plan has room for all that the tensor core holds.
   bool fitsPinned() const {
@@ -71,6 +71,14 @@ private:
   };
 
   File &getFile(ValueId id) { return files[unsigned(liveness.getFile(id))]; }
+  bool isImmobile(ValueId id) const {
+    return pinned[id] || waiting.getHeld()[id];
+  }
+  /// Whether other lanes may need the value, even if these are done with it.
+  bool isHeldHere(ValueId id) const {
+    return waiting.getHeld()[id] &&
+           llvm::binary_search(waiting.getHeld(block), id);
+  }
   void occupy(ValueId id, unsigned number);
   void release(ValueId id);
   unsigned pickFree(ValueId id, RegisterSet candidates);
@@ -93,6 +101,7 @@ private:
   const ControlFlow &flow;
   RegisterLimits limits;
   llvm::BitVector pinned;
+  WaitingLanes waiting;
   SmallVector<float> frequencies;
   RegisterPlan plan;
   SSARepair repair;
@@ -193,8 +202,8 @@ LogicalResult Allocator::placeTuple(ArrayRef<Liveness::Use> tuple,
         continue;
       if (number >= file.free.size() || !file.available[number] ||
           file.fixed[number] || file.fixed[registerOf[use.id]] ||
-          pinned[use.id] ||
-          (!file.free[number] && pinned[file.occupants[number]]))
+          isImmobile(use.id) ||
+          (!file.free[number] && isImmobile(file.occupants[number])))
         return none;
       cost +=
           (file.free[number] ? 2 : 4) + (plan.getRegister(use.id) != number);
@@ -224,6 +233,9 @@ LogicalResult Allocator::placeTuple(ArrayRef<Liveness::Use> tuple,
 LogicalResult Allocator::placeDest(ValueId first, unsigned size,
                                    const RegisterSet &dying) {
   File &file = getFile(first);
+  for (ValueId id : llvm::seq(first, first + size))
+    if (isHeldHere(id))
+      release(id);
   RegisterSet open = (file.free | dying) & ~file.fixed;
   unsigned planned = plan.getRegister(first),
            alignment = getTupleAlignment(size);
@@ -235,7 +247,7 @@ LogicalResult Allocator::placeDest(ValueId first, unsigned size,
     for (unsigned number = start; number < start + size; ++number) {
       if (number >= open.size() || !file.available[number] ||
           file.fixed[number] ||
-          (!open[number] && pinned[file.occupants[number]]))
+          (!open[number] && isImmobile(file.occupants[number])))
         return none;
       obstacles += !open[number];
       freeInside += file.free[number];
@@ -248,7 +260,10 @@ LogicalResult Allocator::placeDest(ValueId first, unsigned size,
 
   unsigned best = planned,
            fewest = planned == none ? none : countObstacles(planned);
-  bool keepsPlan = fewest == 0 || (fewest != none && plan.isBinding(first));
+  bool mustKeepPlan = llvm::any_of(llvm::seq(first, first + size),
+                                   [&](ValueId id) { return isImmobile(id); });
+  bool keepsPlan = fewest == 0 ||
+                   (fewest != none && (mustKeepPlan || plan.isBinding(first)));
   if (!keepsPlan && size == 1) {
     best = pickFree(first, open);
     fewest = best == none ? none : 0;
@@ -257,7 +272,7 @@ LogicalResult Allocator::placeDest(ValueId first, unsigned size,
        start += alignment)
     if (unsigned obstacles = countObstacles(start); obstacles < fewest)
       std::tie(best, fewest) = std::pair(start, obstacles);
-  if (fewest == none || (pinned[first] && best != planned))
+  if (fewest == none || (mustKeepPlan && best != planned))
     return failure();
 
   for (unsigned lane = 0; lane < size; ++lane)
@@ -283,7 +298,7 @@ LogicalResult Allocator::allocate(const Liveness::Point &point) {
     ArrayRef<Liveness::Use> old = point.uses.slice(tied.first + index, 1);
     unsigned planned = plan.getRegister(point.firstDef + index);
     if (!old[0].kills ||
-        (pinned[point.firstDef + index] &&
+        (isImmobile(point.firstDef + index) &&
          (planned == none || failed(placeTuple(old, planned)))))
       return failure();
   }
@@ -301,7 +316,7 @@ LogicalResult Allocator::allocate(const Liveness::Point &point) {
     getFile(use.id).fixed[registerOf[use.id]] = !isDying;
   };
   for (Liveness::Use use : point.uses)
-    if (use.kills)
+    if (use.kills && !isHeldHere(use.id))
       setDying(use, true);
   constraints.sourceTuples.push_back({tied.first, tied.size, false});
   for (Span tuple : constraints.sourceTuples)
@@ -386,8 +401,16 @@ LogicalResult Allocator::enterBlock() {
       takesCopies && (flow.isLoopHeader(block) || limits.varies ||
                       llvm::any_of(liveness.getArguments(block),
                                    [&](ValueId id) { return pinned[id]; }));
+  for (ValueId id : llvm::concat<const ValueId>(waiting.getHeld(block), liveIn))
+    if (waiting.getHeld()[id])
+      occupy(id, plan.getRegister(id));
+  for (ValueId id : liveness.getArguments(block))
+    if (waiting.getHeld()[id])
+      occupy(id, plan.getRegister(id));
   SmallVector<ValueId> unplanned;
   auto enter = [&](ValueId id) {
+    if (waiting.getHeld()[id])
+      return;
     bool inherits = !resets && liveness.getDefBlock(id) != block;
     unsigned number = inherits ? getInherited(id) : plan.getRegister(id);
     if (number == none || !getFile(id).free[number])
@@ -407,8 +430,7 @@ LogicalResult Allocator::enterBlock() {
                             *liveness.getArguments(block).begin()];
     if (number == none || !free[number])
       number = pickFree(id, free);
-    // The plan alone knows which uniform registers waiting lanes still need.
-    if (number == none || isUniformFile(liveness.getFile(id)))
+    if (number == none)
       return failure();
     occupy(id, number);
   }
@@ -473,6 +495,9 @@ LogicalResult Allocator::run() {
            << (inst ? "for '" + inst.getInfo().mnemonic + "'"
                     : Twine("on entry to a block"));
   };
+  for (ValueId id : waiting.getHeld().set_bits())
+    if (block = liveness.getDefBlock(id); plan.getRegister(id) == none)
+      return fail(liveness.getDefPosition(id));
   for (block = 0; block < flow.size(); ++block) {
     for (position = liveness.getBegin(block); position < liveness.getEnd(block);
          ++position) {
@@ -480,7 +505,7 @@ LogicalResult Allocator::run() {
       if (failed(point.inst ? allocate(point) : enterBlock()))
         return fail(position);
       for (Liveness::Use use : point.uses)
-        if (use.kills)
+        if (use.kills && !isHeldHere(use.id))
           release(use.id);
       if (Inst inst = point.inst;
           inst && inst.is(Opcode::INVOKE) && failed(recordSaves(inst)))

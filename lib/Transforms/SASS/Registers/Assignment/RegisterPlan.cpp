@@ -13,9 +13,7 @@
 #include "RegisterPlan.h"
 
 #include "PtxOpt/Analysis/Latency.h"
-#include "PtxOpt/Analysis/Uniformity.h"
 #include "PtxOpt/Dialect/SASS/BitTest.h"
-#include "llvm/ADT/IntEqClasses.h"
 
 using namespace ptxopt;
 using namespace ptxopt::sass;
@@ -66,48 +64,6 @@ RegisterSet RegisterTimeline::getTaken(Segment segment) const {
 // RegisterPlanner
 //===----------------------------------------------------------------------===//
 
-/// Lanes that wait in one part of a divergent region still need their uniform
-/// registers while other lanes run another part.
-static void extendOverDivergence(FuncOp function, const Liveness &liveness,
-                                 MutableArrayRef<LiveRange> ranges) {
-  const ControlFlow &flow = liveness.getFlow();
-  auto isUniform = [&](ValueId id) {
-    return isUniformFile(liveness.getFile(id));
-  };
-  auto blocks = llvm::seq(flow.size());
-  if (llvm::none_of(blocks, [&](unsigned block) {
-        return llvm::any_of(liveness.getLiveIn(block), isUniform);
-      }))
-    return;
-
-  Uniformity uniformity(function, flow);
-  auto isDivergent = [&](unsigned block) {
-    return !uniformity.isConverged(flow.getBlock(block));
-  };
-  llvm::IntEqClasses regions(flow.size());
-  for (unsigned block : llvm::make_filter_range(blocks, isDivergent)) {
-    // The sides of one branch are one region, even if nothing joins them.
-    for (unsigned from : flow.getPredecessors(block))
-      regions.join(block,
-                   isDivergent(from)
-                       ? from
-                       : *llvm::find_if(flow.getSuccessors(from), isDivergent));
-  }
-  std::vector<LiveRange> extents(flow.size());
-  SmallVector<std::pair<unsigned, ValueId>> crossing;
-  for (unsigned block : llvm::make_filter_range(blocks, isDivergent)) {
-    unsigned region = regions.findLeader(block);
-    extents[region].add({liveness.getBegin(block), liveness.getEnd(block)});
-    for (ValueId id : liveness.getLiveIn(block))
-      if (isUniform(id))
-        crossing.emplace_back(region, id);
-  }
-  llvm::sort(crossing);
-  crossing.erase(llvm::unique(crossing), crossing.end());
-  for (auto [region, id] : crossing)
-    ranges[id].add(extents[region]);
-}
-
 namespace ptxopt::sass {
 class RegisterPlanner {
 public:
@@ -135,7 +91,7 @@ public:
   }
 
   /// Returns how often the values that it finds no register for are defined.
-  float run(Strategy newStrategy, const llvm::BitVector &pinned);
+  float run(Strategy newStrategy, const llvm::BitVector &immobile);
 
 private:
   using Group = ValueGroups::Group;
@@ -155,12 +111,12 @@ private:
   void spreadHints();
   void reserveUnavailable();
   void studyReads(unsigned block);
-  SmallVector<unsigned> orderGroups(const llvm::BitVector &pinned);
+  SmallVector<unsigned> orderGroups(const llvm::BitVector &immobile);
   std::array<float, 2> getBankCosts(const Group &group);
   /// Adds the first registers at which a call would overwrite the group, and
   /// returns how often calls would.
   float findClobbered(const Group &group, RegisterSet &clobbered) const;
-  bool place(const Group &group, bool isPinned);
+  bool place(const Group &group, bool isImmobile);
   bool spansLoop(const Group &group) const;
 
   RegisterPlan &plan;
@@ -189,8 +145,8 @@ static constexpr float saveCost = 16, copyCost = 2;
 
 /// The share of values that may go without a planned register.
 static constexpr float toleratedFailures = 0.002f;
-/// A pinned value without one cannot be compiled.
-static constexpr float pinnedFailure = 1e30f;
+/// A value that has none and cannot move cannot be compiled.
+static constexpr float immobileFailure = 1e30f;
 
 void RegisterPlanner::findAffinities() {
   const ControlFlow &flow = liveness.getFlow();
@@ -342,13 +298,13 @@ float RegisterPlanner::findClobbered(const Group &group,
   return frequency;
 }
 
-bool RegisterPlanner::place(const Group &group, bool isPinned) {
+bool RegisterPlanner::place(const Group &group, bool isImmobile) {
   RegisterFile file = liveness.getFile(group.members[0]);
   RegisterTimeline &timeline = plan.timelines[unsigned(file)];
   bool isGeneral = file == RegisterFile::General;
   // By first register.
   RegisterSet blocked, delayed;
-  if (isPinned)
+  if (isImmobile && isGeneral)
     blocked = ~(RegisterSet().set() << firstTensorRegister);
   for (auto [lane, range] : llvm::enumerate(group.lanes))
     for (Segment segment : range.getSegments())
@@ -434,8 +390,8 @@ bool RegisterPlanner::place(const Group &group, bool isPinned) {
 }
 
 SmallVector<unsigned>
-RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
-  enum Tier { Pinned, First, Second, Third, Last };
+RegisterPlanner::orderGroups(const llvm::BitVector &immobile) {
+  enum Tier { Immobile, First, Second, Third, Last };
   SmallVector<std::tuple<Tier, int64_t, unsigned>> keys;
   for (auto [index, group] : llvm::enumerate(groups.getGroups())) {
     if (group.members.empty())
@@ -455,8 +411,8 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
     bool isGeneral =
         liveness.getFile(group.members[0]) == RegisterFile::General;
     bool tuplesFirst = isGeneral && strategy != Strategy::Comfortable;
-    if (llvm::any_of(group.members, [&](ValueId id) { return pinned[id]; }))
-      keys.emplace_back(Pinned, -int64_t(group.lanes.size()), index);
+    if (llvm::any_of(group.members, [&](ValueId id) { return immobile[id]; }))
+      keys.emplace_back(Immobile, -int64_t(group.lanes.size()), index);
     else if (isGeneral && strategy == Strategy::LargestFirst)
       keys.emplace_back(First, -area, index);
     else if (isGeneral && strategy == Strategy::InOrder && !spansLoop(group))
@@ -471,7 +427,7 @@ RegisterPlanner::orderGroups(const llvm::BitVector &pinned) {
 }
 
 float RegisterPlanner::run(Strategy newStrategy,
-                           const llvm::BitVector &pinned) {
+                           const llvm::BitVector &immobile) {
   strategy = newStrategy;
   unsaved = calleeSaved;
   plan.registers.assign(liveness.getNumValues(), RegisterPlan::none);
@@ -479,13 +435,14 @@ float RegisterPlanner::run(Strategy newStrategy,
   lateReads.assign(liveness.getNumPoints(), {});
   reserveUnavailable();
   float failures = 0;
-  for (unsigned index : orderGroups(pinned))
+  for (unsigned index : orderGroups(immobile))
     if (const Group &group = groups.getGroups()[index];
         !place(group, llvm::any_of(group.members,
-                                   [&](ValueId id) { return pinned[id]; })))
+                                   [&](ValueId id) { return immobile[id]; })))
       for (ValueId id : group.members)
-        failures += pinned[id] ? pinnedFailure
-                               : frequencies[liveness.getDefBlock(id)] + 1e-6f;
+        failures += immobile[id]
+                        ? immobileFailure
+                        : frequencies[liveness.getDefBlock(id)] + 1e-6f;
   spreadHints();
   return failures;
 }
@@ -505,7 +462,10 @@ static RegisterSet getCalleeSaved(FuncOp function,
 RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
                            const RegisterLimits &limits,
                            ArrayRef<float> frequencies,
-                           const llvm::BitVector &pinned) {
+                           const llvm::BitVector &pinned,
+                           const WaitingLanes &waiting) {
+  llvm::BitVector immobile = pinned;
+  immobile |= waiting.getHeld();
   float instructions = 0;
   for (auto [block, frequency] : llvm::enumerate(frequencies))
     instructions += frequency * liveness.getPositions(block).size();
@@ -515,7 +475,7 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
   float fewest = std::numeric_limits<float>::infinity();
   auto tryStrategies = [&](bool secludesPinned) {
     std::vector<LiveRange> ranges = computeLiveRanges(liveness);
-    extendOverDivergence(function, liveness, ranges);
+    waiting.extend(ranges);
     ValueGroups groups = coalesce(liveness, std::move(ranges), frequencies,
                                   pinned, secludesPinned);
     using enum RegisterPlanner::Strategy;
@@ -524,7 +484,7 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
                             getCalleeSaved(function, limits));
     for (auto strategy :
          {Comfortable, TuplesFirst, InOrder, LargestFirst, Tight}) {
-      if (float failures = planner.run(strategy, pinned);
+      if (float failures = planner.run(strategy, immobile);
           failures + margin < fewest) {
         std::swap(*this, trial);
         fewest = failures;
@@ -534,7 +494,7 @@ RegisterPlan::RegisterPlan(FuncOp function, const Liveness &liveness,
     }
   };
   tryStrategies(/*secludesPinned=*/false);
-  if (fewest >= pinnedFailure)
+  if (fewest >= immobileFailure)
     tryStrategies(/*secludesPinned=*/true);
   unplannedShare = fewest / instructions;
 }

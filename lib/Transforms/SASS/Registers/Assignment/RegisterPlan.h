@@ -6,6 +6,7 @@
 #include "PtxOpt/Analysis/SASS/CallSites.h"
 #include "PtxOpt/Analysis/SASS/LiveRanges.h"
 #include "PtxOpt/Analysis/SASS/RegisterLimits.h"
+#include "WaitingLanes.h"
 
 namespace ptxopt::sass {
 
@@ -36,7 +37,7 @@ public:
 
   RegisterPlan(FuncOp function, const Liveness &liveness,
                const RegisterLimits &limits, ArrayRef<float> frequencies,
-               const llvm::BitVector &pinned);
+               const llvm::BitVector &pinned, const WaitingLanes &waiting);
 
   unsigned getRegister(ValueId id) const { return registers[id]; }
   /// Its register, or else one that would save a copy, or none.

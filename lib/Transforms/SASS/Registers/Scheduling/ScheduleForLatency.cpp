@@ -88,7 +88,8 @@ struct ScheduleForLatencyPass
     Liveness scheduled(flow);
     return RegisterPlan(getOperation(), scheduled, limits,
                         estimateBlockFrequencies(flow),
-                        findPinnedValues(scheduled))
+                        findPinnedValues(scheduled),
+                        WaitingLanes(getOperation(), scheduled))
         .getUnplannedShare();
   }
 };

@@ -69,3 +69,28 @@ sass.func @load_takes_the_register_of_its_address attributes {kernel} {
   sass.sts [RZ], %x
   sass.exit
 }
+
+// The lanes that wait for the other arm still need the first value.
+// CHECK-LABEL: @waiting_lanes_keep_their_value
+// CHECK:     sass.uldc [c[0][0x210]] -> [[HELD:UR[0-9]+]]
+// CHECK-NOT: -> [[HELD]]{{$}}
+// CHECK:     sass.exit
+sass.func @waiting_lanes_keep_their_value attributes {kernel} {
+  %held = sass.uldc [c[0][0x210]]
+  %lane = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %lane, 5
+  sass.bra if %p ^left, ^right
+^left:
+  %a = sass.mov %held:ur
+  %local = sass.uldc [c[0][0x214]]
+  %b = sass.mov %local:ur
+  sass.sts [%a], %b
+  sass.bra ^done
+^right:
+  %other = sass.uldc [c[0][0x218]]
+  %c = sass.mov %other:ur
+  sass.sts [%c], %c
+  sass.bra ^done
+^done:
+  sass.exit
+}
