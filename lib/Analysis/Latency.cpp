@@ -299,7 +299,7 @@ unsigned ptxopt::sass::getExpectedLatency(const Instruction &instruction) {
   switch (info.space) {
   case Space::Generic:
   case Space::Global:
-    return 400;
+    return globalLatency;
   case Space::Local:
     return 32;
   case Space::Constant:

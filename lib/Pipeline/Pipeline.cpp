@@ -67,6 +67,7 @@ void PipelineBuilder::optimizePTX() {
   addOptional(ptx::createPromoteLocals());
   if (isEnabled("ptx-locals-to-shared", 2) && !options.relocatable)
     add(ptx::createLocalsToShared());
+  addOptional(ptx::createVersionBlocks(), 2);
   addOptional(ptx::createMergeAccesses({options.relocatable}));
   addOptional(ptx::createFormCarryChains());
   addOptional(ptx::createAggregateAtomics(), 2);

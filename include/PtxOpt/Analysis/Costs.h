@@ -38,8 +38,13 @@ inline constexpr float latencyTrust = 0.6f;
 /// there are, the less of that wait others fill.
 inline constexpr float idleBlocks = 0.5f;
 /// A grid of unknown size may well be too small to fill the GPU.
-/// Whoever states a block size has mostly thought of that.
-inline constexpr float smallGridOdds = 0.35f, boundedSmallGridOdds = 0.1f;
+/// Whoever states a block size has mostly thought of that, and the more that a
+/// thread loops, the fewer threads there are.
+struct SmallGridOdds {
+  float unbounded, bounded;
+};
+inline constexpr SmallGridOdds straightOdds = {0.35f, 0.1f},
+                               loopingOdds = {0.8f, 0.25f};
 /// The warps on an SM under such a grid.
 inline constexpr float smallGridWarps = 6;
 /// Whoever asks for a number of resident blocks mostly counts on no more.
@@ -73,10 +78,19 @@ inline constexpr unsigned maxSelectedBytes = 48;
 /// The most words of global loads that leave one loop.
 inline constexpr unsigned maxHoistedWords = 24;
 
+// Versioning of blocks whose accesses may alias.
+
+/// The pairs of addresses that one test compares.
+inline constexpr unsigned maxHazards = 32;
+/// These hold registers: addresses from the test on, and stored values until
+/// the end.
+inline constexpr unsigned maxVersionedBases = 20, maxDelayedBytes = 64;
+inline constexpr unsigned maxVersionedSize = 400;
+
 // Hints to the L2 cache.
 
 /// Threads that load more than this each keep memory busy without prefetches.
-inline constexpr unsigned maxThinBytes = 12;
+inline constexpr unsigned maxThinBytes = 20;
 /// What one lane's prefetch is taken to bring in.
 inline constexpr unsigned prefetchedBytes = 64;
 /// The most instructions that compute the addresses of a thread's prefetches.
@@ -91,6 +105,8 @@ inline constexpr int maxDenseStride = 16;
 /// load that joins its neighbours' block can be in flight with theirs.
 inline constexpr unsigned uniformAllowance = 4, divergentAllowance = 7,
                           loadAllowance = 8;
+/// Lanes mostly differ in which of two formulas they need, so both run anyway.
+inline constexpr unsigned alternativeAllowance = 8;
 /// Each access of an arm beyond these counts twice.
 inline constexpr unsigned freeAccesses = 4;
 inline constexpr unsigned maxArmSize = 48;

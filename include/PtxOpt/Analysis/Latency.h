@@ -12,6 +12,9 @@
 
 namespace ptxopt::sass {
 
+/// What a global load is expected to take.
+inline constexpr int globalLatency = 400;
+
 /// When, after issue, an instruction writes a register.
 enum class WriteTiming : uint8_t {
   ALU,

@@ -21,23 +21,6 @@ std::optional<Induction> Induction::match(BlockArgument argument) {
   return std::nullopt;
 }
 
-static Mod getInverseCompare(Mod compare) {
-  switch (compare) {
-  case Mod::Eq:
-    return Mod::Ne;
-  case Mod::Ne:
-    return Mod::Eq;
-  case Mod::Lt:
-    return Mod::Ge;
-  case Mod::Le:
-    return Mod::Gt;
-  case Mod::Gt:
-    return Mod::Le;
-  default:
-    return Mod::Lt;
-  }
-}
-
 std::optional<ExitTest> ExitTest::match(const Induction &induction) {
   auto latch = dyn_cast<BraOp>(induction.backEdge->getOwner());
   if (!latch)

@@ -57,6 +57,18 @@ std::optional<Resize> ptx::matchResize(Value value) {
   return Resize{cvt.getA(), isSigned(cvt.getType(1))};
 }
 
+Mod ptx::getInverseCompare(Mod compare, bool isFloat) {
+  using enum Mod;
+  using Pair = std::pair<Mod, Mod>;
+  static constexpr Pair integers[] = {{Eq, Ne}, {Lt, Ge}, {Le, Gt}};
+  static constexpr Pair floats[] = {{Eq, Neu}, {Ne, Equ}, {Lt, Geu}, {Le, Gtu},
+                                    {Gt, Leu}, {Ge, Ltu}, {Num, Nan}};
+  for (auto [one, other] : isFloat ? ArrayRef(floats) : ArrayRef(integers))
+    if (compare == one || compare == other)
+      return compare == one ? other : one;
+  llvm_unreachable("not a comparison of that type");
+}
+
 Mod ptx::getSwappedCompare(Mod compare) {
   switch (compare) {
   case Mod::Lt:

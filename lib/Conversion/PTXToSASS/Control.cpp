@@ -80,7 +80,9 @@ static void selectBranch(Selector &s, ptx::Inst branch) {
   };
   Successor first = getSuccessor(0);
   if (Value condition = branch.getSource(0))
-    s.emitBranch(s.getWord(condition), first, getSuccessor(1));
+    s.emitBranch(
+        s.getWord(condition), first, getSuccessor(1),
+        ptx::Inst(&branch->getSuccessor(0)->front()).is(ptx::Opcode::Cold));
   else
     createBranch(s, s.getLocation(), first.block, first.arguments);
 }
@@ -130,6 +132,7 @@ bool sass::selectControl(Selector &s, ptx::Inst inst) {
   case ptx::Opcode::Pmevent:
     selectEvent(s, inst);
     return true;
+  case ptx::Opcode::Cold:
   case ptx::Opcode::Nounroll:
     return true;
   default:

@@ -77,8 +77,8 @@ static constexpr Table common = [] {
   table.add(selectWmma, {WmmaLoad, WmmaStore, WmmaMma});
   table.add(selectWarpgroup, {WgmmaMmaAsync, WgmmaMmaAsyncSp, WgmmaFence,
                               WgmmaCommitGroup, WgmmaWaitGroup, Setmaxnreg});
-  table.add(selectControl, {Bra, Brx, Ret, Exit, Call, Nounroll, Trap, Brkpt,
-                            Nanosleep, Pmevent});
+  table.add(selectControl, {Bra, Brx, Ret, Exit, Call, Cold, Nounroll, Trap,
+                            Brkpt, Nanosleep, Pmevent});
   return table;
 }();
 static_assert(std::ranges::count(common.functions, nullptr) == 0,

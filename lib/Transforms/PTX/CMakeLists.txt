@@ -19,11 +19,13 @@ ptxopt_library(PtxOptPTXTransforms
   RemoveAccesses.cpp
   Replay.cpp
   RotateLoops.cpp
+  Segment.cpp
   Simplify.cpp
   SimplifyBranches.cpp
   SimplifyFloatTests.cpp
   SimplifyIntegers.cpp
   Timeline.cpp
   UnrollLoops.cpp
+  VersionBlocks.cpp
   WidenFetches.cpp
   LINK PtxOptOccupancy PtxOptPTXAnalysis PtxOptTransformUtils)

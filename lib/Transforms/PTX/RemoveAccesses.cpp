@@ -46,7 +46,7 @@ static Address getAddress(Inst access, unsigned lane) {
           access.getOffset() + int64_t(lane * getElementSize(access))};
 }
 
-static bool hasDataOf(Inst earlier, Inst load) {
+bool ptx::hasDataOf(Inst earlier, Inst load) {
   unsigned bits = getBitWidth(load.getType());
   // A byte's value depends on how it is extended.
   return getBitWidth(earlier.getType()) == bits &&

@@ -6,12 +6,14 @@
 //
 //   while (test) body    =>    if (test) do body while (test)
 //
-// A short, pure header is copied in front of its loop, which leaves the
-// original at the end of the latch. The time is that of SSA repair.
+// A short header that only computes, loads and stores is copied in front of its
+// loop, which leaves the original at the end of the latch. The time is that of
+// SSA repair.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Loops.h"
+#include "PtxOpt/Analysis/PTX/Access.h"
 #include "PtxOpt/Transforms/PTX/Passes.h"
 #include "PtxOpt/Transforms/Utils/SSARepair.h"
 #include "Simplify.h"
@@ -26,7 +28,7 @@ using namespace ptxopt;
 using namespace ptxopt::ptx;
 
 static bool testsOnTop(const ControlFlow &flow, const Loop &loop) {
-  constexpr unsigned maxSize = 8;
+  constexpr unsigned maxSize = 16;
   Block *header = flow.getBlock(loop.header);
   ArrayRef<unsigned> from = flow.getPredecessors(loop.header);
   ArrayRef<unsigned> to = flow.getSuccessors(loop.header);
@@ -37,8 +39,9 @@ static bool testsOnTop(const ControlFlow &flow, const Loop &loop) {
   // The body's first block becomes the header, so it must not be one already.
   return !flow.isLoopHeader(to[loop.contains(to[1])]) &&
          llvm::hasNItemsOrLess(*header, maxSize) &&
-         llvm::all_of(llvm::drop_end(getInsts(*header)),
-                      [](Inst inst) { return inst.isPure(); });
+         llvm::all_of(llvm::drop_end(getInsts(*header)), [](Inst inst) {
+           return inst.isPure() || isPlainAccess(inst);
+         });
 }
 
 namespace {

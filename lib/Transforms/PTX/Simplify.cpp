@@ -79,6 +79,7 @@ private:
   bool foldCondition(Inst inst);
   bool foldParts(Inst inst);
   bool share(Inst inst);
+  bool shareInverse(Inst test);
   bool replace(Inst inst, ValueRange values);
 
   ControlFlow flow;
@@ -177,6 +178,22 @@ bool Simplifier::share(Inst inst) {
   return false;
 }
 
+/// Replaces a comparison of floats whose inverse its block has already made.
+bool Simplifier::shareInverse(Inst test) {
+  if (!isFloat(test.getType()) || SetpOp(test).getC())
+    return false;
+  Modifiers own = test.getModifiers(), inverse = own;
+  Mod compare = test.get(Field::Compare);
+  inverse.replace(compare, getInverseCompare(compare, /*isFloat=*/true));
+  test.setModifiers(inverse);
+  auto twin = available.find(SameResults::getKey(test));
+  test.setModifiers(own);
+  return twin != available.end() &&
+         twin->first->getBlock() == test->getBlock() &&
+         replace(test,
+                 IntegerBuilder(test).complement(twin->first->getResult(0)));
+}
+
 /// Where signedness makes no difference, gives `inst` one spelling.
 static void normalize(Inst inst) {
   bool isCompare = inst.is(Opcode::Setp);
@@ -224,6 +241,8 @@ bool Simplifier::visit(Inst inst) {
                                             : foldFloat(inst);
     if (simpler)
       return replace(inst, simpler);
+    if (inst.is(Opcode::Setp) && shareInverse(inst))
+      return true;
   }
   return share(inst);
 }

@@ -151,6 +151,11 @@ Value IntegerRules::simplifyLogic() {
   if (inner && getConstant(inner.getSource(1)))
     return logic(opcode, inner.getSource(0),
                  logic(opcode, inner.getSource(1), b));
+  // Neighbouring indices `(i | k) % n` then share a base.
+  if (Inst set = getIntegerInst(a, Opcode::Or); set && opcode == Opcode::And)
+    if (std::optional<uint64_t> bits = getConstant(set.getSource(1)))
+      return logic(Opcode::Or, mask(set.getSource(0), *c & ~*bits),
+                   like(a, *c & *bits));
   return nullptr;
 }
 

@@ -36,6 +36,10 @@ inline ValueRange getData(Inst access) {
   return access.getSources(1);
 }
 
+/// Whether `load` gives the data of `earlier`, at the same address and with
+/// nothing between them.
+bool hasDataOf(Inst earlier, Inst load);
+
 /// Drops repeated loads and overwritten stores. Takes a timeline for each block
 /// of `flow`, and returns whether there were any.
 bool removeAccesses(const ControlFlow &flow,

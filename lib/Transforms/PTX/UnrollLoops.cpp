@@ -370,7 +370,8 @@ std::optional<Plan> UnrollLoopsPass::planPartly(const Body &body,
       (!getConstant(control.increment) &&
        facts.get(bound).getRange(false).max <= shortBound))
     return std::nullopt;
-  if (body.canOverlap()) {
+  if (body.canOverlap() ||
+      (!counter && body.loadedBytes && !body.effects.synchronizes)) {
     factor = wantedFactor.value_or(llvm::bit_floor(
         std::min({costs::maxGuardedCopies, maxPartialSize / body.size,
                   costs::maxGuardedBytes / body.loadedBytes})));

@@ -35,3 +35,23 @@ ptx.func @warp_wide_test(%mine: i1, %mask: i32) {
 ^done:
   ptx.ret
 }
+
+// CHECK-LABEL: @header_that_loads
+// CHECK: ptx.ld.global.u64 [%arg0]
+// CHECK: ^[[LOOP:bb[0-9]+]](
+// CHECK-NEXT: ptx.st
+// CHECK-NEXT: ptx.ld.global.u64
+// CHECK-NEXT: %[[MORE:.*]] = ptx.setp
+// CHECK-NEXT: ptx.bra %[[MORE]], ^[[LOOP]](
+ptx.func @header_that_loads(%first: i64, %end: i64) {
+  ptx.bra ^test(%first : i64)
+^test(%p: i64):
+  %next = ptx.ld.global.u64 [%p]
+  %more = ptx.setp.ne.s64 %next, %end
+  ptx.bra %more, ^body, ^done
+^body:
+  ptx.st.global.u64 [%p], %end
+  ptx.bra ^test(%next : i64)
+^done:
+  ptx.ret
+}

@@ -176,3 +176,30 @@ ptx.func @mask_of_guarded_load(%p: i64, %q: i1) {
   ptx.st.global.u16 [%p], %index
   ptx.ret
 }
+
+// CHECK-LABEL: @masked_neighbour
+// CHECK-DAG: %[[M:.*]] = ptx.const 62 :
+// CHECK-DAG: %[[K:.*]] = ptx.const 1 :
+// CHECK-DAG: %[[BASE:.*]] = ptx.and.b32 %arg0, %[[M]]
+// CHECK: %[[R:.*]] = ptx.{{or.b32|add.s32}} %[[BASE]], %[[K]]
+// CHECK-NEXT: ptx.ret %[[R]]
+ptx.func @masked_neighbour(%i: i32) -> i32 {
+  %k = ptx.const 65 : i32
+  %m = ptx.const 63 : i32
+  %next = ptx.or.b32 %i, %k
+  %r = ptx.and.b32 %next, %m
+  ptx.ret %r:i32
+}
+
+// With a NaN, `ge` is false too. Only `geu` is the inverse of `lt`.
+// CHECK-LABEL: @inverse_comparison
+// CHECK:      %[[LESS:.*]] = ptx.setp.lt.f32
+// CHECK-NEXT: %[[INVERSE:.*]] = ptx.not.pred %[[LESS]]
+// CHECK-NEXT: %[[OTHER:.*]] = ptx.setp.ge.f32
+// CHECK-NEXT: ptx.ret %[[LESS]]:i1, %[[INVERSE]]:i1, %[[OTHER]]:i1
+ptx.func @inverse_comparison(%a: f32, %b: f32) -> (i1, i1, i1) {
+  %less = ptx.setp.lt.f32 %a, %b
+  %inverse = ptx.setp.geu.f32 %a, %b
+  %other = ptx.setp.ge.f32 %a, %b
+  ptx.ret %less:i1, %inverse:i1, %other:i1
+}

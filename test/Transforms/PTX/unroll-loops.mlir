@@ -124,3 +124,19 @@ ptx.func @factor_of_one(%p: i64, %n: i32) -> i32 attributes {ptxopt.unroll_facto
 ^done:
   ptx.ret %next:i32
 }
+
+// Versioning can then overlap the copies.
+// CHECK-LABEL: @grid_stride_that_may_alias
+// CHECK-COUNT-8: ptx.st.global
+ptx.func @grid_stride_that_may_alias(%first: i64, %end: i64, %stride: i64, %distance: i64) {
+  ptx.bra ^loop(%first : i64)
+^loop(%p: i64):
+  %x = ptx.ld.global.u32 [%p]
+  %q = ptx.add.s64 %p, %distance
+  ptx.st.global.u32 [%q], %x
+  %next = ptx.add.s64 %p, %stride
+  %more = ptx.setp.lt.u64 %next, %end
+  ptx.bra %more, ^loop(%next : i64), ^done
+^done:
+  ptx.ret
+}

@@ -47,6 +47,8 @@ std::optional<Resize> matchResize(Value value);
 
 /// The comparison that holds for swapped operands.
 Mod getSwappedCompare(Mod compare);
+/// The comparison that holds exactly when `compare` does not.
+Mod getInverseCompare(Mod compare, bool isFloat = false);
 
 /// What `edge` passes to the arguments of its target.
 inline MutableArrayRef<OpOperand> getPassedOperands(BlockOperand &edge) {

@@ -11,6 +11,8 @@ def Call : Inst<"call", "Calls its symbol, or `target`", ["uni?"],
                 (outs Opt<List<Any>>:$results),
                 (ins Opt<B64>:$target, Opt<List<Any>>:$arguments),
                 [Reads, Writes, Orders, Volatile, Convergent]>;
+def Cold : Action<"cold", "Says that the block that it begins seldom runs",
+                  [""], (ins), [Pseudo, Volatile]>;
 def Nounroll : Action<"nounroll", "Asks that the loop that holds it stay rolled",
                       [""], (ins), [Pseudo, Volatile]>;
 

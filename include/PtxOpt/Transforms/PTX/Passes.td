@@ -31,7 +31,7 @@ def UnrollLoops : FunctionPass<"ptx-unroll-loops"> {
   let options = [
     Option<"maxFullSize", "max-full-size", "unsigned", "512",
            "The most instructions that a fully unrolled loop may have">,
-    Option<"maxPartialSize", "max-partial-size", "unsigned", "128",
+    Option<"maxPartialSize", "max-partial-size", "unsigned", "256",
            "The most instructions that a partly unrolled loop may have">];
 }
 
@@ -77,6 +77,10 @@ def PrefetchBlocks : FunctionPass<"ptx-prefetch-blocks"> {
            "A grid that loads less may well find it all in the cache">,
     Option<"threadsAhead", "threads-ahead", "unsigned", "1 << 18",
            "How far ahead to prefetch: about the threads that a GPU holds">];
+}
+
+def VersionBlocks : ModulePass<"ptx-version-blocks"> {
+  let summary = "Let loads pass stores, after testing that their addresses are apart";
 }
 
 def WidenFetches : FunctionPass<"ptx-widen-fetches"> {

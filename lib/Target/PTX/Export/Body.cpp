@@ -383,7 +383,7 @@ LogicalResult BodyExporter::print(Inst inst) {
     printCall(call);
   } else if (isa<NounrollOp>(op)) {
     line(".pragma \"nounroll\"");
-  } else if (!printPseudo(inst)) {
+  } else if (!isa<ColdOp>(op) && !printPseudo(inst)) {
     printFromTable(inst);
   }
   return success();

@@ -92,6 +92,20 @@ static bool startsLoading(Block *block) {
   return false;
 }
 
+/// Whether `arm` and the other side of its branch are two formulas for the same
+/// values.
+static bool isAlternative(Block *arm) {
+  Block *join = arm->getNumSuccessors() == 1 ? arm->getSuccessor(0) : nullptr;
+  return join &&
+         llvm::all_of(arm->getSinglePredecessor()->getSuccessors(),
+                      [&](Block *side) {
+                        return side->getNumSuccessors() == 1 &&
+                               side->getSuccessor(0) == join &&
+                               llvm::all_of(llvm::drop_end(getInsts(*side)),
+                                            isSpeculable);
+                      });
+}
+
 static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
   if (!arm->hasOneUse() || llvm::hasNItemsOrMore(*arm, costs::maxArmSize))
     return false;
@@ -114,7 +128,9 @@ static bool isWorthMerging(Block *arm, const Source &guard, bool diverges) {
   bool overlaps = !exits && (loads || (next && startsLoading(next)));
   unsigned allowance =
       (diverges ? costs::divergentAllowance : costs::uniformAllowance) +
-      (overlaps ? costs::loadAllowance : 0);
+      std::max(overlaps ? costs::loadAllowance : 0,
+               diverges && isAlternative(arm) ? costs::alternativeAllowance
+                                              : 0);
   LDBG() << "an arm costs " << cost << " of " << allowance << " issue slots";
   return cost <= allowance;
 }

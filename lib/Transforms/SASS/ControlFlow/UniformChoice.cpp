@@ -142,6 +142,7 @@ private:
   SmallVector<Node *> queue;
   /// Stands for a uniform register where only the kind of an operand matters.
   Value placeholder;
+  /// Those that want their operands in uniform registers.
   SmallVector<Inst> transfers;
 };
 } // namespace
@@ -199,7 +200,7 @@ void Chooser::findDemands() {
     return getTransferDepth(a) > getTransferDepth(b);
   });
   for (Inst transfer : transfers) {
-    SmallVector<Value> pending(R2urOp(transfer).getA().values);
+    SmallVector<Value> pending(transfer->getOperands());
     while (!pending.empty()) {
       Node *node = getNode(pending.pop_back_val());
       if (!node || node->demand)
@@ -385,6 +386,10 @@ SmallVector<UniformValue> Chooser::run() {
       else if (!inst.isGuarded() || !inst.getTiedOperands().empty())
         for (Value result : inst->getResults())
           addNode(result, block, /*isComputable=*/false);
+      // It issues twice as fast in the uniform unit, and needs no scoreboard.
+      if (inst.is(Opcode::LDC) && getDepth(block) &&
+          getNode(inst->getResult(0)))
+        transfers.push_back(inst);
     }
   }
 

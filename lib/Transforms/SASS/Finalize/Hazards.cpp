@@ -129,9 +129,8 @@ static void findPorts(const Instruction &instruction, const TargetInfo &target,
     if (source.isRegister() && source.file == RegisterFile::General)
       step.ports[port] = {uint8_t(slot), uint8_t(source.value),
                           uint8_t(source.width)};
-    // B then lies in C's bits, and which collector reads it is not known.
     else if (port == 2 && !source.isZero())
-      step.ports[1] = {};
+      step.ports[1].isDisplaced = true;
   }
 }
 

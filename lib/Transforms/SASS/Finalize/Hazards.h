@@ -52,6 +52,8 @@ struct Step {
   /// What each operand collector reads, as far as it can keep it for reuse.
   struct Port {
     uint8_t slot = 0, number = 0, width = 0;
+    /// It is B, but lies in C's bits, so either's collector may read it.
+    bool isDisplaced = false;
 
     unsigned getBank() const { return number % 2; }
   };

@@ -137,7 +137,9 @@ static bool isReused(ArrayRef<Step> steps, unsigned index) {
     Step::Port read = step.ports[index];
     if (&step != &first && read.width && read.getBank() == kept.getBank())
       return read.number == kept.number && read.width == kept.width &&
-             sharesCache(first, step);
+             read.isDisplaced == kept.isDisplaced && sharesCache(first, step);
+    if (kept.isDisplaced && &step != &first && step.ports[2].width)
+      break;
     // Another warp would empty the cache, and a write does not reach it.
     if (step.instruction->control.stall > maxStallWithReuse ||
         step.instruction->getInfo().pipe == Pipe::Branch ||

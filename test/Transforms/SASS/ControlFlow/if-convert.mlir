@@ -174,3 +174,37 @@ sass.func @distant_exit attributes {kernel} {
 ^e8:
   sass.exit
 }
+
+// CHECK-LABEL: @two_formulas
+// CHECK-NOT: sass.bra if
+// CHECK: sass.exit
+sass.func @two_formulas attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %p = sass.isetp<lt> %t, 5
+  sass.bra if %p ^series, ^limit
+^series:
+  %a1 = sass.fmul %t, %t
+  %a2 = sass.ffma %a1, %t, %t
+  %a3 = sass.ffma %a2, %a1, %t
+  %a4 = sass.ffma %a3, %a1, %t
+  %a5 = sass.ffma %a4, %a1, %t
+  %a6 = sass.ffma %a5, %a1, %t
+  %a7 = sass.ffma %a6, %a1, %t
+  %a8 = sass.ffma %a7, %a1, %t
+  %a9 = sass.ffma %a8, %a1, %t
+  sass.bra ^join(%a9)
+^limit:
+  %b1 = sass.fadd %t, %t
+  %b2 = sass.ffma %b1, %t, %t
+  %b3 = sass.ffma %b2, %b1, %t
+  %b4 = sass.ffma %b3, %b1, %t
+  %b5 = sass.ffma %b4, %b1, %t
+  %b6 = sass.ffma %b5, %b1, %t
+  %b7 = sass.ffma %b6, %b1, %t
+  %b8 = sass.ffma %b7, %b1, %t
+  %b9 = sass.ffma %b8, %b1, %t
+  sass.bra ^join(%b9)
+^join(%y: !sass.r):
+  sass.sts [%t], %y
+  sass.exit
+}

@@ -74,3 +74,22 @@ sass.func @divergent_loop attributes {kernel} {
   sass.sts [%t], %t
   sass.exit
 }
+
+// CHECK-LABEL: @constants_in_a_loop
+// CHECK: ^bb1({{.*}}, %[[I:.*]]: !sass.ur)
+// CHECK: %[[K:.*]] = sass.uldc {{.*}}%[[I]]
+// CHECK: sass.iadd3 %{{.*}}, %[[K]]:ur
+sass.func @constants_in_a_loop attributes {kernel} {
+  %t = sass.s2r<sr_tid_x>
+  %n = sass.mov 256
+  sass.bra ^loop(%n, %t)
+^loop(%i: !sass.r, %sum: !sass.r):
+  %k = sass.ldc [c[3][0], %i]
+  %total = sass.iadd3 %sum, %k
+  %next = sass.iadd3 %i, -4
+  %more = sass.isetp<ne> %next, RZ
+  sass.bra if %more ^loop(%next, %total), ^done
+^done:
+  sass.sts [%t], %total
+  sass.exit
+}

@@ -176,6 +176,20 @@ sass.func @reuse {
   sass.exit
 }
 
+// A constant addend moves the second factor to the addend's bits, so only
+// another instruction of that form finds it in the cache.
+// CHECK-LABEL: @reuse_beside_a_constant
+// CHECK:      sass.ffma %{{[^ ]*}}:R0, %{{[^ ]*}}:R2 reuse,
+// CHECK-NOT:  reuse
+// CHECK:      sass.exit
+sass.func @reuse_beside_a_constant {
+^bb0(%a: !sass.R0, %b: !sass.R2, %c: !sass.R4, %d: !sass.R6):
+  %x = sass.ffma %a:R0, %b:R2, 0x3f800000 -> R0
+  %y = sass.ffma %c:R4, %b:R2, 0x3f800000 -> R4
+  %z = sass.fmul %d:R6, %b:R2 -> R6
+  sass.exit
+}
+
 // The registers of an MMA are free from the arrival on.
 // CHECK-LABEL: @arrival_waits_for_readers
 // CHECK: sass.stl {{.*}} read [[SB:[0-9]]]

@@ -50,14 +50,14 @@ static bool isDerived(Value value, const Liveness &liveness,
 
 /// The peak if no value were kept for a second user that could make it anew.
 static int getUnsharedDemand(const Liveness &liveness, int enough) {
-  constexpr unsigned stride = 32;
   int peak = 0;
   for (unsigned block = 0; block < liveness.getFlow().size(); ++block) {
     int most = liveness.getMaxDemand(block)[RegisterFile::General];
     if (most <= enough)
       continue;
     // Counting is slow, so it is done at intervals and at the fullest place.
-    unsigned fullest = 0;
+    // The more there is to count, the longer the intervals.
+    unsigned stride = most > int(2 * SM::maxRegisters) ? most : 32, fullest = 0;
     liveness.forEachDemand(block,
                            [&](unsigned position, const Pressure &demand) {
                              if (demand[RegisterFile::General] == most)

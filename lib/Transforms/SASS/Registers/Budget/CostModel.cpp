@@ -58,8 +58,15 @@ static float predictTime(float occupation, float latency, float warps) {
   return std::sqrt(waiting * waiting + double(occupation) * occupation);
 }
 
-/// `usualLatency` is that of any one budget of the function.
-static void addOverlap(BudgetEstimate &estimate, float usualLatency,
+static float getSmallGridOdds(const LaunchLimits &launch, bool loops) {
+  const costs::SmallGridOdds &odds =
+      loops ? costs::loopingOdds : costs::straightOdds;
+  return launch.maxThreads ? odds.bounded : odds.unbounded;
+}
+
+/// `usualLatency` is that of any one budget of the function. It `loops` if most
+/// of that is spent in loops.
+static void addOverlap(BudgetEstimate &estimate, float usualLatency, bool loops,
                        const LaunchLimits &launch) {
   BlockResources block = launch.resources;
   block.registers = estimate.registers;
@@ -78,8 +85,7 @@ static void addOverlap(BudgetEstimate &estimate, float usualLatency,
   if (launch.gridBlocks)
     return;
   float sparseWarps = costs::smallGridWarps,
-        odds = launch.maxThreads ? costs::boundedSmallGridOdds
-                                 : costs::smallGridOdds;
+        odds = getSmallGridOdds(launch, loops);
   if (launch.wantedBlocks) {
     sparseWarps = *launch.wantedBlocks * block.getNumWarps();
     odds = costs::wantedBlocksOdds;
@@ -120,6 +126,7 @@ void sass::estimateBudgets(const Liveness &liveness,
       loads.add(liveness.getPoint(position).inst, frequencies[block]);
 
   DependenceGraph graph(liveness);
+  float latencyInLoops = 0;
   int demand = liveness.getMaxDemand()[RegisterFile::General], liftedWords = 0;
   for (unsigned block = 0; block < flow.size(); ++block) {
     auto positions = liveness.getPositions(block);
@@ -147,6 +154,8 @@ void sass::estimateBudgets(const Liveness &liveness,
                                              costs::comfortableRoom)
         cycles -= std::min<int>(liftedCycles, cycles - positions.size());
       estimate.latency += frequencies[block] * cycles;
+      if (&estimate == estimates.begin() && flow.getLoop(block))
+        latencyInLoops += frequencies[block] * cycles;
     }
   }
   float usualLatency = std::max(estimates.front().latency, 1.0f);
@@ -154,7 +163,8 @@ void sass::estimateBudgets(const Liveness &liveness,
     estimate.occupation = loads.getBusiest() + estimate.addedInstructions;
     estimate.latency +=
         cyclesPerUnscheduledInstruction * estimate.addedInstructions;
-    addOverlap(estimate, usualLatency, launch);
+    addOverlap(estimate, usualLatency, 2 * latencyInLoops > usualLatency,
+               launch);
     if (estimate.capacity < demand + costs::comfortableRoom)
       estimate.time *= costs::crampedSlowdown;
   }

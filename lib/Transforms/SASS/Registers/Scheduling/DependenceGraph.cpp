@@ -9,6 +9,14 @@ using namespace ptxopt;
 using namespace ptxopt::sass;
 using Info = InstructionInfo;
 
+AccessBase sass::getBase(Inst access) {
+  auto getFirst = [&](unsigned slot) {
+    auto operands = access.getSourceOperands(slot);
+    return operands.empty() ? Value() : operands[0].get();
+  };
+  return {getFirst(0), getFirst(1)};
+}
+
 DependenceGraph::LocalValue &DependenceGraph::addValue(ValueId id) {
   if (localIndices[id] == none) {
     localIndices[id] = values.size();
@@ -234,19 +242,12 @@ void DependenceGraph::build(unsigned newBlock) {
 
 void DependenceGraph::assumeCacheHits() {
   constexpr unsigned lineSize = 128, hitLatency = 60;
-  DenseSet<std::tuple<Value, Value, unsigned>> lines;
+  DenseSet<std::pair<AccessBase, unsigned>> lines;
   for (Node &node : nodes) {
     Inst inst = node.getInst();
     if (!inst.is(Opcode::LDG))
       continue;
-    auto getFirst = [&](unsigned slot) {
-      auto operands = inst.getSourceOperands(slot);
-      return operands.empty() ? Value() : operands[0].get();
-    };
-    if (!lines
-             .insert(
-                 {getFirst(0), getFirst(1), getAccessOffset(inst) / lineSize})
-             .second)
+    if (!lines.insert({getBase(inst), getAccessOffset(inst) / lineSize}).second)
       for (Edge &edge : node.successors)
         edge.latency = std::min(edge.latency, hitLatency);
   }

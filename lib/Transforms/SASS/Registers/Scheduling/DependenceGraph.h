@@ -7,6 +7,11 @@
 
 namespace ptxopt::sass {
 
+/// What a global access adds its offset to: a register and a uniform one, of
+/// which either may be null.
+using AccessBase = std::pair<Value, Value>;
+AccessBase getBase(Inst access);
+
 /// The instructions of one block at a time, numbered from 0 in their present
 /// order, which every edge follows. The terminator is last and stays so.
 class DependenceGraph {

@@ -47,6 +47,8 @@ private:
     /// For a slow load and the steps to its address: the last barrier or other
     /// ordered instruction that the load follows.
     unsigned gate = 0;
+    /// Of a global load.
+    std::optional<AccessBase> base;
     Urgency urgency = Ordinary;
     Pipe pipe = Pipe::None;
     bool isSpill = false, staysByUse = false, isTaken = false;
@@ -62,6 +64,7 @@ private:
   void addTupleHoles(PressureProfile &profile) const;
   void makeReady(unsigned node);
   bool isPremature(unsigned node) const;
+  bool continuesBurst(unsigned node) const;
   int getReserve(unsigned node) const;
   bool fits(unsigned node);
   int getIssueCycle(unsigned node) const;
@@ -86,6 +89,8 @@ private:
   std::array<SmallVector<unsigned>, numLists> ready;
   unsigned oldest = 0, numLateLeft = 0;
   int cycle = 0;
+  /// That of the last global load.
+  std::optional<AccessBase> lastBase;
   BlockSchedule schedule;
 };
 } // namespace
@@ -125,6 +130,8 @@ void ListScheduler::classifyNodes() {
       state.urgency = Soon;
     if (isSlowLoad(nodes[node].getInst()))
       state.urgency = Immediate;
+    if (state.instruction->opcode == Opcode::LDG)
+      state.base = getBase(nodes[node].getInst());
     // The register that a spill frees may be the very one that a reload wants.
     state.isSpill = info.is(InstructionInfo::Stores) &&
                     nodes[node].getInst().getProperties().object == SpillObject;
@@ -227,8 +234,24 @@ bool ListScheduler::isPremature(unsigned node) const {
          !isSlowLoad(nodes[node].getInst());
 }
 
+/// Loads from one base mostly share their lines, which the cache may not keep
+/// for long. So they go together.
+bool ListScheduler::continuesBurst(unsigned node) const {
+  return states[node].base && states[node].base == lastBase;
+}
+
 /// The registers that `node` must leave for the late results still to come.
 int ListScheduler::getReserve(unsigned node) const {
+  constexpr int longestBurst = 8;
+  if (states[node].base && !continuesBurst(node))
+    return std::min<int>(
+               longestBurst,
+               llvm::count_if(
+                   ArrayRef(ready[Immediate]).take_back(2 * windows[Immediate]),
+                   [&](unsigned other) {
+                     return states[other].base == states[node].base;
+                   })) -
+           1;
   bool fillsOwnStalls = limits[RegisterFile::General] > fewWarpsLimit &&
                         node <= oldest + shortLead;
   return numLateLeft && states[node].urgency == Ordinary && !fillsOwnStalls
@@ -298,7 +321,10 @@ unsigned ListScheduler::choose() {
     int numLeft = graph.size() - schedule.order.size();
     int tier = 3, order = node;
     if (state.urgency == Immediate || state.isSpill)
-      std::tie(tier, order) = std::pair(0, -state.height);
+      // Chains of dependent loads go first, and otherwise the program's order
+      // is best for the cache.
+      std::tie(tier, order) = std::pair(continuesBurst(node) ? -1 : 0,
+                                        -state.height / globalLatency);
     else if (state.urgency == Soon && node < oldest + style.lateLookahead)
       tier = 1;
     else if (state.height * style.criticalShare > numLeft)
@@ -348,6 +374,8 @@ void ListScheduler::updateProfiles(unsigned node) {
 void ListScheduler::take(unsigned node) {
   State &state = states[node];
   state.isTaken = true;
+  if (state.base)
+    lastBase = state.base;
   schedule.order.push_back(node);
   updateProfiles(node);
   tracker.take(node);

@@ -135,3 +135,15 @@ sass.func @nothing_crosses_a_collective {
   sass.sts [%met#0, %p], RZ
   sass.exit
 }
+
+// CHECK-LABEL: @loads_from_one_base_go_together
+// CHECK:      sass.ldg [{%arg0, %arg1}]
+// CHECK-NEXT: sass.ldg [{%arg0, %arg1}, _, 4]
+// CHECK-NEXT: sass.ldg [{%arg2, %arg3}]
+sass.func @loads_from_one_base_go_together {
+^bb0(%p0: !sass.r, %p1: !sass.r, %q0: !sass.r, %q1: !sass.r):
+  %a = sass.ldg [{%p0, %p1}]
+  %b = sass.ldg [{%q0, %q1}]
+  %c = sass.ldg [{%p0, %p1}, _, 4]
+  sass.return {%a, %b, %c}
+}
