@@ -97,26 +97,17 @@ static Words selectShuffle(Selector &s, ptx::Inst inst, const Source &mask) {
   return getWords(s.emit(spec)->getResults());
 }
 
-/// Whether the mask of `vote` comes from an `activemask` just before it.
-static bool namesActiveLanes(ptx::Inst vote) {
-  auto mask = vote.getSource(1).getDefiningOp<ptx::Inst>();
-  return mask && mask.is(ptx::Opcode::Activemask) && !mask.getGuard() &&
-         !vote.getGuard() && mask->getNextNode() == vote;
-}
-
 /// Lanes with other masks may vote at the same time, so the mask is applied.
 static Source selectVote(Selector &s, ptx::Inst inst, const Source &mask) {
   Source vote = s.getWord(inst.getSource(0));
   auto ballot = [&](const Source &predicate) {
     return s.bitAnd(emitBallot(s, predicate), mask);
   };
-  bool areAllHere = namesActiveLanes(inst);
-  if (!areAllHere)
-    emitRendezvous(s, mask);
+  emitRendezvous(s, mask);
   if (inst.has(ptx::Mod::Ballot))
     return ballot(vote);
-  if (areAllHere || (isWholeWarp(mask) &&
-                     (inst.has(ptx::Mod::Any) || mayTakeShortcut(s, inst)))) {
+  if (isWholeWarp(mask) &&
+      (inst.has(ptx::Mod::Any) || mayTakeShortcut(s, inst))) {
     Mod mode = inst.has(ptx::Mod::Uni)
                    ? Mod::EQ
                    : translate(*inst.getModifiers().begin());

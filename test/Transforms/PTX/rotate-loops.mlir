@@ -38,7 +38,7 @@ ptx.func @warp_wide_test(%mine: i1, %mask: i32) {
 
 // CHECK-LABEL: @header_that_loads
 // CHECK: ptx.ld.global.u64 [%arg0]
-// CHECK: ^[[LOOP:bb[0-9]+]](
+// CHECK: ^[[LOOP:bb[0-9]+]]({{.*}}):
 // CHECK-NEXT: ptx.st
 // CHECK-NEXT: ptx.ld.global.u64
 // CHECK-NEXT: %[[MORE:.*]] = ptx.setp

@@ -196,10 +196,10 @@ ptx.func @masked_neighbour(%i: i32) -> i32 {
 // CHECK:      %[[LESS:.*]] = ptx.setp.lt.f32
 // CHECK-NEXT: %[[INVERSE:.*]] = ptx.not.pred %[[LESS]]
 // CHECK-NEXT: %[[OTHER:.*]] = ptx.setp.ge.f32
-// CHECK-NEXT: ptx.ret %[[LESS]]:i1, %[[INVERSE]]:i1, %[[OTHER]]:i1
-ptx.func @inverse_comparison(%a: f32, %b: f32) -> (i1, i1, i1) {
+// CHECK-NEXT: ptx.ret {%[[LESS]]:i1, %[[INVERSE]]:i1, %[[OTHER]]:i1}
+ptx.func @inverse_comparison(%a: i32, %b: i32) -> (i1, i1, i1) {
   %less = ptx.setp.lt.f32 %a, %b
   %inverse = ptx.setp.geu.f32 %a, %b
   %other = ptx.setp.ge.f32 %a, %b
-  ptx.ret %less:i1, %inverse:i1, %other:i1
+  ptx.ret {%less:i1, %inverse:i1, %other:i1}
 }

@@ -117,6 +117,12 @@ MEMORY = [
         f"red.global.{operation} [%memory+{COUNTERS_OFFSET + 4 * slot}], <7|{{r}}>;"
         for slot, operation in enumerate(["max.s32", "max.u32", "min.s32", "or.b32", "xor.b32"], 8)
     ),
+    # Loads after stores, from an address that is far from theirs or may be the same.
+    *(
+        f"ld.global.u32 %t, [{source}+{{0:12:4}}]; ld.global.u32 %u, [%own+{{0:12:4}}];"
+        " mad.lo.u32 %u, %u, 33, %t; st.global.u32 [%own+{0:12:4}], %u; " * 3
+        for source in ("%input", "%alias")
+    ),
     # A load that an earlier block has made, with or without a store in between.
     (
         "ld.global.u32 %t, [%own+8]; setp.lt.u32 %tp, {r}, {r}; [[ @%tp bra Skip;"
