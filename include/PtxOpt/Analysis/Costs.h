@@ -86,6 +86,8 @@ inline constexpr unsigned maxHazards = 32;
 /// the end.
 inline constexpr unsigned maxVersionedBases = 20, maxDelayedBytes = 64;
 inline constexpr unsigned maxVersionedSize = 400;
+/// How far before a run a read-only load may be, and still join it.
+inline constexpr unsigned maxLeadingSize = 24;
 
 // Hints to the L2 cache.
 

@@ -21,7 +21,7 @@ public:
   /// The store's base, and the load's.
   using Bases = std::pair<Value, Value>;
 
-  /// The longest one that begins with `start`, an access that it `takes`.
+  /// The longest one that begins with `start`, a global access.
   Segment(Inst start, AliasAnalysis &aliases);
 
   /// Whether `inst` is a plain global access, whose place among the stores

@@ -145,6 +145,22 @@ void Versioner::run() {
   builder.branch(testHazards(), {original, {}}, {copy, {}});
 }
 
+/// The first read-only load in the computation that leads up to `access`. If it
+/// stayed ahead of the test, so would its users, and the test would wait.
+static Inst findLeadingLoad(Inst access) {
+  Inst found;
+  unsigned distance = 0;
+  for (Operation *op = access->getPrevNode();
+       op && distance++ < costs::maxLeadingSize; op = op->getPrevNode()) {
+    Inst inst(op);
+    if (inst.isInvariantLoad() && inst.has(Mod::Global))
+      found = inst;
+    else if (!inst.isPure() && !inst.isInvariantLoad())
+      break;
+  }
+  return found;
+}
+
 static void versionBlocks(FuncOp function, const SymbolTable &symbols) {
   AliasAnalysis aliases(function, symbols);
   SmallVector<Segment, 0> segments;
@@ -154,8 +170,11 @@ static void versionBlocks(FuncOp function, const SymbolTable &symbols) {
         continue;
       Segment segment(Inst(op), aliases);
       op = segment.last;
-      if (segment.numWaits)
-        segments.push_back(std::move(segment));
+      if (!segment.numWaits)
+        continue;
+      Inst leading = findLeadingLoad(segment.first);
+      Segment wider = leading ? Segment(leading, aliases) : segment;
+      segments.push_back(wider.last == segment.last ? wider : segment);
     }
   if (segments.empty())
     return;

@@ -119,9 +119,9 @@ MEMORY = [
     ),
     # Loads after stores, from an address that is far from theirs or may be the same.
     *(
-        f"ld.global.u32 %t, [{source}+{{0:12:4}}]; ld.global.u32 %u, [%own+{{0:12:4}}];"
+        f"ld.global{cache}.u32 %t, [{source}+{{0:12:4}}]; ld.global.u32 %u, [%own+{{0:12:4}}];"
         " mad.lo.u32 %u, %u, 33, %t; st.global.u32 [%own+{0:12:4}], %u; " * 3
-        for source in ("%input", "%alias")
+        for cache, source in (("<|.nc>", "%input"), ("", "%alias"))
     ),
     # A load that an earlier block has made, with or without a store in between.
     (

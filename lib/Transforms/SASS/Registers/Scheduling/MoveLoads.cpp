@@ -44,7 +44,11 @@ public:
   HoistLoad(MLIRContext *context, const Liveness &liveness,
             const RegisterLimits &limits, PressureProfile &excess)
       : Base(context), flow(liveness.getFlow()), liveness(liveness),
-        limits(limits), excess(excess) {}
+        excess(excess),
+        predicateExcess(getExcessProfile(
+            liveness, RegisterFile::Predicate, [&](unsigned block) {
+              return limits.getCapacity(block, RegisterFile::Predicate);
+            })) {}
 
   LogicalResult matchAndRewrite(LdgOp load,
                                 PatternRewriter &rewriter) const override {
@@ -123,19 +127,19 @@ private:
   /// Adds the results of `moved` to the pressure on their way, if they fit.
   bool claimRegisters(ArrayRef<Inst> moved, unsigned from, unsigned to) const {
     // Whatever is used further on stays alive; the rest is brief.
-    int kept = 0, brief = 0, predicates = 0;
+    struct Claim {
+      int kept = 0, brief = 0;
+    } general, predicates;
     for (Inst step : moved)
       for (Value result : step->getResults()) {
+        RegisterFile file = getFile(result);
+        if (file != RegisterFile::General && file != RegisterFile::Predicate)
+          return false;
         bool isKept = llvm::any_of(result.getUsers(), [&](Operation *user) {
           return !llvm::is_contained(moved, Inst(user));
         });
-        RegisterFile file = getFile(result);
-        if (file != RegisterFile::General &&
-            (isKept || file != RegisterFile::Predicate ||
-             liveness.getMaxDemand(to)[file] + ++predicates >
-                 limits.getCapacity(to, file)))
-          return false;
-        ++(isKept ? kept : brief);
+        Claim &claim = file == RegisterFile::General ? general : predicates;
+        ++(isKept ? claim.kept : claim.brief);
       }
     Inst load = moved.back();
     ValueId result = liveness.getId(load->getResult(0));
@@ -144,14 +148,19 @@ private:
         std::min(liveness.getDefPosition(result) + 1, liveness.getEnd(from));
     auto options = getRemarkOptions("hoisted", DEBUG_TYPE,
                                     load->getParentOfType<FuncOp>());
-    if (excess.getMax(begin, end) + kept > 0 ||
-        excess.getMax(begin, begin + 1) + kept + std::min(brief, 4) > 0) {
+    auto fits = [&](Claim claim, const PressureProfile &profile) {
+      int atStart = claim.kept + std::min(claim.brief, 4);
+      return !atStart || (profile.getMax(begin, end) + claim.kept <= 0 &&
+                          profile.getMax(begin, begin + 1) + atStart <= 0);
+    };
+    if (!fits(general, excess) || !fits(predicates, predicateExcess)) {
       ++numHeldBack;
       remark::missed(load.getLoc(), options)
           << remark::reason("its result would not fit the budget");
       return false;
     }
-    excess.add(begin, end, kept);
+    excess.add(begin, end, general.kept);
+    predicateExcess.add(begin, end, predicates.kept);
     ++numHoisted;
     LDBG() << "a load rises from block " << from << " to block " << to;
     remark::passed(load.getLoc(), options)
@@ -161,8 +170,8 @@ private:
 
   const ControlFlow &flow;
   const Liveness &liveness;
-  const RegisterLimits &limits;
   PressureProfile &excess;
+  mutable PressureProfile predicateExcess;
 };
 
 struct MoveLoadsPass : sass::impl::MoveLoadsBase<MoveLoadsPass> {

@@ -113,3 +113,47 @@ sass.func @not_over_an_exit {
   %v = sass.ldg<constant> [{%low, %high}]
   sass.return {%v, %low, %high}
 }
+
+// CHECK-LABEL: @with_its_guard
+// CHECK:      %[[INSIDE:.*]] = sass.isetp
+// CHECK-NEXT: sass.ldg {{.*}} if %[[INSIDE]]
+// CHECK-NEXT: sass.bra if
+sass.func @with_its_guard {
+^bb0(%low: !sass.r, %high: !sass.r, %p: !sass.p):
+  sass.bra if %p ^side, ^skip
+^side:
+  sass.bra ^join
+^skip:
+  sass.bra ^join
+^join:
+  %inside = sass.isetp<lt> %low, 5
+  %v = sass.ldg [{%low, %high}] if %inside
+  sass.stg [{%high, %low}], %v if %inside
+  sass.return {%low, %high}
+}
+
+// CHECK-LABEL: @not_without_a_free_predicate
+// CHECK:      ^bb3:
+// CHECK-NEXT: sass.isetp
+// CHECK-NEXT: sass.ldg
+sass.func @not_without_a_free_predicate {
+^bb0(%low: !sass.r, %high: !sass.r, %p0: !sass.p, %p1: !sass.p, %p2: !sass.p, %p3: !sass.p,
+     %p4: !sass.p, %p5: !sass.p, %p6: !sass.p):
+  sass.bra if %p0 ^side, ^skip
+^side:
+  sass.sts [RZ], RZ if %p0
+  sass.sts [RZ], RZ if %p1
+  sass.sts [RZ], RZ if %p2
+  sass.sts [RZ], RZ if %p3
+  sass.sts [RZ], RZ if %p4
+  sass.sts [RZ], RZ if %p5
+  sass.sts [RZ], RZ if %p6
+  sass.bra ^join
+^skip:
+  sass.bra ^join
+^join:
+  %inside = sass.isetp<lt> %low, 5
+  %v = sass.ldg [{%low, %high}] if %inside
+  sass.stg [{%high, %low}], %v if %inside
+  sass.return {%low, %high}
+}
