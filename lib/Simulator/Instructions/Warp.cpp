@@ -1,6 +1,7 @@
 //===- Warp.cpp - Lanes, special registers and barriers -------------------===//
 
 #include "../Execution.h"
+#include "PtxOpt/Target/SASS/Encoding.h"
 
 #include "llvm/Support/FormatVariadic.h"
 
@@ -150,10 +151,26 @@ static void shuffle(Execution &e) {
   e.writePredicate(inRange, 1);
 }
 
+/// Whether a vote on a constant tells the program which lanes are here, now or
+/// before they can change.
+static bool readsActiveLanes(Execution &e) {
+  for (uint64_t at = e.address; const Step *step = e.grid.module.fetch(at);
+       at += sass::wordBytes) {
+    const sass::Instruction &next = step->instruction;
+    if (llvm::is_contained({Opcode::VOTE, Opcode::VOTEU}, next.opcode) &&
+        !next.sources[0].isRegister())
+      return true;
+    if (next.getInfo().pipe == sass::Pipe::Branch &&
+        next.opcode != Opcode::BSSY)
+      break;
+  }
+  return false;
+}
+
 static void vote(Execution &e) {
-  // After a vote on a constant, the program knows which lanes are here.
-  if (!e.getSource(0).isRegister())
-    e.warp.paths.getCurrent().isSynchronized = true;
+  Path &path = e.warp.paths.getCurrent();
+  if (!path.isSynchronized && path.lanes != e.warp.paths.getLiveLanes())
+    path.isSynchronized = readsActiveLanes(e);
   if (e.instruction.opcode == Opcode::VOTE)
     requireGathered(e, allLanes);
   auto [members, value] = getOffers(e);
