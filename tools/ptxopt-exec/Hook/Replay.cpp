@@ -57,12 +57,6 @@ struct Region {
   size_t changedOffset = 0;
   std::string after;
   Address backup = 0;
-
-  std::string read() const {
-    std::string now(before.size(), 0);
-    copy(getAddress(now.data()), address, now.size());
-    return now;
-  }
 };
 
 struct Candidate {
@@ -87,10 +81,12 @@ public:
   Expected<json::Object> run();
 
 private:
+  /// The bytes last until the next call.
+  StringRef read(Address address, size_t size);
   Error record();
   std::optional<Candidate> load(int64_t index, StringRef path);
   bool runOnce(const Candidate &candidate);
-  std::string readVariables(const Candidate &candidate) const;
+  std::string readVariables(const Candidate &candidate);
   void noteChanges();
   void restoreAll();
   void time(Candidate &candidate, unsigned count);
@@ -102,6 +98,8 @@ private:
   Library driver = getDriver();
   std::vector<Region> regions, variables;
   std::string variablesAfter;
+  /// Serves every read, since fresh pages cost more than the copy does.
+  llvm::SmallVector<char, 0> buffer;
   std::vector<Candidate> candidates;
 };
 } // namespace
@@ -113,6 +111,12 @@ Replay::~Replay() {
       driver.call("cuMemFree_v2", region.backup);
   for (const Candidate &candidate : candidates)
     driver.call("cuModuleUnload", candidate.module);
+}
+
+StringRef Replay::read(Address address, size_t size) {
+  buffer.resize_for_overwrite(size);
+  copy(getAddress(buffer.data()), address, size);
+  return {buffer.data(), size};
 }
 
 Error Replay::record() {
@@ -137,11 +141,9 @@ Error Replay::record() {
             &address, &size, origin.owner, name.getAsString()->str().c_str()))
       return llvm::createStringError(
           "a variable of its module could not be found");
-    Region &variable =
-        variables.emplace_back(Region{address, std::string(size, 0)});
-    variable.before = variable.read();
+    variables.push_back({address, read(address, size).str()});
     // An argument may point to it.
-    regions.push_back(variable);
+    regions.push_back(variables.back());
   }
   return Error::success();
 }
@@ -183,20 +185,19 @@ bool Replay::runOnce(const Candidate &candidate) {
          !driver.call("cuCtxSynchronize");
 }
 
-std::string Replay::readVariables(const Candidate &candidate) const {
+std::string Replay::readVariables(const Candidate &candidate) {
   std::string bytes;
   for (auto [own, real] : llvm::zip(candidate.variables, variables))
-    bytes += Region{own, real.before}.read();
+    bytes += read(own, real.before.size());
   return bytes;
 }
 
 void Replay::noteChanges() {
   constexpr size_t unit = 4096;
   for (Region &region : regions) {
-    std::string now = region.read();
+    StringRef now = read(region.address, region.before.size());
     auto isSame = [&](size_t at) {
-      return StringRef(now).substr(at, unit) ==
-             StringRef(region.before).substr(at, unit);
+      return now.substr(at, unit) == StringRef(region.before).substr(at, unit);
     };
     size_t begin = 0, end = llvm::alignTo(now.size(), unit);
     while (begin < end && isSame(begin))
@@ -234,20 +235,19 @@ bool Replay::givesSameResults(const Candidate &candidate, bool exactly) {
   return runOnce(candidate) &&
          agree(variablesAfter, readVariables(candidate)) &&
          llvm::all_of(regions, [&](const Region &region) {
-           std::string now = region.read();
+           StringRef before = region.before,
+                     now = read(region.address, before.size());
            size_t begin = region.changedOffset,
                   end = begin + region.after.size();
-           return !now.compare(0, begin, region.before, 0, begin) &&
-                  !now.compare(end, now.npos, region.before, end) &&
-                  agree(region.after, StringRef(now).slice(begin, end));
+           return now.take_front(begin) == before.take_front(begin) &&
+                  now.drop_front(end) == before.drop_front(end) &&
+                  agree(region.after, now.slice(begin, end));
          });
 }
 
 Expected<json::Object> Replay::run() {
   constexpr unsigned firstRuns = 3, finalRounds = 3, numFinalists = 4;
   constexpr double worthwhile = 0.985;
-  auto deadline = Clock::now() +
-                  std::chrono::duration<double>(*target.getNumber("seconds"));
   if (driver.call("cuCtxSynchronize"))
     return llvm::createStringError("an earlier kernel has failed");
   if (Error error = record())
@@ -262,6 +262,9 @@ Expected<json::Object> Replay::run() {
   if (!exactly && !givesSameResults(*first, /*exactly=*/false))
     return llvm::createStringError("its results differ from run to run");
 
+  // The time starts here, or recording a large program would leave none.
+  auto deadline = Clock::now() +
+                  std::chrono::duration<double>(*target.getNumber("seconds"));
   time(candidates[0], firstRuns);
   for (size_t index = 1; index < paths.size() && Clock::now() < deadline;
        ++index)
